@@ -1,0 +1,3 @@
+//! A ROS 2 node.
+
+fn main() {}

@@ -1,0 +1,84 @@
+//! The `parallax` command line.
+
+mod bench;
+mod compare;
+mod devices;
+mod eval;
+mod filter;
+mod flow;
+mod parameters;
+mod replay;
+mod scene;
+mod stereo;
+mod tof;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tracing::Level;
+
+use crate::params::ParameterError;
+
+/// Stereo depth, optical flow, filters and time-of-flight decoding on any OpenCL device.
+#[derive(Parser)]
+#[command(name = "parallax", version)]
+struct Cli {
+    /// The least severe messages to show: error, warn, info or debug.
+    #[arg(long, global = true, default_value = "info", value_name = "LEVEL")]
+    log_level: Level,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the OpenCL devices, and which one `auto` takes.
+    Devices,
+    Stereo(stereo::Args),
+    Eval(eval::Args),
+    Bench(bench::Args),
+    Replay(replay::Args),
+    Compare(compare::Args),
+    Scene(scene::Args),
+    Flow(flow::Args),
+    Filter(filter::Args),
+    Tof(tof::Args),
+}
+
+/// A mistake in the command line that clap cannot see. It exits with 2, as clap's do.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct UsageError(String);
+
+/// Runs the command line. Exits with 0 on success, 1 on a failure and 2 on wrong usage.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .with_max_level(cli.log_level)
+        .with_target(false)
+        .without_time()
+        .init();
+    let outcome = match cli.command {
+        Command::Devices => devices::run(),
+        Command::Stereo(args) => stereo::run(args),
+        Command::Eval(args) => eval::run(args),
+        Command::Bench(args) => bench::run(args),
+        Command::Replay(args) => replay::run(args),
+        Command::Compare(args) => compare::run(args),
+        Command::Scene(args) => scene::run(args),
+        Command::Flow(args) => flow::run(args),
+        Command::Filter(args) => filter::run(args),
+        Command::Tof(args) => tof::run(args),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            let usage = error.is::<UsageError>() || error.is::<ParameterError>();
+            ExitCode::from(if usage { 2 } else { 1 })
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Image, cloud and calibration files.

@@ -1,0 +1,199 @@
+//! Kernels, their arguments and their launches.
+
+use opencl3::kernel as cl;
+
+use super::{Buffer, DeviceError, During, Gpu, HostBuffer};
+use crate::image::Size;
+
+/// A kernel, with the work-group limit that it has on its device.
+pub(crate) struct Kernel {
+    name: &'static str,
+    kernel: cl::Kernel,
+    parameters: usize,
+    max_group: usize,
+    gpu: Gpu,
+}
+
+/// How a launch's work-items are laid out.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Grid {
+    groups: [usize; 2],
+    group: [usize; 2],
+    traffic: usize,
+}
+
+impl Grid {
+    /// `groups` work-groups of exactly `group` work-items.
+    pub(crate) fn of_groups(groups: [usize; 2], group: [usize; 2]) -> Self {
+        Self {
+            groups,
+            group,
+            traffic: 0,
+        }
+    }
+
+    /// States the bytes that the launch loads from and stores to global memory, counting a
+    /// tile's reuse once.
+    pub(crate) fn moving(self, traffic: usize) -> Self {
+        Self { traffic, ..self }
+    }
+}
+
+impl Kernel {
+    pub(super) fn new(
+        gpu: &Gpu,
+        program: &opencl3::program::Program,
+        name: &'static str,
+    ) -> Result<Self, DeviceError> {
+        let kernel = cl::Kernel::create(program, name).during("clCreateKernel")?;
+        let own_limit = kernel.get_work_group_size(gpu.info().handle.id());
+        Ok(Self {
+            name,
+            max_group: own_limit
+                .during("clGetKernelWorkGroupInfo")?
+                .min(gpu.info().max_work_group),
+            parameters: kernel.num_args().during("clGetKernelInfo")? as usize,
+            kernel,
+            gpu: gpu.clone(),
+        })
+    }
+
+    /// The most work-items that a group of this kernel may have.
+    pub(crate) fn max_group(&self) -> usize {
+        self.max_group
+    }
+
+    /// At least `items` work-items, in groups of `preferred` halved until they fit. The kernel
+    /// must ignore the surplus, and must not depend on the group's shape.
+    pub(crate) fn cover(&self, items: [usize; 2], preferred: [usize; 2]) -> Grid {
+        let mut group = preferred;
+        while group[0] * group[1] > self.max_group {
+            group[usize::from(group[1] > 1)] /= 2;
+        }
+        Grid::of_groups([0, 1].map(|axis| items[axis].div_ceil(group[axis])), group)
+    }
+
+    /// [`Kernel::cover`] with one work-item a pixel.
+    pub(crate) fn per_pixel(&self, size: Size) -> Grid {
+        self.cover([size.width, size.height], [64, 4])
+    }
+
+    /// Queues the kernel. Its time is reported under its name by [`Gpu::finish`].
+    ///
+    /// Kernels are trusted to stay within the buffers that their pipeline sizes for them; the
+    /// tests check that under Oclgrind.
+    pub(crate) fn launch(&self, grid: Grid, arguments: &[&dyn Arg]) -> Result<(), DeviceError> {
+        assert_eq!(
+            arguments.len(),
+            self.parameters,
+            "arguments of {}",
+            self.name
+        );
+        let Grid {
+            groups,
+            group,
+            traffic,
+        } = grid;
+        if group[0] * group[1] > self.max_group {
+            return Err(DeviceError::Limit {
+                what: format!("kernel {} (work-items in a group)", self.name),
+                needed: group[0] * group[1],
+                limit: self.max_group,
+            });
+        }
+        if groups.contains(&0) {
+            return Ok(());
+        }
+        for (index, argument) in (0..).zip(arguments) {
+            argument.bind(Slot {
+                kernel: &self.kernel,
+                index,
+            })?;
+        }
+        let items = [groups[0] * group[0], groups[1] * group[1]];
+        // SAFETY: every argument is set, and both arrays have the two dimensions stated.
+        let event = unsafe {
+            self.gpu.0.queue.enqueue_nd_range_kernel(
+                self.kernel.get(),
+                2,
+                std::ptr::null(),
+                items.as_ptr(),
+                group.as_ptr(),
+                &[],
+            )
+        };
+        self.gpu
+            .record(self.name, traffic, event.during(self.name)?);
+        Ok(())
+    }
+}
+
+/// One parameter of a kernel.
+pub(crate) struct Slot<'a> {
+    kernel: &'a cl::Kernel,
+    index: u32,
+}
+
+impl Slot<'_> {
+    fn set<T: Copy>(self, value: T) -> Result<(), DeviceError> {
+        // SAFETY: `T` is plain data or a live or null `cl_mem`; the driver checks its size.
+        unsafe { self.kernel.set_arg(self.index, &value) }.during("clSetKernelArg")
+    }
+}
+
+/// What a kernel can be passed. Arrays stand for vectors, a [`Size`] for an `int2`, and `None`
+/// for a null pointer.
+pub(crate) trait Arg {
+    fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError>;
+}
+
+macro_rules! plain_args {
+    ($($type:ty),*) => {$(
+        impl Arg for $type {
+            fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
+                slot.set(*self)
+            }
+        }
+
+        impl<const N: usize> Arg for [$type; N] {
+            fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
+                slot.set(*self)
+            }
+        }
+    )*};
+}
+plain_args!(i32, u32, f32);
+
+impl Arg for Size {
+    fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
+        slot.set([self.width as i32, self.height as i32])
+    }
+}
+
+impl<T> Arg for Buffer<T> {
+    fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
+        slot.set(self.handle())
+    }
+}
+
+impl<T> Arg for HostBuffer<T> {
+    fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
+        slot.set(self.handle())
+    }
+}
+
+impl<T> Arg for Option<&Buffer<T>> {
+    fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
+        slot.set(self.map_or(std::ptr::null_mut(), Buffer::handle))
+    }
+}
+
+/// This many bytes of local memory, for a `__local` pointer parameter.
+pub(crate) struct Local(pub(crate) usize);
+
+impl Arg for Local {
+    fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
+        // SAFETY: no pointer is passed, and the driver checks the parameter's address space.
+        unsafe { slot.kernel.set_arg_local_buffer(slot.index, self.0) }.during("clSetKernelArg")
+    }
+}

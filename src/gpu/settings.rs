@@ -1,0 +1,56 @@
+//! The parameters that choose a device and its limits.
+
+use super::{DeviceInfo, DeviceKind};
+use crate::params::{Rules, choice, parameters};
+
+choice! {
+    /// A family of kernel variants. Every family computes the same function on every device.
+    pub enum Profile {
+        /// By the kind of device.
+        Auto = "auto",
+        /// For a GPU with its own fast memory: the most parallel work.
+        Discrete = "discrete",
+        /// For a GPU that shares host memory: the fewest bytes.
+        Integrated = "integrated",
+        /// For CPU cores: explicit vectors and no barriers.
+        Cpu = "cpu",
+    }
+}
+
+parameters! {
+    /// Which device to open, and how much of it to use.
+    pub struct DeviceSettings {
+        /// `auto` (a GPU if there is one), `gpu`, `cpu`, `reference` (plain Rust, no OpenCL), an
+        /// index from `parallax devices`, or part of a device's name.
+        device: String = "auto".to_owned(), start_only;
+        /// Forces the kernel variants made for one kind of device.
+        device_profile: Profile = Profile::Auto, start_only;
+        /// Caps the largest buffer, in MB; 0 takes the device's limit.
+        max_allocation_mb: usize = 0, 0..=1_000_000, start_only;
+        /// Caps the work-items in a group; 0 takes the device's limit.
+        max_work_group: usize = 0, 0..=65536, start_only;
+    }
+}
+
+impl Rules for DeviceSettings {}
+
+impl DeviceSettings {
+    pub(super) fn profile_for(&self, info: &DeviceInfo) -> Profile {
+        match self.device_profile {
+            Profile::Auto if info.kind == DeviceKind::Cpu => Profile::Cpu,
+            Profile::Auto if info.shares_host_memory => Profile::Integrated,
+            Profile::Auto => Profile::Discrete,
+            forced => forced,
+        }
+    }
+
+    pub(super) fn cap(&self, info: &DeviceInfo) -> DeviceInfo {
+        let capped = |limit: usize, cap| if cap == 0 { limit } else { limit.min(cap) };
+        let allocation_cap = self.max_allocation_mb.saturating_mul(1_000_000);
+        DeviceInfo {
+            max_allocation: capped(info.max_allocation, allocation_cap),
+            max_work_group: capped(info.max_work_group, self.max_work_group),
+            ..info.clone()
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Devices for tests.
+//!
+//! Tests named `*_equals_twin` compare kernels with their twins on small, awkward sizes.
+//! `scripts/check-kernels` runs them again on Oclgrind and rusticl, and hands every program that
+//! they build to Intel's compiler.
+
+use super::cache::Key;
+use super::{Device, DeviceSettings, Gpu, Profile, Source};
+
+/// The device that `auto` takes, or the one that `PARALLAX_TEST_DEVICE` names.
+pub(crate) fn device() -> Device {
+    device_with(|_| ())
+}
+
+pub(crate) fn device_with(change: impl FnOnce(&mut DeviceSettings)) -> Device {
+    let mut settings = DeviceSettings::default();
+    if let Ok(device) = std::env::var("PARALLAX_TEST_DEVICE") {
+        settings.device = device;
+    }
+    change(&mut settings);
+    Device::open(&settings).expect("tests need an OpenCL device")
+}
+
+/// [`device`] in each kernel profile, and under the work-group limits of weak GPUs.
+pub(crate) fn variants() -> impl Iterator<Item = (String, Device)> {
+    use Profile::{Cpu, Discrete, Integrated};
+    [
+        (Cpu, 0),
+        (Discrete, 0),
+        (Integrated, 0),
+        (Integrated, 64),
+        (Integrated, 12),
+    ]
+    .into_iter()
+    .map(|(profile, limit)| {
+        let device = device_with(|settings| {
+            settings.device_profile = profile;
+            settings.max_work_group = limit;
+        });
+        (format!("profile {profile}, max_work_group {limit}"), device)
+    })
+}
+
+/// Saves what an Intel GPU would be given to compile in the folder `PARALLAX_DUMP_PROGRAMS`.
+pub(super) fn note_build(gpu: &Gpu, source: Source, options: &str, key: &Key) {
+    let Some(folder) = std::env::var_os("PARALLAX_DUMP_PROGRAMS") else {
+        return;
+    };
+    if gpu.profile() == Profile::Integrated && gpu.info().max_work_group >= 256 {
+        let path = std::path::Path::new(&folder).join(key.to_string());
+        std::fs::write(path.with_extension("cl"), source.text).unwrap();
+        std::fs::write(path.with_extension("options"), options).unwrap();
+    }
+}

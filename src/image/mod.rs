@@ -1,0 +1,141 @@
+//! Pixel buffers.
+
+mod raw;
+
+use std::fmt;
+use std::ops::{Index, IndexMut};
+
+pub use raw::*;
+
+/// A colour pixel: red, green, blue.
+pub type Rgb = [u8; 3];
+
+/// The extent of an image, in pixels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Size {
+    /// Columns.
+    pub width: usize,
+    /// Rows.
+    pub height: usize,
+}
+
+impl Size {
+    /// `width` columns by `height` rows.
+    pub const fn new(width: usize, height: usize) -> Self {
+        Self { width, height }
+    }
+
+    /// The number of pixels.
+    pub const fn area(self) -> usize {
+        self.width * self.height
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}x{}", self.width, self.height)
+    }
+}
+
+/// An image with packed rows, top row first. It is indexed by `(x, y)`.
+#[derive(Clone, Default, PartialEq)]
+pub struct Image<T> {
+    size: Size,
+    pixels: Vec<T>,
+}
+
+impl<T> Image<T> {
+    /// Wraps `pixels`, or returns `None` if their number is not that of `size`.
+    pub fn from_pixels(size: Size, pixels: Vec<T>) -> Option<Self> {
+        (size.width.checked_mul(size.height) == Some(pixels.len())).then_some(Self { size, pixels })
+    }
+
+    /// Calls `pixel(x, y)` for each pixel, row by row.
+    pub fn from_fn(size: Size, mut pixel: impl FnMut(usize, usize) -> T) -> Self {
+        let mut pixels = Vec::with_capacity(size.area());
+        for y in 0..size.height {
+            pixels.extend((0..size.width).map(|x| pixel(x, y)));
+        }
+        Self { size, pixels }
+    }
+
+    /// The extent.
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    /// All pixels, row by row.
+    pub fn pixels(&self) -> &[T] {
+        &self.pixels
+    }
+
+    /// All pixels, row by row, for writing.
+    pub fn pixels_mut(&mut self) -> &mut [T] {
+        &mut self.pixels
+    }
+
+    /// Gives up the pixels.
+    pub fn into_pixels(self) -> Vec<T> {
+        self.pixels
+    }
+
+    /// Row `y`. Panics if there is none.
+    pub fn row(&self, y: usize) -> &[T] {
+        &self.pixels[y * self.size.width..][..self.size.width]
+    }
+
+    fn offset(&self, x: usize, y: usize) -> usize {
+        assert!(x < self.size.width, "column {x} of {}", self.size);
+        y * self.size.width + x
+    }
+}
+
+impl<T: Copy> Image<T> {
+    /// An image with `value` everywhere.
+    pub fn filled(size: Size, value: T) -> Self {
+        let pixels = vec![value; size.area()];
+        Self { size, pixels }
+    }
+
+    /// Converts each pixel.
+    pub fn map<U>(&self, convert: impl FnMut(T) -> U) -> Image<U> {
+        Image {
+            size: self.size,
+            pixels: self.pixels.iter().copied().map(convert).collect(),
+        }
+    }
+
+    /// The pixel `(dx, dy)` away from `(x, y)`; past the border, the edge pixel repeats.
+    pub(crate) fn clamped(&self, (x, y): (usize, usize), (dx, dy): (isize, isize)) -> T {
+        let x = x.saturating_add_signed(dx).min(self.size.width - 1);
+        let y = y.saturating_add_signed(dy).min(self.size.height - 1);
+        self.pixels[y * self.size.width + x]
+    }
+
+    /// Copies the first `size.area()` of `pixels`.
+    pub(crate) fn copied(size: Size, pixels: &[T]) -> Self {
+        let pixels = pixels[..size.area()].to_vec();
+        Self { size, pixels }
+    }
+}
+
+impl<T> Index<(usize, usize)> for Image<T> {
+    type Output = T;
+
+    fn index(&self, (x, y): (usize, usize)) -> &T {
+        &self.pixels[self.offset(x, y)]
+    }
+}
+
+impl<T> IndexMut<(usize, usize)> for Image<T> {
+    fn index_mut(&mut self, (x, y): (usize, usize)) -> &mut T {
+        let offset = self.offset(x, y);
+        &mut self.pixels[offset]
+    }
+}
+
+impl<T> fmt::Debug for Image<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Image<{}>({})", std::any::type_name::<T>(), self.size)
+    }
+}

@@ -1,0 +1,1 @@
+//! Images as cameras deliver them.

@@ -1,0 +1,1 @@
+//! Decodes, rectifies and downsamples camera images.

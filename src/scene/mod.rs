@@ -1,0 +1,1 @@
+//! A rendered, moving scene with exact truth.
