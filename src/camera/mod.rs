@@ -1,1 +1,12 @@
 //! Calibration and rig geometry.
+//!
+//! Pixel centres have whole coordinates. The optical frame has x right, y down and z forward, and
+//! lengths are in metres (REP 103, 104).
+
+mod calibration;
+mod error;
+mod rig;
+
+pub use calibration::{Calibration, Pinhole, Roi};
+pub use error::{CalibrationError, Side};
+pub use rig::{Rig, StereoCalibration};

@@ -1,1 +1,275 @@
 //! Images as cameras deliver them.
+
+mod encoding;
+
+use std::fmt;
+
+pub use encoding::Encoding;
+pub(crate) use encoding::Layout;
+
+use super::{Image, Rgb, Size};
+
+/// The longest side that an image may have, in pixels.
+pub const MAX_SIDE: usize = 16384;
+/// The most pixels that an image may have: 8192x8192.
+pub const MAX_PIXELS: usize = 1 << 26;
+
+/// Why an image was refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ImageError {
+    /// The encoding is not one of [`Encoding`].
+    #[error("encoding `{0}` is not supported; use one of {names}", names = Encoding::names())]
+    UnknownEncoding(String),
+    /// A side is zero.
+    #[error("the image is empty ({0})")]
+    Empty(Size),
+    /// The image is past [`MAX_SIDE`] or [`MAX_PIXELS`].
+    #[error("the image is {0}; the limits are {MAX_SIDE} pixels a side and {MAX_PIXELS} in all")]
+    TooLarge(Size),
+    /// The size does not fit the encoding's colour pattern.
+    #[error("a {encoding} image cannot be {size}: it needs {needs}")]
+    Pattern {
+        /// The encoding.
+        encoding: Encoding,
+        /// The image's size.
+        size: Size,
+        /// What the pattern asks of a size.
+        needs: &'static str,
+    },
+    /// A row does not fit in `step`.
+    #[error("step is {step} bytes, but a row of a {size} {encoding} image takes {row}")]
+    Step {
+        /// The encoding.
+        encoding: Encoding,
+        /// The image's size.
+        size: Size,
+        /// Bytes from row to row, as stated.
+        step: usize,
+        /// Bytes that a row's pixels take.
+        row: usize,
+    },
+    /// The data is not as long as the header says.
+    #[error("the data is {got} bytes, but {size} {encoding} with step {step} takes {expected}")]
+    Length {
+        /// The encoding.
+        encoding: Encoding,
+        /// The image's size.
+        size: Size,
+        /// Bytes from row to row, as stated.
+        step: usize,
+        /// Bytes present.
+        got: usize,
+        /// Bytes that the header implies.
+        expected: usize,
+    },
+}
+
+impl Size {
+    /// Refuses a size that is empty or past the limits.
+    pub(crate) fn check(self) -> Result<Self, ImageError> {
+        if self.width == 0 || self.height == 0 {
+            Err(ImageError::Empty(self))
+        } else if self.width.max(self.height) > MAX_SIDE || self.area() > MAX_PIXELS {
+            Err(ImageError::TooLarge(self))
+        } else {
+            Ok(self)
+        }
+    }
+}
+
+/// A view of a camera's bytes, laid out as in a `sensor_msgs/Image`.
+#[derive(Clone, Copy, PartialEq)]
+pub struct RawImage<'a> {
+    size: Size,
+    step: usize,
+    encoding: Encoding,
+    big_endian: bool,
+    bytes: &'a [u8],
+}
+
+impl<'a> RawImage<'a> {
+    /// Views `bytes` as rows that start `step` bytes apart. `big_endian` applies to 16-bit samples.
+    ///
+    /// # Errors
+    /// If the size is empty, past the limits or unfit for the encoding, or if `step` or the length
+    /// of `bytes` disagrees with it.
+    pub fn new(
+        size: Size,
+        step: usize,
+        encoding: Encoding,
+        big_endian: bool,
+        bytes: &'a [u8],
+    ) -> Result<Self, ImageError> {
+        size.check()?;
+        if let Some(needs) = encoding.unmet_need(size) {
+            return Err(ImageError::Pattern {
+                encoding,
+                size,
+                needs,
+            });
+        }
+        let row = encoding.row_bytes(size.width);
+        if step < row {
+            return Err(ImageError::Step {
+                encoding,
+                size,
+                step,
+                row,
+            });
+        }
+        // A surplus of a row or more means a wrong header; less is a driver's alignment.
+        let expected = step.saturating_mul(encoding.rows(size.height));
+        if !(expected..expected.saturating_add(step)).contains(&bytes.len()) {
+            return Err(ImageError::Length {
+                encoding,
+                size,
+                step,
+                got: bytes.len(),
+                expected,
+            });
+        }
+        Ok(Self {
+            size,
+            step,
+            encoding,
+            big_endian,
+            bytes: &bytes[..expected],
+        })
+    }
+
+    /// The extent, in pixels.
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    /// How the bytes stand for pixels.
+    pub fn encoding(&self) -> Encoding {
+        self.encoding
+    }
+
+    pub(crate) fn step(&self) -> usize {
+        self.step
+    }
+
+    pub(crate) fn is_big_endian(&self) -> bool {
+        self.big_endian
+    }
+
+    /// All rows, with their padding.
+    pub(crate) fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    fn packed(size: Size, encoding: Encoding, bytes: &'a [u8]) -> Self {
+        Self {
+            size,
+            step: encoding.row_bytes(size.width),
+            encoding,
+            big_endian: cfg!(target_endian = "big"),
+            bytes,
+        }
+    }
+}
+
+impl<'a> From<&'a Image<u8>> for RawImage<'a> {
+    fn from(image: &'a Image<u8>) -> Self {
+        Self::packed(image.size(), Encoding::Mono8, image.pixels())
+    }
+}
+
+impl<'a> From<&'a Image<Rgb>> for RawImage<'a> {
+    fn from(image: &'a Image<Rgb>) -> Self {
+        Self::packed(image.size(), Encoding::Rgb8, image.pixels().as_flattened())
+    }
+}
+
+impl fmt::Debug for RawImage<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "RawImage({} {})", self.size, self.encoding)
+    }
+}
+
+/// What a [`RawImage`] views when it came from a file: packed rows, in the host's byte order.
+#[derive(Clone, PartialEq)]
+pub(crate) struct OwnedImage {
+    size: Size,
+    encoding: Encoding,
+    bytes: Vec<u8>,
+}
+
+impl OwnedImage {
+    pub(crate) fn new(size: Size, encoding: Encoding, bytes: Vec<u8>) -> Result<Self, ImageError> {
+        RawImage::new(
+            size,
+            encoding.row_bytes(size.width),
+            encoding,
+            false,
+            &bytes,
+        )?;
+        Ok(Self {
+            size,
+            encoding,
+            bytes,
+        })
+    }
+
+    /// The same bytes in another encoding, as for a Bayer mosaic that was stored as grey.
+    pub(crate) fn reinterpret(self, encoding: Encoding) -> Result<Self, ImageError> {
+        Self::new(self.size, encoding, self.bytes)
+    }
+
+    pub(crate) fn size(&self) -> Size {
+        self.size
+    }
+
+    pub(crate) fn raw(&self) -> RawImage<'_> {
+        RawImage::packed(self.size, self.encoding, &self.bytes)
+    }
+}
+
+impl fmt::Debug for OwnedImage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.raw().fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn refusal(size: (usize, usize), step: usize, encoding: &str, len: usize) -> String {
+        let (size, bytes) = (Size::new(size.0, size.1), vec![0; len]);
+        let image = encoding
+            .parse()
+            .and_then(|encoding| RawImage::new(size, step, encoding, false, &bytes));
+        image.err().map(|e| e.to_string()).unwrap_or_default()
+    }
+
+    #[test]
+    fn a_header_that_disagrees_with_its_data_is_refused() {
+        for (size, step, encoding, len, cause) in [
+            ((4, 2), 4, "32FC1", 8, "not supported"),
+            ((0, 2), 4, "mono8", 8, "empty"),
+            ((usize::MAX, 2), 4, "mono8", 8, "the limits are"),
+            ((9000, 9000), 9000, "mono8", 8, "the limits are"),
+            ((4, 2), 11, "rgb8", 22, "a row of a 4x2 rgb8 image takes 12"),
+            ((4, 2), 8, "mono16", 15, "takes 16"),
+            ((4, 2), 4, "mono8", 24, "takes 8"),
+            ((4, 2), usize::MAX, "mono8", 8, "the data is 8 bytes"),
+            ((4, 2), 4, "nv12", 8, "takes 12"),
+            ((3, 2), 6, "yuyv", 12, "an even width"),
+            ((2, 8), 2, "bayer_rggb8", 16, "at least 3x3"),
+        ] {
+            let message = refusal(size, step, encoding, len);
+            assert!(message.contains(cause), "{encoding}: {message}");
+        }
+    }
+
+    #[test]
+    fn padding_and_other_names_are_accepted() {
+        assert_eq!(refusal((4, 2), 7, "8UC1", 14), "");
+        assert_eq!(refusal((4, 2), 8, "YUV422_yuy2", 16), "");
+        assert_eq!(refusal((4, 2), 4, "nv24", 24), "");
+    }
+}

@@ -1,0 +1,165 @@
+//! One camera: its calibration, and the ideal camera behind its rectified image.
+
+use nalgebra::{Point2, Point3};
+
+use super::CalibrationError;
+use crate::image::Size;
+
+/// One camera's calibration: the content of a `sensor_msgs/CameraInfo`. Matrices are row by row.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Calibration {
+    /// The size at which the camera was calibrated; 0x0 if that is not known.
+    pub size: Size,
+    /// `plumb_bob`, `rational_polynomial` or `equidistant`.
+    pub distortion_model: String,
+    /// The raw image's distortion coefficients.
+    pub d: Vec<f64>,
+    /// The raw image's camera matrix.
+    pub k: [f64; 9],
+    /// The rotation from the camera's frame to the rectified one.
+    pub r: [f64; 9],
+    /// The rectified image's projection.
+    pub p: [f64; 12],
+    /// Sensor pixels in an image pixel, across and down; 0 means 1.
+    pub binning: [usize; 2],
+    /// The part of the sensor that is read out.
+    pub roi: Roi,
+}
+
+/// A window of the sensor, in unbinned pixels. All zero means the whole sensor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Roi {
+    /// The first column.
+    pub x: usize,
+    /// The first row.
+    pub y: usize,
+    /// The extent.
+    pub size: Size,
+}
+
+impl Calibration {
+    /// The ideal camera behind a rectified `image`: P, adjusted for ROI and binning.
+    ///
+    /// # Errors
+    /// If P is not a camera's, or the calibration is for another size.
+    pub fn pinhole(&self, image: Size) -> Result<Pinhole, CalibrationError> {
+        let p = &self.p;
+        self.adjusted("P", p, [p[0], p[5], p[2], p[6]], image)
+    }
+
+    /// Applies ROI and binning to the focal lengths and centre of `matrix`.
+    pub(super) fn adjusted(
+        &self,
+        matrix: &'static str,
+        entries: &[f64],
+        [fx, fy, cx, cy]: [f64; 4],
+        image: Size,
+    ) -> Result<Pinhole, CalibrationError> {
+        const LARGEST: f64 = 1e9;
+        let malformed = |fault| Err(CalibrationError::Malformed { matrix, fault });
+        if !entries.iter().all(|entry| entry.abs() < LARGEST) {
+            return malformed("holds a value that is not a number, infinite or absurdly large");
+        }
+        if fx == 0.0 {
+            return Err(CalibrationError::Uncalibrated { matrix });
+        }
+        if fx.min(fy) < 1.0 {
+            return malformed("has a focal length under 1 pixel");
+        }
+        match self.image_size()? {
+            Some(calibrated) if calibrated != image => {
+                return Err(CalibrationError::Size { image, calibrated });
+            }
+            _ => {}
+        }
+        let [across, down] = self.binning.map(|factor| factor.max(1) as f64);
+        Ok(Pinhole {
+            size: image,
+            fx: fx / across,
+            fy: fy / down,
+            cx: (cx - self.roi.x as f64) / across,
+            cy: (cy - self.roi.y as f64) / down,
+        })
+    }
+
+    /// The size of the images that the camera delivers, if the calibration states one.
+    pub(crate) fn image_size(&self) -> Result<Option<Size>, CalibrationError> {
+        let (Roi { x, y, size }, unknown) = (self.roi, Size::default());
+        let window = if size == unknown { self.size } else { size };
+        let fits = x.saturating_add(window.width) <= self.size.width
+            && y.saturating_add(window.height) <= self.size.height;
+        if self.size != unknown && !fits {
+            return Err(CalibrationError::Malformed {
+                matrix: "the ROI",
+                fault: "reaches outside the calibrated size",
+            });
+        }
+        let [across, down] = self.binning.map(|factor| factor.max(1));
+        Ok((window != unknown).then(|| Size::new(window.width / across, window.height / down)))
+    }
+}
+
+impl From<Pinhole> for Calibration {
+    /// The calibration of a camera without distortion.
+    fn from(pinhole: Pinhole) -> Self {
+        let Pinhole { fx, fy, cx, cy, .. } = pinhole;
+        Self {
+            size: pinhole.size,
+            distortion_model: "plumb_bob".to_owned(),
+            d: vec![0.0; 5],
+            k: [fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0],
+            r: [1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0],
+            p: [fx, 0.0, cx, 0.0, 0.0, fy, cy, 0.0, 0.0, 0.0, 1.0, 0.0],
+            ..Self::default()
+        }
+    }
+}
+
+/// A camera without distortion. All values are in pixels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Pinhole {
+    /// The image's extent.
+    pub size: Size,
+    /// The focal length across.
+    pub fx: f64,
+    /// The focal length down.
+    pub fy: f64,
+    /// The principal point's column.
+    pub cx: f64,
+    /// The principal point's row.
+    pub cy: f64,
+}
+
+impl Pinhole {
+    /// The camera whose pixels are the means of `factor` x `factor` blocks of this one's. Columns
+    /// and rows that are left over are dropped.
+    pub(crate) fn downsampled(self, factor: usize) -> Self {
+        let n = factor as f64;
+        let block_centre = (n - 1.0) / 2.0;
+        Self {
+            size: Size::new(self.size.width / factor, self.size.height / factor),
+            fx: self.fx / n,
+            fy: self.fy / n,
+            cx: (self.cx - block_centre) / n,
+            cy: (self.cy - block_centre) / n,
+        }
+    }
+
+    /// Where `point` appears.
+    pub(crate) fn project(&self, point: Point3<f64>) -> Point2<f64> {
+        Point2::new(
+            self.fx * point.x / point.z + self.cx,
+            self.fy * point.y / point.z + self.cy,
+        )
+    }
+
+    /// The point at `depth` that appears at `pixel`.
+    pub(crate) fn unproject(&self, pixel: Point2<f64>, depth: f64) -> Point3<f64> {
+        Point3::new(
+            (pixel.x - self.cx) / self.fx * depth,
+            (pixel.y - self.cy) / self.fy * depth,
+            depth,
+        )
+    }
+}
