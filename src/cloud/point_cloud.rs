@@ -1,0 +1,140 @@
+//! Clouds in the byte layouts of `sensor_msgs/PointCloud2`.
+
+use std::collections::HashSet;
+use std::fmt;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::image::{Rgb, Size};
+
+/// A point as the kernels write it.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Point {
+    pub(super) position: [f32; 3],
+    /// B, G, R, 0.
+    pub(super) color: [u8; 4],
+}
+
+/// Where a point's fields are. The floats x, y and z are always at bytes 0, 4 and 8.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Layout {
+    /// Bytes from one point to the next.
+    pub point_step: usize,
+    /// The offset of the bytes B, G, R, 0, if the points have colour.
+    pub rgb_offset: Option<usize>,
+}
+
+impl Layout {
+    /// The padded forms are those of PCL's `PointXYZRGB` and `PointXYZ`.
+    pub(super) fn new(color: bool, padded: bool) -> Self {
+        let (point_step, rgb_offset) = match (color, padded) {
+            (true, true) => (32, Some(16)),
+            (true, false) => (16, Some(12)),
+            (false, true) => (16, None),
+            (false, false) => (12, None),
+        };
+        Self {
+            point_step,
+            rgb_offset,
+        }
+    }
+
+    /// Points without colour must have zeros in its place.
+    fn pack(self, points: &[Point]) -> Vec<u8> {
+        fn each<const STEP: usize>(
+            points: &[Point],
+            lay_out: impl Fn([u32; 4]) -> [u8; STEP],
+        ) -> Vec<u8> {
+            let words: &[[u32; 4]] = bytemuck::cast_slice(points);
+            Vec::from_iter(words.iter().map(|&point| lay_out(point))).into_flattened()
+        }
+        match self.point_step {
+            12 => each::<12>(points, |[x, y, z, _]| bytemuck::cast([x, y, z])),
+            16 => bytemuck::cast_slice(points).to_vec(),
+            _ => each::<32>(points, |[x, y, z, rgb]| {
+                bytemuck::cast([x, y, z, 0, rgb, 0, 0, 0])
+            }),
+        }
+    }
+}
+
+/// Points in metres in the camera's optical frame: x right, y down, z forward.
+#[derive(Clone, PartialEq)]
+pub struct PointCloud {
+    size: Size,
+    layout: Layout,
+    dense: bool,
+    data: Vec<u8>,
+}
+
+impl PointCloud {
+    pub(super) fn organised(size: Size, layout: Layout, points: &[Point]) -> Self {
+        Self {
+            size,
+            layout,
+            dense: false,
+            data: layout.pack(points),
+        }
+    }
+
+    /// Keeps the cells that hold a point; with a `voxel` above zero, the first in each cube.
+    pub(super) fn sparse(layout: Layout, cells: &[Point], voxel: f32) -> Self {
+        let mut points = cells.to_vec();
+        points.retain(|point| !point.position[2].is_nan());
+        if voxel > 0.0 {
+            let cube = |point: &Point| point.position.map(|axis| (axis / voxel).floor() as i64);
+            // Neighbours mostly share a cube, and comparing is cheaper than hashing.
+            points.dedup_by_key(|point| cube(point));
+            let mut taken = HashSet::with_capacity(points.len());
+            points.retain(|point| taken.insert(cube(point)));
+        }
+        Self {
+            size: Size::new(points.len(), 1),
+            layout,
+            dense: true,
+            data: layout.pack(&points),
+        }
+    }
+
+    /// The image's size for an organised cloud; one row for a sparse one.
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    /// Where the fields are in [`data`](Self::data).
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// True for a sparse cloud, whose points are all valid. An organised one has NaN in its holes.
+    pub fn is_dense(&self) -> bool {
+        self.dense
+    }
+
+    /// The points in the host's byte order, row by row, with no padding between rows.
+    pub fn data(&self) -> &[u8] {
+        &self.data
+    }
+
+    /// Gives up the bytes.
+    pub fn into_data(self) -> Vec<u8> {
+        self.data
+    }
+
+    /// Each point's position and colour, holes included.
+    pub fn points(&self) -> impl ExactSizeIterator<Item = ([f32; 3], Option<Rgb>)> + Clone {
+        self.data.chunks_exact(self.layout.point_step).map(|point| {
+            let color = |at: usize| [point[at + 2], point[at + 1], point[at]];
+            let position = bytemuck::pod_read_unaligned(&point[..12]);
+            (position, self.layout.rgb_offset.map(color))
+        })
+    }
+}
+
+impl fmt::Debug for PointCloud {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "PointCloud({}, {:?})", self.size, self.layout)
+    }
+}
