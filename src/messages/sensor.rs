@@ -1,0 +1,157 @@
+//! Images, calibrations and clouds, from `sensor_msgs` and `stereo_msgs`.
+
+use bytemuck::Pod;
+use serde::{Deserialize, Serialize};
+
+use super::{Header, Message};
+use crate::image::{Image, Rgb};
+
+/// A pixel type that has a ROS encoding.
+pub(crate) trait Pixel: Pod + Send {
+    const ENCODING: &'static str;
+}
+
+macro_rules! pixels {
+    ($($type:ty = $encoding:literal),*) => {$(
+        impl Pixel for $type {
+            const ENCODING: &'static str = $encoding;
+        }
+    )*};
+}
+pixels!(
+    u8 = "mono8",
+    u16 = "16UC1",
+    f32 = "32FC1",
+    Rgb = "rgb8",
+    [f32; 2] = "32FC2",
+    [f32; 3] = "32FC3"
+);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct ImageMessage<'a> {
+    pub(crate) header: Header,
+    pub(crate) height: u32,
+    pub(crate) width: u32,
+    pub(crate) encoding: &'a str,
+    pub(crate) is_bigendian: u8,
+    pub(crate) step: u32,
+    #[serde(with = "serde_bytes")]
+    pub(crate) data: &'a [u8],
+}
+
+impl<'a> ImageMessage<'a> {
+    pub(crate) fn new<T: Pixel>(header: Header, image: &'a Image<T>) -> Self {
+        let size = image.size();
+        Self {
+            header,
+            height: size.height as u32,
+            width: size.width as u32,
+            encoding: T::ENCODING,
+            is_bigendian: cfg!(target_endian = "big").into(),
+            step: (size.width * size_of::<T>()) as u32,
+            data: bytemuck::cast_slice(image.pixels()),
+        }
+    }
+}
+
+impl Message for ImageMessage<'_> {
+    const TYPE: &'static str = "sensor_msgs/msg/Image";
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct CompressedImage<'a> {
+    pub(crate) header: Header,
+    pub(crate) format: &'a str,
+    #[serde(with = "serde_bytes")]
+    pub(crate) data: &'a [u8],
+}
+
+impl Message for CompressedImage<'_> {
+    const TYPE: &'static str = "sensor_msgs/msg/CompressedImage";
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct RegionOfInterest {
+    pub(crate) x_offset: u32,
+    pub(crate) y_offset: u32,
+    pub(crate) height: u32,
+    pub(crate) width: u32,
+    pub(crate) do_rectify: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CameraInfo {
+    pub(crate) header: Header,
+    pub(crate) height: u32,
+    pub(crate) width: u32,
+    pub(crate) distortion_model: String,
+    pub(crate) d: Vec<f64>,
+    pub(crate) k: [f64; 9],
+    pub(crate) r: [f64; 9],
+    pub(crate) p: [f64; 12],
+    pub(crate) binning_x: u32,
+    pub(crate) binning_y: u32,
+    pub(crate) roi: RegionOfInterest,
+}
+
+impl Message for CameraInfo {
+    const TYPE: &'static str = "sensor_msgs/msg/CameraInfo";
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct DisparityImage<'a> {
+    pub(crate) header: Header,
+    #[serde(borrow)]
+    pub(crate) image: ImageMessage<'a>,
+    pub(crate) f: f32,
+    pub(crate) t: f32,
+    pub(crate) valid_window: RegionOfInterest,
+    pub(crate) min_disparity: f32,
+    pub(crate) max_disparity: f32,
+    pub(crate) delta_d: f32,
+}
+
+impl Message for DisparityImage<'_> {
+    const TYPE: &'static str = "stereo_msgs/msg/DisparityImage";
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PointField<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) offset: u32,
+    pub(crate) datatype: u8,
+    pub(crate) count: u32,
+}
+
+impl<'a> PointField<'a> {
+    const FLOAT32: u8 = 7;
+
+    /// One `float32` at `offset`.
+    pub(crate) fn float(name: &'a str, offset: u32) -> Self {
+        Self {
+            name,
+            offset,
+            datatype: Self::FLOAT32,
+            count: 1,
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct PointCloud2<'a> {
+    pub(crate) header: Header,
+    pub(crate) height: u32,
+    pub(crate) width: u32,
+    #[serde(borrow)]
+    pub(crate) fields: Vec<PointField<'a>>,
+    pub(crate) is_bigendian: bool,
+    pub(crate) point_step: u32,
+    pub(crate) row_step: u32,
+    #[serde(with = "serde_bytes")]
+    pub(crate) data: &'a [u8],
+    pub(crate) is_dense: bool,
+}
+
+impl Message for PointCloud2<'_> {
+    const TYPE: &'static str = "sensor_msgs/msg/PointCloud2";
+}

@@ -1,0 +1,36 @@
+//! TF.
+
+use nalgebra::Isometry3;
+use serde::{Deserialize, Serialize};
+
+use super::{Header, Message};
+
+/// The pose of `child_frame_id` in the header's frame.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct TransformStamped {
+    pub(crate) header: Header,
+    pub(crate) child_frame_id: String,
+    pub(crate) translation: [f64; 3],
+    /// x, y, z, w.
+    pub(crate) rotation: [f64; 4],
+}
+
+impl TransformStamped {
+    pub(crate) fn new(header: Header, child_frame_id: &str, pose: &Isometry3<f64>) -> Self {
+        Self {
+            header,
+            child_frame_id: child_frame_id.to_owned(),
+            translation: pose.translation.vector.into(),
+            rotation: pose.rotation.coords.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct TfMessage {
+    pub(crate) transforms: Vec<TransformStamped>,
+}
+
+impl Message for TfMessage {
+    const TYPE: &'static str = "tf2_msgs/msg/TFMessage";
+}
