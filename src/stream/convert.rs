@@ -1,0 +1,85 @@
+//! Between messages and the pipelines' own types.
+
+use crate::camera::{Calibration, Roi};
+use crate::cloud::PointCloud;
+use crate::image::{Encoding, ImageError, OwnedImage, RawImage, Size};
+use crate::messages::{
+    CameraInfo, CompressedImage, Header, ImageMessage, PointCloud2, PointField, RegionOfInterest,
+};
+
+impl<'a> ImageMessage<'a> {
+    pub(crate) fn raw(&self) -> Result<RawImage<'a>, ImageError> {
+        let size = Size::new(self.width as usize, self.height as usize);
+        let (step, big_endian) = (self.step as usize, self.is_bigendian != 0);
+        RawImage::new(size, step, self.encoding.parse()?, big_endian, self.data)
+    }
+}
+
+impl CameraInfo {
+    pub(crate) fn new(header: Header, calibration: &Calibration) -> Self {
+        let Calibration { size, roi, .. } = calibration;
+        Self {
+            header,
+            height: size.height as u32,
+            width: size.width as u32,
+            distortion_model: calibration.distortion_model.clone(),
+            d: calibration.d.clone(),
+            k: calibration.k,
+            r: calibration.r,
+            p: calibration.p,
+            binning_x: calibration.binning[0] as u32,
+            binning_y: calibration.binning[1] as u32,
+            roi: RegionOfInterest::from(*roi),
+        }
+    }
+
+    pub(crate) fn calibration(self) -> Calibration {
+        Calibration {
+            size: Size::new(self.width as usize, self.height as usize),
+            distortion_model: self.distortion_model,
+            d: self.d,
+            k: self.k,
+            r: self.r,
+            p: self.p,
+            binning: [self.binning_x as usize, self.binning_y as usize],
+            roi: Roi {
+                x: self.roi.x_offset as usize,
+                y: self.roi.y_offset as usize,
+                size: Size::new(self.roi.width as usize, self.roi.height as usize),
+            },
+        }
+    }
+}
+
+impl From<Roi> for RegionOfInterest {
+    fn from(roi: Roi) -> Self {
+        Self {
+            x_offset: roi.x as u32,
+            y_offset: roi.y as u32,
+            height: roi.size.height as u32,
+            width: roi.size.width as u32,
+            do_rectify: false,
+        }
+    }
+}
+
+impl<'a> PointCloud2<'a> {
+    pub(crate) fn new(header: Header, cloud: &'a PointCloud) -> Self {
+        let (size, layout) = (cloud.size(), cloud.layout());
+        let rgb = layout.rgb_offset.map(|offset| ("rgb", offset as u32));
+        let fields = [("x", 0), ("y", 4), ("z", 8)].into_iter().chain(rgb);
+        Self {
+            header,
+            height: size.height as u32,
+            width: size.width as u32,
+            fields: fields
+                .map(|(name, at)| PointField::float(name, at))
+                .collect(),
+            is_bigendian: cfg!(target_endian = "big"),
+            point_step: layout.point_step as u32,
+            row_step: (size.width * layout.point_step) as u32,
+            data: cloud.data(),
+            is_dense: cloud.is_dense(),
+        }
+    }
+}

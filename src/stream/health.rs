@@ -1,0 +1,246 @@
+//! Watches a stream, and names the cause and the fix when it falters.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use super::intake::Channel;
+use super::{Diagnosis, Intake, Losses, Outcome, Role, Severity};
+
+/// How long nothing may come, or nothing pair, before that is a fault.
+const PATIENCE: Duration = Duration::from_secs(3);
+/// How long a passing fault stays in view, so that a report each second cannot miss it.
+const LINGER: Duration = Duration::from_secs(2);
+/// Losses are judged over this much time.
+const WINDOW: Duration = Duration::from_secs(4);
+/// A frame that takes this long is past any first build of the kernels.
+const HUNG: Duration = Duration::from_secs(30);
+/// The least time between two log lines about one fault.
+const THROTTLE: Duration = Duration::from_secs(30);
+/// How many faults with one code are told apart, so that ever new garbage cannot flood the log.
+const VARIANTS: usize = 8;
+
+const BUFFER_ADVICE: &str = "large images get lost on best effort: make the subscription reliable \
+    with `qos_overrides.<topic>.subscription.reliability`, and enlarge the transport's buffers \
+    (FASTRTPS_DEFAULT_PROFILES_FILE with the profile in config/, or net.core.rmem_max)";
+
+#[derive(Default)]
+pub(crate) struct Health {
+    /// When the worker took the job that it has not finished.
+    busy_since: Option<Duration>,
+    /// What frames gave, and when each was last seen.
+    seen: Vec<(Diagnosis, Duration)>,
+    last_outcome_at: Duration,
+    /// Complete frames and losses at the checks of the last [`WINDOW`].
+    samples: VecDeque<(Duration, u64, Losses)>,
+    logged: Vec<(Diagnosis, Duration)>,
+}
+
+impl Health {
+    /// The worker took a job.
+    pub(crate) fn begin(&mut self, now: Duration) {
+        self.busy_since = Some(now);
+    }
+
+    /// The worker finished it. Logs what is wrong with it.
+    pub(crate) fn finish(&mut self, outcome: &Outcome, now: Duration) {
+        self.busy_since = None;
+        self.last_outcome_at = now;
+        self.seen.retain(|(_, at)| now < *at + LINGER);
+        for diagnosis in &outcome.diagnoses {
+            self.seen.retain(|(seen, _)| seen.code != diagnosis.code);
+        }
+        for diagnosis in &outcome.diagnoses {
+            self.seen.push((diagnosis.clone(), now));
+            self.log(diagnosis, now);
+        }
+    }
+
+    /// All that is wrong now, the worst first. Logs it too. Call this about once a second.
+    pub(crate) fn check(&mut self, intake: &Intake, now: Duration) -> Vec<Diagnosis> {
+        let mut found = Vec::new();
+        if intake.channels[0].subscribed_at.is_some() {
+            let recent = |at: Duration| now < at + LINGER;
+            let seen = self.seen.iter();
+            let seen = seen.filter(|(_, at)| recent(*at) || *at == self.last_outcome_at);
+            let unreadable = intake.unreadable.iter().filter(|(_, at)| recent(*at));
+            found.extend(seen.chain(unreadable).map(|(seen, _)| seen.clone()));
+            found.extend(
+                self.busy_since
+                    .and_then(|since| busy(now.saturating_sub(since))),
+            );
+            found.extend(
+                intake
+                    .channels
+                    .iter()
+                    .filter_map(|c| silence(intake, c, now)),
+            );
+            found.extend(stamps(intake, now));
+            found.extend(self.losses(intake, now));
+        } else {
+            self.seen.clear();
+            self.samples.clear();
+        }
+        found.sort_by_key(|diagnosis| std::cmp::Reverse(diagnosis.severity));
+        for diagnosis in &found {
+            self.log(diagnosis, now);
+        }
+        found
+    }
+
+    /// Logs a diagnosis, unless one like it was logged a short while ago.
+    pub(crate) fn log(&mut self, diagnosis: &Diagnosis, now: Duration) {
+        self.logged.retain(|(_, at)| now < *at + THROTTLE);
+        let kin = || self.logged.iter().filter(|(d, _)| d.code == diagnosis.code);
+        if kin().count() >= VARIANTS || kin().any(|(logged, _)| logged.is_like(diagnosis)) {
+            return;
+        }
+        self.logged.push((diagnosis.clone(), now));
+        match diagnosis.severity {
+            Severity::Info => tracing::info!("{}", diagnosis.message),
+            Severity::Warning => tracing::warn!("{}", diagnosis.message),
+            Severity::Error => tracing::error!("{}", diagnosis.message),
+        }
+    }
+
+    /// Whether many recent frames were dropped, or images left unpaired.
+    fn losses(&mut self, intake: &Intake, now: Duration) -> Vec<Diagnosis> {
+        const FEW: u64 = 2;
+        let losses = intake.losses();
+        self.samples.retain(|(at, ..)| now <= *at + WINDOW);
+        self.samples.push_back((now, intake.frames, losses));
+        let (_, frames_then, then) = self.samples[0];
+        let frames = intake.frames - frames_then;
+        let many = |lost: u64| frames > 0 && lost > FEW && lost * 10 > frames;
+
+        let mut found = Vec::new();
+        let unpaired = losses.unpaired - then.unpaired;
+        if many(unpaired) {
+            let message = format!(
+                "{unpaired} images found no partner while {frames} pairs formed ({}). Check that \
+                 both cameras run at one rate, and that `queue_size` covers one's lead; \
+                 {BUFFER_ADVICE}",
+                counts(intake)
+            );
+            found.push(Diagnosis::warning("images_lost", message));
+        }
+        let dropped = losses.dropped - then.dropped;
+        if many(dropped) {
+            let message = format!(
+                "frames come faster than they are processed: {dropped} of the last {frames} were \
+                 dropped for newer ones. To keep up, lower the rate or the size, or choose faster \
+                 settings"
+            );
+            found.push(Diagnosis::info("frames_dropped", message));
+        }
+        found
+    }
+}
+
+fn counts(intake: &Intake) -> String {
+    let counts = intake
+        .counts()
+        .map(|(name, count)| format!("{name}: {count}"));
+    format!("messages on {}", counts.collect::<Vec<_>>().join(", "))
+}
+
+fn busy(time: Duration) -> Option<Diagnosis> {
+    let seconds = time.as_secs();
+    if time >= HUNG {
+        let message = format!(
+            "one frame has taken {seconds} s, so the device has hung; restart the node, and look \
+             for GPU resets in dmesg"
+        );
+        return Some(Diagnosis::error("device_hung", message));
+    }
+    let message = format!(
+        "one frame has taken {seconds} s so far: its kernels are being built, which happens once, \
+         or the device has hung, and the node needs a restart"
+    );
+    (time >= PATIENCE).then(|| Diagnosis::warning("device_busy", message))
+}
+
+/// Whether an input that frames depend on says nothing.
+fn silence(intake: &Intake, channel: &Channel, now: Duration) -> Option<Diagnosis> {
+    let (input, subscribed_at) = (&channel.input, channel.subscribed_at?);
+    let name = &input.resolved;
+    let long_ago = |at: Duration| now >= at + PATIENCE;
+    let code = match input.role {
+        Role::Frame if intake.ended => (channel.count == 0).then_some("no_input")?,
+        Role::Frame => {
+            let last = channel.last_arrival.unwrap_or_default().max(subscribed_at);
+            long_ago(last).then_some("no_input")?
+        }
+        Role::Calibration => {
+            let overdue = intake.ended || long_ago(subscribed_at);
+            (overdue && channel.recent.is_empty()).then_some("no_calibration")?
+        }
+        Role::Extra => {
+            let missed = channel.missed >= 5;
+            let message = format!(
+                "{name} is published, but does not come in time with the frames' stamps, so they \
+                 go without it; check its stamps and its delay"
+            );
+            return missed.then(|| Diagnosis::warning("input_out_of_step", message));
+        }
+    };
+    let fix = match channel.publishers {
+        0 => format!(
+            "Nobody publishes it: start the driver, or remap `{}` to its topic{}",
+            input.topic.name, input.advice
+        ),
+        _ if input.role == Role::Frame => {
+            format!("It has a publisher, so check that the driver still sends; {BUFFER_ADVICE}")
+        }
+        _ => format!(
+            "It has a publisher, so have the driver send it again{}",
+            input.advice
+        ),
+    };
+    let message = format!("no message arrives on {name} ({}). {fix}", counts(intake));
+    Some(Diagnosis::error(code, message))
+}
+
+/// Whether the two sides' stamps keep them from pairing, or make the pairs doubtful.
+fn stamps(intake: &Intake, now: Duration) -> Option<Diagnosis> {
+    /// Beyond this, two cameras that run freely are not the explanation.
+    const OTHER_CLOCK: Duration = Duration::from_millis(500);
+    /// At a robot's turning rate, this much moves the image by a few pixels.
+    const DOUBTFUL: Duration = Duration::from_millis(10);
+
+    let skew = intake.skew()?;
+    let ms = skew.as_secs_f64() * 1e3;
+    let stuck = |since| now >= since + PATIENCE || intake.ended && intake.frames == 0;
+    if intake.stuck_since.is_some_and(stuck) {
+        let tolerated = |tolerance| skew <= Duration::from_nanos(tolerance);
+        let fix = if skew > OTHER_CLOCK {
+            "The cameras are on different clocks, or one lags far behind: stamp both from one \
+             clock"
+                .to_owned()
+        } else if intake.settings.tolerance().is_none_or(tolerated) {
+            format!("Partners are lost, or come late: raise `queue_size`; {BUFFER_ADVICE}")
+        } else {
+            format!(
+                "To pair them, set approximate_sync:=true and \
+                 approximate_sync_tolerance_seconds:={}",
+                (2.0 * ms).ceil() / 1e3
+            )
+        };
+        let message = format!(
+            "left and right images do not pair: their stamps differ by {ms:.3} ms ({}). {fix}",
+            counts(intake)
+        );
+        Some(Diagnosis::error("unpaired", message))
+    } else if intake.pairer.stamps_stand_still() {
+        let message = "the images' stamps do not advance, so pairs form by order of arrival and \
+                       may be of different moments; have the driver stamp each image";
+        Some(Diagnosis::warning("stamps_frozen", message))
+    } else if intake.settings.approximate_sync && intake.frames > 1 && skew > DOUBTFUL {
+        let message = format!(
+            "the images of a pair are taken {ms:.1} ms apart, so whatever moves gets a wrong \
+             depth; trigger the cameras together"
+        );
+        Some(Diagnosis::warning("large_skew", message))
+    } else {
+        None
+    }
+}

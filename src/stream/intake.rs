@@ -1,0 +1,318 @@
+//! Turns arriving messages into jobs, and accounts for those that never become one.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::pairing::Pairer;
+use super::{Diagnosis, Input, Job, PairingSettings, Received, Role};
+use crate::messages::{Header, Message};
+
+/// How long a frame waits for a companion that has been coming with each frame.
+const GRACE: Duration = Duration::from_millis(100);
+
+/// What never reached the worker.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Losses {
+    /// Frames overtaken by a newer one.
+    pub(crate) dropped: u64,
+    /// Frames for which no calibration came.
+    pub(crate) uncalibrated: u64,
+    /// Messages without a readable header.
+    pub(crate) unreadable: u64,
+    /// Images whose partner never came.
+    pub(crate) unpaired: u64,
+}
+
+/// One input, and what has come on it.
+pub(super) struct Channel {
+    pub(super) input: Arc<Input>,
+    pub(super) subscribed_at: Option<Duration>,
+    pub(super) publishers: usize,
+    pub(super) count: u64,
+    pub(super) last_arrival: Option<Duration>,
+    /// A companion's latest messages.
+    pub(super) recent: VecDeque<Arc<Received>>,
+    /// Whether a companion comes with each frame, so that it is worth waiting for.
+    in_step: bool,
+    /// How many frames in a row found no companion with their stamp.
+    pub(super) missed: u64,
+}
+
+impl Channel {
+    fn companion(&self, frame: &Frame, slack: u64) -> Option<&Arc<Received>> {
+        let mut newest_first = self.recent.iter().rev();
+        newest_first.find(|message| frame.mark.goes_with(message, slack))
+    }
+}
+
+/// The stamps of a frame's first and last message, and when it became complete.
+#[derive(Clone, Copy)]
+struct Mark {
+    stamps: [i64; 2],
+    complete_at: Duration,
+}
+
+impl Mark {
+    fn goes_with(&self, message: &Received, slack: u64) -> bool {
+        let near = |stamp: &i64| stamp.abs_diff(message.stamp()) <= slack;
+        self.stamps.iter().any(near)
+    }
+}
+
+struct Frame {
+    messages: Vec<Arc<Received>>,
+    mark: Mark,
+    run: u64,
+}
+
+pub(crate) struct Intake {
+    pub(super) settings: PairingSettings,
+    pub(super) channels: Vec<Channel>,
+    pub(super) pairer: Pairer,
+    /// Since when an image of each side has waited, with no pair forming.
+    pub(super) stuck_since: Option<Duration>,
+    /// How many frames became complete.
+    pub(super) frames: u64,
+    /// The latest message without a readable header, and when it came.
+    pub(super) unreadable: Option<(Diagnosis, Duration)>,
+    pub(super) ended: bool,
+    waiting: VecDeque<Frame>,
+    /// The latest frame, and any others of the last [`GRACE`].
+    marks: VecDeque<Mark>,
+    run: u64,
+    losses: Losses,
+}
+
+impl Intake {
+    /// Other methods take an input's index in `inputs`. None is subscribed yet.
+    pub(crate) fn new(inputs: Vec<Input>, settings: PairingSettings) -> Self {
+        let channel = |input| Channel {
+            input: Arc::new(input),
+            subscribed_at: None,
+            publishers: 0,
+            count: 0,
+            last_arrival: None,
+            recent: VecDeque::new(),
+            in_step: false,
+            missed: 0,
+        };
+        Self {
+            settings,
+            channels: inputs.into_iter().map(channel).collect(),
+            pairer: Pairer::default(),
+            stuck_since: None,
+            frames: 0,
+            unreadable: None,
+            ended: false,
+            waiting: VecDeque::new(),
+            marks: VecDeque::new(),
+            run: 0,
+            losses: Losses::default(),
+        }
+    }
+
+    pub(crate) fn configure(&mut self, settings: PairingSettings) {
+        self.settings = settings;
+    }
+
+    /// Only subscribed inputs are expected to speak. Leaving a frame input pauses the stream; the
+    /// calibration is kept, since it may not be sent again.
+    pub(crate) fn set_subscribed(&mut self, input: usize, subscribed: bool, now: Duration) {
+        let channel = &mut self.channels[input];
+        if subscribed {
+            channel.subscribed_at.get_or_insert(now);
+        } else if channel.subscribed_at.take().is_some() {
+            match channel.input.role {
+                Role::Frame => {
+                    self.pairer.clear();
+                    self.stuck_since = None;
+                    self.losses.dropped += self.waiting.drain(..).count() as u64;
+                    self.run += 1;
+                }
+                Role::Extra => channel.recent.clear(),
+                Role::Calibration => {}
+            }
+        }
+    }
+
+    /// Tells a topic that nobody publishes from one whose messages do not get through.
+    pub(crate) fn set_publishers(&mut self, input: usize, publishers: usize) {
+        let channel = &mut self.channels[input];
+        if channel.input.role == Role::Extra && channel.publishers != publishers {
+            channel.in_step = publishers > 0;
+        }
+        channel.publishers = publishers;
+    }
+
+    pub(crate) fn receive(&mut self, input: usize, cdr: Vec<u8>, now: Duration) {
+        let channel = &mut self.channels[input];
+        channel.count += 1;
+        channel.last_arrival = Some(now);
+        let header = match Header::from_cdr(&cdr) {
+            Ok(header) => header,
+            Err(error) => {
+                let cause = format!("{}: a message is {error}", channel.input.resolved);
+                self.unreadable = Some((Diagnosis::error("bad_message", cause), now));
+                self.losses.unreadable += 1;
+                return;
+            }
+        };
+        let message = Arc::new(Received {
+            header,
+            input: channel.input.clone(),
+            arrival: now,
+            cdr,
+        });
+        if channel.input.role != Role::Frame {
+            self.receive_companion(input, message);
+        } else if self.is_stereo() {
+            self.pairer.push(input, message, &self.settings);
+            while let Some(pair) = self.pairer.pop(&self.settings) {
+                self.stuck_since = None;
+                self.complete(pair.into(), now);
+            }
+            if self.pairer.is_stuck() {
+                self.stuck_since.get_or_insert(now);
+            }
+        } else {
+            self.complete(vec![message], now);
+        }
+    }
+
+    /// The newest job that is ready; older frames are dropped. A frame also becomes ready by
+    /// waiting, so ask again every few tens of milliseconds.
+    pub(crate) fn newest(&mut self, now: Duration) -> Option<Job> {
+        let place = self.waiting.iter().rposition(|f| self.is_ready(f, now))?;
+        self.losses.dropped += self.waiting.drain(..place).count() as u64;
+        self.next(now)
+    }
+
+    /// The oldest job, if it is ready. Called after each message, it drops no frame.
+    pub(crate) fn next(&mut self, now: Duration) -> Option<Job> {
+        if !self.is_ready(self.waiting.front()?, now) {
+            return None;
+        }
+        let frame = self.waiting.pop_front()?;
+        let mut companions = Vec::new();
+        for channel in &mut self.channels {
+            let own = channel.companion(&frame, self.settings.slack()).cloned();
+            channel.in_step = own.is_some();
+            let expected = channel.subscribed_at.is_some() && channel.publishers > 0;
+            channel.missed = if own.is_none() && expected {
+                channel.missed + 1
+            } else {
+                0
+            };
+            let latest = channel.recent.back().cloned();
+            companions.extend(own.or(latest.filter(|_| channel.input.role == Role::Calibration)));
+        }
+        Some(Job {
+            messages: [frame.messages, companions].concat(),
+            skew: frame.mark.stamps[1] - frame.mark.stamps[0],
+            run: frame.run,
+            waited: now.saturating_sub(frame.mark.complete_at),
+            losses: self.losses(),
+        })
+    }
+
+    /// No more messages will come, so nothing is waited for any longer.
+    pub(crate) fn end(&mut self) {
+        self.ended = true;
+        self.pairer.clear();
+        if !self.is_calibrated() {
+            self.losses.uncalibrated += self.waiting.drain(..).count() as u64;
+        }
+    }
+
+    pub(crate) fn losses(&self) -> Losses {
+        Losses {
+            unpaired: self.pairer.unpaired,
+            ..self.losses
+        }
+    }
+
+    /// How many frames became complete, whatever then came of them.
+    pub(crate) fn frames(&self) -> u64 {
+        self.frames
+    }
+
+    /// Each input's full name, and how many messages came on it.
+    pub(crate) fn counts(&self) -> impl Iterator<Item = (&str, u64)> {
+        let channels = self.channels.iter();
+        channels.map(|channel| (channel.input.resolved.as_str(), channel.count))
+    }
+
+    /// The typical distance between left and right stamps of late.
+    pub(crate) fn skew(&self) -> Option<Duration> {
+        self.pairer.skew().map(Duration::from_nanos)
+    }
+
+    fn is_stereo(&self) -> bool {
+        let second = self.channels.get(1);
+        second.is_some_and(|channel| channel.input.role == Role::Frame)
+    }
+
+    fn is_calibrated(&self) -> bool {
+        let lacking = |c: &Channel| c.input.role == Role::Calibration && c.recent.is_empty();
+        !self.channels.iter().any(lacking)
+    }
+
+    fn is_ready(&self, frame: &Frame, now: Duration) -> bool {
+        let awaited = |channel: &Channel| {
+            channel.in_step
+                && channel.subscribed_at.is_some()
+                && channel.companion(frame, self.settings.slack()).is_none()
+        };
+        // The last frame that the queue holds does not wait, or the next one would push it out.
+        let patient = !self.ended
+            && now < frame.mark.complete_at + GRACE
+            && self.waiting.len() < self.capacity();
+        self.is_calibrated() && !(patient && self.channels.iter().any(awaited))
+    }
+
+    /// How many frames, and messages of each companion, are kept.
+    fn capacity(&self) -> usize {
+        self.settings.queue_size.max(2)
+    }
+
+    fn receive_companion(&mut self, input: usize, message: Arc<Received>) {
+        let (slack, capacity) = (self.settings.slack(), self.capacity());
+        let channel = &mut self.channels[input];
+        channel.in_step |= self.marks.iter().any(|mark| {
+            mark.goes_with(&message, slack) && message.arrival < mark.complete_at + GRACE
+        });
+        let recent = &mut channel.recent;
+        if recent.back().is_some_and(|m| message.stamp() < m.stamp()) {
+            recent.clear();
+        }
+        recent.drain(..recent.len().saturating_sub(capacity));
+        recent.push_back(message);
+    }
+
+    fn complete(&mut self, messages: Vec<Arc<Received>>, now: Duration) {
+        let mark = Mark {
+            stamps: [0, messages.len() - 1].map(|place| messages[place].stamp()),
+            complete_at: now,
+        };
+        if self.marks.back().is_some_and(|m| mark.stamps < m.stamps) {
+            self.run += 1;
+        }
+        self.marks.retain(|mark| now < mark.complete_at + GRACE);
+        self.marks.push_back(mark);
+
+        let surplus = self.waiting.len().saturating_sub(self.capacity() - 1);
+        self.waiting.drain(..surplus);
+        match self.is_calibrated() {
+            true => self.losses.dropped += surplus as u64,
+            false => self.losses.uncalibrated += surplus as u64,
+        }
+        self.frames += 1;
+        let run = self.run;
+        self.waiting.push_back(Frame {
+            messages,
+            mark,
+            run,
+        });
+    }
+}

@@ -1,0 +1,147 @@
+//! Pairs two cameras' images by stamp.
+//!
+//! Two images pair when each is the other's nearest. Knowing the cameras' periods tells that no
+//! nearer one can come, so approximate pairing seldom has to wait for the next frame.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::Received;
+use crate::params::{Rules, parameters};
+
+/// How many stamps of each side are kept, to measure period and skew.
+const HISTORY: usize = 16;
+/// The skew that is taken for a best fit until the period is known, in nanoseconds.
+const FIRST_FIT: u64 = 10_000_000;
+
+parameters! {
+    /// How left and right images are paired.
+    pub(crate) struct PairingSettings {
+        /// Pairs the images whose stamps are nearest, where the default needs them equal.
+        approximate_sync: bool = false;
+        /// With `approximate_sync`, the most that a pair's stamps may differ; 0 is no limit.
+        approximate_sync_tolerance_seconds: f64 = 0.0, 0.0..=3600.0;
+        /// How many images of each side may wait for their partner.
+        queue_size: usize = 5, 1..=1000;
+    }
+}
+
+impl Rules for PairingSettings {}
+
+impl PairingSettings {
+    /// The most that a pair's stamps may differ, in nanoseconds, if there is a limit.
+    pub(super) fn tolerance(&self) -> Option<u64> {
+        let tolerance = (self.approximate_sync_tolerance_seconds * 1e9).round() as u64;
+        match self.approximate_sync {
+            false => Some(0),
+            true => (tolerance > 0).then_some(tolerance),
+        }
+    }
+
+    /// How far from a frame's stamps that of a companion may lie, in nanoseconds.
+    pub(super) fn slack(&self) -> u64 {
+        self.tolerance().unwrap_or(FIRST_FIT).min(FIRST_FIT)
+    }
+}
+
+#[derive(Default)]
+struct Side {
+    queue: VecDeque<Arc<Received>>,
+    /// The latest stamps, in order, paired or not.
+    stamps: VecDeque<i64>,
+}
+
+impl Side {
+    /// The shortest recent interval, since lost frames only lengthen one.
+    fn period(&self) -> Option<u64> {
+        let intervals = self.stamps.iter().zip(self.stamps.iter().skip(1));
+        intervals.map(|(a, b)| a.abs_diff(*b)).min()
+    }
+
+    /// The place in the queue of the image nearest to `stamp`; of equals, the later.
+    fn nearest(&self, stamp: i64) -> Option<usize> {
+        let distance = |&place: &usize| self.queue[place].stamp().abs_diff(stamp);
+        (0..self.queue.len()).rev().min_by_key(distance)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Pairer {
+    sides: [Side; 2],
+    /// Images given up so far.
+    pub(super) unpaired: u64,
+}
+
+impl Pairer {
+    pub(super) fn push(&mut self, side: usize, image: Arc<Received>, settings: &PairingSettings) {
+        let Side { queue, stamps } = &mut self.sides[side];
+        let before = queue.len();
+        // The other side is left alone: it may be through the same jump already.
+        if stamps.back().is_some_and(|&last| image.stamp() < last) {
+            queue.clear();
+            stamps.clear();
+        }
+        stamps.drain(..stamps.len().saturating_sub(HISTORY - 1));
+        stamps.push_back(image.stamp());
+        queue.drain(..queue.len().saturating_sub(settings.queue_size - 1));
+        self.unpaired += (before - queue.len()) as u64;
+        queue.push_back(image);
+    }
+
+    /// The oldest pair. Images that came before it are given up.
+    pub(super) fn pop(&mut self, settings: &PairingSettings) -> Option<[Arc<Received>; 2]> {
+        let places = (0..self.sides[0].queue.len()).find_map(|left| self.fit(left, settings))?;
+        self.unpaired += (places[0] + places[1]) as u64;
+        let [left, right] = [0, 1].map(|side| self.sides[side].queue.drain(..=places[side]).last());
+        Some([left?, right?])
+    }
+
+    /// The places of the left image at `left` and its partner, if that is settled.
+    fn fit(&self, left: usize, settings: &PairingSettings) -> Option<[usize; 2]> {
+        let places = [
+            left,
+            self.sides[1].nearest(self.sides[0].queue[left].stamp())?,
+        ];
+        let stamps = [0, 1].map(|side| self.sides[side].queue[places[side]].stamp());
+        let skew = stamps[0].abs_diff(stamps[1]);
+        let tolerance = settings.tolerance();
+        if self.sides[0].nearest(stamps[1]) != Some(left) || tolerance.is_some_and(|t| skew > t) {
+            return None;
+        }
+        // Only the successor of the earlier image could fit better.
+        let earlier = usize::from(stamps[1] < stamps[0]);
+        let side = &self.sides[earlier];
+        let unbeatable = side.period().map(|period| period / 2).or(tolerance);
+        let settled =
+            places[earlier] + 1 < side.queue.len() || skew <= unbeatable.unwrap_or(FIRST_FIT);
+        settled.then_some(places)
+    }
+
+    /// Gives up the images that wait.
+    pub(super) fn clear(&mut self) {
+        for side in &mut self.sides {
+            self.unpaired += side.queue.drain(..).count() as u64;
+        }
+    }
+
+    /// Whether an image of each side waits.
+    pub(super) fn is_stuck(&self) -> bool {
+        self.sides.iter().all(|side| !side.queue.is_empty())
+    }
+
+    /// The median distance from a recent left stamp to the nearest right one, in nanoseconds.
+    pub(super) fn skew(&self) -> Option<u64> {
+        let [left, right] = &self.sides;
+        let nearest = |stamp: &i64| right.stamps.iter().map(|s| s.abs_diff(*stamp)).min();
+        let mut skews: Vec<u64> = left.stamps.iter().filter_map(nearest).collect();
+        skews.sort_unstable();
+        skews.get(skews.len().saturating_sub(1) / 2).copied()
+    }
+
+    /// Whether the last few images of a side all had one stamp.
+    pub(super) fn stamps_stand_still(&self) -> bool {
+        let still =
+            |side: &Side| side.stamps.len() == HISTORY && side.stamps.front() == side.stamps.back();
+        self.sides.iter().any(still)
+    }
+}

@@ -1,0 +1,171 @@
+//! Runs a processor: its device, its recovery from device faults, and its statistics.
+
+use std::time::{Duration, Instant};
+
+use super::{Diagnosis, Failure, Job, Outbox, Outgoing, Processor, Topic, Wanted};
+use crate::gpu::{Device, DeviceError, Timings};
+use crate::image::Size;
+use crate::messages::FrameStats;
+
+/// The worker fills this output for every processor.
+pub(crate) const STATS: Topic = Topic::of::<FrameStats>("stats");
+
+/// After this many device faults with no good frame between them, opening it again is no cure.
+const MAX_FAULTS: u32 = 5;
+
+/// What a processor says of a frame that it finished.
+#[derive(Debug, Default)]
+pub(crate) struct Report {
+    /// Of the outputs.
+    pub(crate) size: Size,
+    /// The share of pixels with a value.
+    pub(crate) density: f32,
+    pub(crate) timings: Timings,
+    /// The rectified pair's misalignment, in pixels.
+    pub(crate) vertical_offset: Option<f32>,
+    /// Packets that went missing just before this one.
+    pub(crate) missing_packets: u64,
+    /// Given again with each frame, for as long as they hold.
+    pub(crate) doubts: Vec<Diagnosis>,
+}
+
+/// What came of a job.
+#[derive(Default)]
+pub(crate) struct Outcome {
+    /// Empty if the frame failed.
+    pub(crate) messages: Vec<Outgoing>,
+    /// `None` if the frame failed.
+    pub(crate) stats: Option<FrameStats>,
+    /// Why it failed, or what is doubtful about it.
+    pub(crate) diagnoses: Vec<Diagnosis>,
+    /// The device keeps failing, and the program should exit with an error.
+    pub(crate) fatal: bool,
+}
+
+pub(crate) struct Worker<P: Processor> {
+    settings: P::Settings,
+    /// `None` from a device fault until the next job.
+    processor: Option<P>,
+    device_name: String,
+    faults: u32,
+    run: u64,
+    processed: u64,
+    failed: u64,
+    missing_packets: u64,
+}
+
+impl<P: Processor> Worker<P> {
+    /// Opens the device and builds the processor.
+    pub(crate) fn new(settings: P::Settings) -> Result<Self, Failure> {
+        let mut worker = Self {
+            settings,
+            processor: None,
+            device_name: String::new(),
+            faults: 0,
+            run: 0,
+            processed: 0,
+            failed: 0,
+            missing_packets: 0,
+        };
+        worker.processor()?;
+        Ok(worker)
+    }
+
+    pub(crate) fn device_name(&self) -> &str {
+        &self.device_name
+    }
+
+    /// A refusal leaves the old settings in force.
+    pub(crate) fn configure(&mut self, settings: P::Settings) -> Result<(), Failure> {
+        self.processor()
+            .and_then(|processor| processor.configure(&settings))
+            .inspect_err(|failure| self.close_if_broken(failure))?;
+        self.settings = settings;
+        Ok(())
+    }
+
+    /// Gives every wanted output of the job, or none.
+    pub(crate) fn process(&mut self, job: &Job, wanted: &Wanted) -> Outcome {
+        let start = Instant::now();
+        let restarted = std::mem::replace(&mut self.run, job.run) != job.run;
+        let mut outbox = Outbox::new(wanted);
+        let report = self.processor().and_then(|processor| {
+            if restarted {
+                processor.reset();
+            }
+            processor.process(job, &mut outbox)
+        });
+        match report {
+            Ok(report) => {
+                self.faults = 0;
+                self.processed += 1;
+                self.missing_packets += report.missing_packets;
+                let stats = self.stats(job, &report, start.elapsed());
+                outbox.put(STATS, stats.clone());
+                Outcome {
+                    messages: outbox.into_messages(),
+                    stats: Some(stats),
+                    diagnoses: report.doubts,
+                    fatal: false,
+                }
+            }
+            Err(failure) => {
+                self.failed += 1;
+                self.close_if_broken(&failure);
+                Outcome {
+                    diagnoses: vec![failure.diagnosis()],
+                    fatal: self.faults >= MAX_FAULTS,
+                    ..Outcome::default()
+                }
+            }
+        }
+    }
+
+    fn processor(&mut self) -> Result<&mut P, Failure> {
+        let processor = match self.processor.take() {
+            Some(processor) => processor,
+            None => {
+                let device = Device::open(P::device(&self.settings))?;
+                self.device_name = device.name().to_owned();
+                P::new(&device, &self.settings)?
+            }
+        };
+        Ok(self.processor.insert(processor))
+    }
+
+    /// Nothing on a device can be trusted after a failed call, so its context goes too.
+    fn close_if_broken(&mut self, failure: &Failure) {
+        match failure {
+            Failure::Device(DeviceError::Limit { .. }) => {}
+            Failure::Device(_) => {
+                self.processor = None;
+                self.faults += 1;
+            }
+            Failure::Refused(_) | Failure::Settings(_) => {}
+        }
+    }
+
+    fn stats(&self, job: &Job, report: &Report, host: Duration) -> FrameStats {
+        let ms = |time: Duration| time.as_secs_f32() * 1e3;
+        let stages = &report.timings.stages;
+        FrameStats {
+            header: job.first().header.clone(),
+            frames_processed: self.processed,
+            frames_dropped: job.losses.dropped,
+            frames_failed: self.failed + job.losses.uncalibrated + job.losses.unreadable,
+            unpaired_images: job.losses.unpaired,
+            missing_packets: self.missing_packets,
+            width: report.size.width as u32,
+            height: report.size.height as u32,
+            density: report.density,
+            skew_ms: job.skew as f32 / 1e6,
+            vertical_offset: report.vertical_offset.unwrap_or(f32::NAN),
+            latency_ms: ms(job.waited + host),
+            host_ms: ms(host),
+            device_ms: ms(report.timings.device),
+            stage_names: stages.iter().map(|stage| stage.name.to_owned()).collect(),
+            stage_ms: stages.iter().map(|stage| ms(stage.time)).collect(),
+            device: self.device_name.clone(),
+        }
+    }
+}
