@@ -5,8 +5,12 @@
 
 mod calibration;
 mod error;
+mod extrinsics;
+mod lens;
+pub(crate) mod map;
 mod rig;
 
 pub use calibration::{Calibration, Pinhole, Roi};
 pub use error::{CalibrationError, Side};
+pub(crate) use lens::{Lens, rotation};
 pub use rig::{Rig, StereoCalibration};

@@ -76,6 +76,11 @@ impl Size {
             Ok(self)
         }
     }
+
+    /// The point midway between the first pixel and the last.
+    pub(crate) fn centre(self) -> [f64; 2] {
+        [self.width, self.height].map(|extent| (extent as f64 - 1.0) / 2.0)
+    }
 }
 
 /// A view of a camera's bytes, laid out as in a `sensor_msgs/Image`.
