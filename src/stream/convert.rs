@@ -2,6 +2,7 @@
 
 use crate::camera::{Calibration, Roi};
 use crate::cloud::PointCloud;
+use crate::files::{self, Fault};
 use crate::image::{Encoding, ImageError, OwnedImage, RawImage, Size};
 use crate::messages::{
     CameraInfo, CompressedImage, Header, ImageMessage, PointCloud2, PointField, RegionOfInterest,
@@ -12,6 +13,28 @@ impl<'a> ImageMessage<'a> {
         let size = Size::new(self.width as usize, self.height as usize);
         let (step, big_endian) = (self.step as usize, self.is_bigendian != 0);
         RawImage::new(size, step, self.encoding.parse()?, big_endian, self.data)
+    }
+}
+
+impl CompressedImage<'_> {
+    /// `format` is `<source encoding>; <codec> compressed <stored encoding>`, or a bare codec.
+    pub(crate) fn decompress(&self) -> Result<OwnedImage, Fault> {
+        let image = files::decode_image(self.data)?;
+        let Some((source, stored)) = self.format.split_once(';') else {
+            return Ok(image);
+        };
+        let source = source.trim();
+        let is_color = source.starts_with("rgb") || source.starts_with("bgr");
+        // The publisher hands its pixels to OpenCV, which takes them for BGR whatever they are.
+        let is_swapped = is_color && !stored.contains("compressed bgr");
+        let encoding = match image.raw().encoding() {
+            Encoding::Rgb8 if is_swapped => Encoding::Bgr8,
+            Encoding::Rgb16 if is_swapped => Encoding::Bgr16,
+            Encoding::Mono8 if source.starts_with("bayer") => source.replace("16", "8").parse()?,
+            Encoding::Mono16 if source.starts_with("bayer") => source.parse()?,
+            encoding => encoding,
+        };
+        Ok(image.reinterpret(encoding)?)
     }
 }
 

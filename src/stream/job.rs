@@ -54,6 +54,11 @@ impl Received {
 
     /// The pixels of an [`Input::image`], in either transport.
     pub(crate) fn pixels(&self) -> Result<Pixels<'_>, Failure> {
+        if self.input.topic.type_name == CompressedImage::TYPE {
+            let image = self.decode::<CompressedImage>()?.decompress();
+            let image = image.map_err(|cause| self.refusal("bad_image", cause))?;
+            return Ok(Pixels::Decompressed(image));
+        }
         let image = self.decode::<ImageMessage>()?.raw();
         let image = image.map_err(|cause| self.refusal("bad_image", cause))?;
         Ok(Pixels::Borrowed(image))

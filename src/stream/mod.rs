@@ -17,6 +17,7 @@ mod intake;
 mod job;
 mod outbox;
 mod pairing;
+pub(crate) mod scene;
 mod topic;
 mod worker;
 
