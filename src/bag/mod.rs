@@ -1,1 +1,133 @@
-//! Reads and writes rosbag2 bags.
+//! Reading and writing rosbag2 recordings, with no ROS installed.
+//!
+//! A bag is a folder of parts with a `metadata.yaml`, or one part on its own. A part is an MCAP or
+//! SQLite file. Reading takes all that is whole from a damaged bag, and never writes beside it.
+
+mod mcap;
+mod metadata;
+mod part;
+mod reader;
+mod sqlite;
+mod writer;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+pub(crate) use reader::Bag;
+pub(crate) use writer::{BagWriter, Destination};
+
+/// The largest message, or compressed group of messages, in bytes.
+const MAX_MESSAGE: usize = 1 << 30;
+
+/// A bag that cannot be read or written at all.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {fault}", path.display())]
+pub(crate) struct BagError {
+    path: PathBuf,
+    fault: Fault,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Fault {
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error(transparent)]
+    Mcap(#[from] ::mcap::McapError),
+    #[error(transparent)]
+    Sqlite(#[from] rusqlite::Error),
+    #[error(transparent)]
+    Yaml(#[from] yaml_serde::Error),
+    #[error("{0}")]
+    Content(&'static str),
+}
+
+impl Fault {
+    fn at(self, path: &Path) -> BagError {
+        let path = path.to_owned();
+        BagError { path, fault: self }
+    }
+}
+
+/// One message.
+pub(crate) struct Record {
+    pub(crate) topic: String,
+    /// When it was recorded, in nanoseconds since the epoch.
+    pub(crate) time: u64,
+    pub(crate) cdr: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct TopicInfo {
+    /// As in `sensor_msgs/msg/Image`.
+    pub(crate) type_name: String,
+    pub(crate) count: u64,
+}
+
+/// What a bag, or a part of one, holds.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Contents {
+    pub(crate) topics: BTreeMap<String, TopicInfo>,
+    /// The times of the first and the last message, if there is one.
+    pub(crate) span: Option<(u64, u64)>,
+}
+
+impl Contents {
+    fn add_topic(&mut self, name: &str, type_name: &str, serialization: &str, count: u64) {
+        let type_name = match type_name.split_once('/') {
+            _ if serialization != "cdr" => format!("{type_name} as {serialization}"),
+            // The first bags left out the `msg`.
+            Some((package, name)) if !name.contains('/') => format!("{package}/msg/{name}"),
+            _ => type_name.to_owned(),
+        };
+        self.add(name, TopicInfo { type_name, count });
+    }
+
+    fn add(&mut self, name: &str, topic: TopicInfo) {
+        let known = self.topics.entry(name.to_owned());
+        known
+            .and_modify(|known| known.count = known.count.saturating_add(topic.count))
+            .or_insert(topic);
+    }
+
+    fn cover(&mut self, (first, last): (u64, u64)) {
+        let span = self.span.get_or_insert((first, last));
+        *span = (span.0.min(first), span.1.max(last));
+    }
+}
+
+/// The topics to read, each with the times wanted of it.
+pub(crate) type Selection = BTreeMap<String, Range<u64>>;
+
+/// What reading had to leave out.
+#[derive(Debug, Default)]
+pub(crate) struct Damage {
+    /// Messages that were skipped; a damaged stretch of unknown length counts as one.
+    pub(crate) corrupt: u64,
+    /// The first few faults, in words. Each has been logged.
+    pub(crate) notes: Vec<String>,
+}
+
+impl Damage {
+    fn note(&mut self, path: &Path, fault: impl std::fmt::Display) {
+        const MAX_NOTES: usize = 10;
+        let note = format!("{}: {fault}", path.display());
+        if self.notes.len() < MAX_NOTES && !self.notes.contains(&note) {
+            tracing::warn!("{note}");
+            self.notes.push(note);
+        }
+    }
+
+    fn cut_off(&mut self, path: &Path) {
+        let fault = "the recording is cut off, as after a crash; reading its whole messages";
+        self.note(path, fault);
+    }
+
+    fn skip(&mut self, path: &Path, messages: usize, cause: impl std::fmt::Display) {
+        self.corrupt += messages.max(1) as u64;
+        self.note(path, format_args!("skipping corrupt data: {cause}"));
+    }
+}
+
+#[cfg(test)]
+mod tests;

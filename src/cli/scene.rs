@@ -1,8 +1,59 @@
 //! `parallax scene`.
 
-#[derive(clap::Args)]
-pub(super) struct Args {}
+use anyhow::ensure;
 
-pub(super) fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("this command is not built yet")
+use super::parameters::ParameterArgs;
+use super::replay::recording::{Interrupt, OutputArgs, progress_bar};
+use crate::bag::Record;
+use crate::messages::Time;
+use crate::stream::Wanted;
+use crate::stream::scene::{SceneSettings, SceneStream};
+
+/// The first frame's stamp, in nanoseconds. It is fixed, so that two recordings are equal.
+const START: u64 = 1_700_000_000_000_000_000;
+
+/// Record the rendered stereo scene as a bag, with its true depth and disparity, and TF.
+///
+/// Parameters: width, height, rate, motion, baseline, noise and seed.
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(flatten)]
+    output: OutputArgs,
+    /// How many frames to record [default: one lap of 8 s].
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
+    frames: Option<u64>,
+    #[command(flatten)]
+    parameters: ParameterArgs,
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    let settings: SceneSettings = args.parameters.resolve()?;
+    let mut scene = SceneStream::new(&settings);
+    let wanted = Wanted::from(SceneStream::TOPICS);
+    let absolute = |name: &str| format!("/{}", name.trim_start_matches('/'));
+
+    let interrupt = Interrupt::catch()?;
+    let mut bag = args.output.create()?;
+    for topic in &wanted {
+        bag.add_topic(&absolute(topic.name), topic.type_name, false)?;
+    }
+    let frames = args.frames.unwrap_or(scene.lap());
+    let bar = progress_bar(frames);
+    for number in (0..frames).take_while(|_| !interrupt.has_come()) {
+        let time = START + number * 1_000_000_000 / u64::from(settings.rate);
+        for message in scene.frame(number, Time::from_nanos(time as i64), &wanted) {
+            let topic = absolute(message.topic.name);
+            let cdr = message.into_cdr();
+            bag.write(&Record { topic, time, cdr })?;
+        }
+        bar.inc(1);
+    }
+    bar.finish_and_clear();
+    bag.finish()?;
+
+    let (out, done) = (args.output.out.display(), bar.position());
+    ensure!(done == frames, "interrupted; {out} holds {done} frames");
+    let range = scene.disparity_range();
+    tracing::info!("wrote {frames} frames to {out}; disparity_range:={range} covers the scene");
+    Ok(())
 }

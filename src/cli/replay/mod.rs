@@ -1,5 +1,7 @@
 //! `parallax replay`.
 
+pub(super) mod recording;
+
 #[derive(clap::Args)]
 pub(super) struct Args {}
 

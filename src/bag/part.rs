@@ -1,0 +1,116 @@
+//! One file of a bag, whatever its storage and compression. Its content decides, not its name.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use super::mcap::McapPart;
+use super::sqlite::SqlitePart;
+use super::{Contents, Damage, Fault, MAX_MESSAGE, Record, Selection};
+
+const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
+
+enum Storage {
+    Mcap(McapPart),
+    Sqlite(SqlitePart),
+}
+
+pub(super) struct Part {
+    storage: Storage,
+    path: PathBuf,
+    _unpacked: Option<NamedTempFile>,
+}
+
+impl Part {
+    /// Whether a file in a folder without metadata looks like a part, by its name.
+    pub(super) fn is_named_like_one(path: &Path) -> bool {
+        let name = path.to_string_lossy().to_lowercase();
+        let name = name.trim_end_matches(".zstd");
+        name.ends_with(".mcap") || name.ends_with(".db3")
+    }
+
+    pub(super) fn open(path: &Path, damage: &mut Damage) -> Result<Self, Fault> {
+        let is_packed = magic(path)?.starts_with(ZSTD_MAGIC);
+        let unpacked = is_packed.then(|| unpack(path, damage)).transpose()?;
+        let location = unpacked.as_ref().map_or(path, NamedTempFile::path);
+        let storage = match &magic(location)?[..] {
+            mcap::MAGIC => Storage::Mcap(McapPart::open(File::open(location)?, path, damage)?),
+            b"SQLite f" => Storage::Sqlite(SqlitePart::open(location, path, damage)?),
+            b"#ROSBAG " => {
+                let fault = "it is a ROS 1 bag; convert it first, as with `rosbags-convert`";
+                return Err(Fault::Content(fault));
+            }
+            b"" => return Err(Fault::Content("the file is empty")),
+            _ => return Err(Fault::Content("it is neither an MCAP nor an SQLite file")),
+        };
+        Ok(Self {
+            storage,
+            path: path.to_owned(),
+            _unpacked: unpacked,
+        })
+    }
+
+    pub(super) fn contents(&self) -> Contents {
+        match &self.storage {
+            Storage::Mcap(part) => part.contents.clone(),
+            Storage::Sqlite(part) => part.contents(),
+        }
+    }
+
+    /// The next message in time.
+    pub(super) fn next(&mut self, selection: &Selection, damage: &mut Damage) -> Option<Record> {
+        loop {
+            let record = match &mut self.storage {
+                Storage::Mcap(part) => part.next(selection, damage),
+                Storage::Sqlite(part) => part.next(selection, damage),
+            }?;
+            // CDR starts with a zero, so a compressed message cannot be mistaken.
+            if !record.cdr.starts_with(ZSTD_MAGIC) {
+                return Some(record);
+            }
+            match decompress(&record.cdr) {
+                Ok(cdr) => return Some(Record { cdr, ..record }),
+                Err(error) => {
+                    damage.skip(&self.path, 1, format_args!("{}: {error}", record.topic));
+                }
+            }
+        }
+    }
+}
+
+fn magic(path: &Path) -> io::Result<Vec<u8>> {
+    let mut magic = Vec::new();
+    File::open(path)?.take(8).read_to_end(&mut magic)?;
+    Ok(magic)
+}
+
+fn decompress(message: &[u8]) -> io::Result<Vec<u8>> {
+    let mut cdr = Vec::new();
+    let mut decoder = zstd::Decoder::with_buffer(message)?.take(MAX_MESSAGE as u64);
+    decoder.read_to_end(&mut cdr)?;
+    Ok(cdr)
+}
+
+/// Decompresses as much of a file as is whole into the folder for temporary files.
+fn unpack(path: &Path, damage: &mut Damage) -> io::Result<NamedTempFile> {
+    let explain = |error: io::Error| {
+        let folder = std::env::temp_dir();
+        let folder = folder.display();
+        io::Error::other(format!("unpacking it in {folder} (TMPDIR): {error}"))
+    };
+    let mut decoder = zstd::Decoder::new(File::open(path)?)?;
+    let mut unpacked = NamedTempFile::new().map_err(explain)?;
+    let mut buffer = vec![0; 1 << 17];
+    loop {
+        match decoder.read(&mut buffer) {
+            Ok(0) => return Ok(unpacked),
+            Ok(read) => unpacked.write_all(&buffer[..read]).map_err(explain)?,
+            Err(error) => {
+                damage.note(path, format_args!("it unpacks only in part: {error}"));
+                return Ok(unpacked);
+            }
+        }
+    }
+}
