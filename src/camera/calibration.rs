@@ -138,7 +138,7 @@ impl Pinhole {
         let n = factor as f64;
         let block_centre = (n - 1.0) / 2.0;
         Self {
-            size: Size::new(self.size.width / factor, self.size.height / factor),
+            size: self.size.downsampled(factor),
             fx: self.fx / n,
             fy: self.fy / n,
             cx: (self.cx - block_centre) / n,

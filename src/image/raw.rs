@@ -77,6 +77,11 @@ impl Size {
         }
     }
 
+    /// The number of whole `factor` x `factor` blocks each way.
+    pub(crate) fn downsampled(self, factor: usize) -> Self {
+        Self::new(self.width / factor, self.height / factor)
+    }
+
     /// The point midway between the first pixel and the last.
     pub(crate) fn centre(self) -> [f64; 2] {
         [self.width, self.height].map(|extent| (extent as f64 - 1.0) / 2.0)

@@ -1,1 +1,329 @@
-//! Decodes, rectifies and downsamples camera images.
+//! Decodes, rectifies and downsamples camera images, and watches the calibration's health.
+//!
+//! All of it is integer arithmetic, so every device and the twins give the same bits.
+
+mod error;
+mod geometry;
+mod health;
+mod kernels;
+mod lane;
+mod memory;
+mod mono;
+mod pack;
+mod settings;
+mod twin;
+
+pub use error::PrepareError;
+pub use health::{Alignment, CalibrationDoubt, CalibrationHealth};
+pub(crate) use mono::{MonoPreparer, to_grey, to_rgb};
+pub use settings::PrepareSettings;
+
+use geometry::{Geometry, downsample_mask};
+use health::Monitor;
+use lane::Lane;
+use memory::{Canvas, Download};
+use pack::BitDepth;
+
+use crate::camera::map::Map;
+use crate::camera::{Rig, Side, StereoCalibration};
+use crate::gpu::{Device, DeviceError, Plane};
+use crate::image::{Image, RawImage, Rgb, Size};
+use crate::params::Table;
+
+/// A colour pixel on the device: blue, green, red and a zero.
+pub(crate) type Bgr0 = [u8; 4];
+
+fn rgb([blue, green, red, _]: Bgr0) -> Rgb {
+    [red, green, blue]
+}
+
+/// What a frame is to yield beyond the grey pair.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Wanted {
+    /// [`Prepared::color`].
+    pub(crate) color: bool,
+    /// [`Rectified::left`] and [`Rectified::right`].
+    pub(crate) rectified: [bool; 2],
+    /// [`Rectified::color`].
+    pub(crate) rectified_color: bool,
+}
+
+/// A frame that is ready for matching: upright, rectified and downsampled, with packed rows. A
+/// plane may be longer than `size` needs.
+#[derive(Clone, Copy)]
+pub(crate) struct Prepared<'a> {
+    pub(crate) size: Size,
+    /// The geometry at `size`, if there is a calibration.
+    pub(crate) rig: Option<Rig>,
+    /// The pair to match, after any prefilter.
+    pub(crate) left: Plane<'a, u8>,
+    pub(crate) right: Plane<'a, u8>,
+    /// The left image before any prefilter.
+    pub(crate) unfiltered: Plane<'a, u8>,
+    /// For the left and right image: 1 where a pixel lies outside the raw image, and holds a
+    /// repeat of the edge. `None` if no pixel does.
+    pub(crate) outside: [Option<Plane<'a, u8>>; 2],
+    /// The left image in colour.
+    pub(crate) color: Option<Plane<'a, Bgr0>>,
+}
+
+/// The rectified images at the cameras' own size, black outside the raw image.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Rectified {
+    pub(crate) left: Option<Image<u8>>,
+    pub(crate) right: Option<Image<u8>>,
+    /// The left image.
+    pub(crate) color: Option<Image<Rgb>>,
+}
+
+/// Turns camera images into the pair that is matched.
+pub(crate) struct Preparer {
+    device: Device,
+    settings: PrepareSettings,
+    calibration: Option<StereoCalibration>,
+    /// `None` until a frame has come with the present settings and calibration.
+    geometry: Option<Geometry>,
+    bit_depth: BitDepth,
+    monitor: Monitor,
+    views: [View; 2],
+    /// A colour image that comes apart from the left one.
+    color: Lane,
+    color_is_apart: bool,
+    color_bit_depth: BitDepth,
+    color_download: Download<Bgr0>,
+    has_color: bool,
+}
+
+/// One side of the pair.
+struct View {
+    lane: Lane,
+    outside: Option<Image<u8>>,
+    outside_reduced: Option<Canvas<u8>>,
+    download: Download<u8>,
+}
+
+impl Preparer {
+    pub(crate) fn new(device: &Device, settings: PrepareSettings) -> Result<Self, PrepareError> {
+        let mut preparer = Self {
+            device: device.clone(),
+            settings: PrepareSettings::default(),
+            calibration: None,
+            geometry: None,
+            bit_depth: BitDepth::default(),
+            monitor: Monitor::new(false),
+            views: std::array::from_fn(|_| View {
+                lane: Lane::new(device),
+                outside: None,
+                outside_reduced: None,
+                download: Download::default(),
+            }),
+            color: Lane::new(device),
+            color_is_apart: false,
+            color_bit_depth: BitDepth::default(),
+            color_download: Download::default(),
+            has_color: false,
+        };
+        preparer.configure(settings)?;
+        Ok(preparer)
+    }
+
+    /// A refusal leaves the old settings.
+    pub(crate) fn configure(&mut self, settings: PrepareSettings) -> Result<(), PrepareError> {
+        settings.validate()?;
+        if settings != self.settings {
+            self.settings = settings;
+            self.reset();
+        }
+        Ok(())
+    }
+
+    /// The calibration is checked against each new image size. Repeating one costs nothing.
+    pub(crate) fn set_calibration(&mut self, calibration: Option<&StereoCalibration>) {
+        if calibration != self.calibration.as_ref() {
+            self.calibration = calibration.cloned();
+            self.reset();
+        }
+    }
+
+    /// Forgets earlier frames: the next gives what it would give as the first.
+    pub(crate) fn reset(&mut self) {
+        self.geometry = None;
+    }
+
+    /// Queues a frame. `color` is the left camera's colour image, where that is not `left` itself.
+    pub(crate) fn submit(
+        &mut self,
+        left: RawImage<'_>,
+        right: RawImage<'_>,
+        color: Option<RawImage<'_>>,
+        wanted: Wanted,
+    ) -> Result<Prepared<'_>, PrepareError> {
+        // A frame that failed later on may have left its requests open.
+        self.collect()?;
+        let color = color.filter(|_| wanted.color || wanted.rectified_color);
+        self.fit_geometry(common_size(left, right, color)?)?;
+        self.has_color = wanted.color;
+
+        let factor = self.settings.downsample;
+        self.bit_depth.observe(left);
+        let observed = self.bit_depth.observe(right);
+        for (view, image) in self.views.iter_mut().zip([left, right]) {
+            view.lane.upload(image, self.settings.bits_or(observed))?;
+            view.lane.make_grey(factor)?;
+        }
+        self.watch_alignment()?;
+
+        self.color_is_apart = color.is_some();
+        if let Some(image) = color {
+            let bits = self.settings.bits_or(self.color_bit_depth.observe(image));
+            self.color.upload(image, bits)?;
+            self.color.make_color(factor)?;
+        } else if wanted.color || wanted.rectified_color {
+            self.views[0].lane.make_color(factor)?;
+        }
+        self.request_rectified(wanted)?;
+        Ok(self.prepared())
+    }
+
+    /// What the last [`submit`](Self::submit) returned. Panics if that failed.
+    pub(crate) fn prepared(&self) -> Prepared<'_> {
+        let (geometry, factor) = (self.geometry(), self.settings.downsample);
+        let [left, right] = self.views.each_ref().map(|view| view.lane.grey().reduced);
+        Prepared {
+            size: geometry.size.downsampled(factor),
+            rig: geometry.rig.map(|rig| rig.downsampled(factor)),
+            left,
+            right,
+            unfiltered: left,
+            outside: (self.views.each_ref())
+                .map(|view| view.outside_reduced.as_ref().map(Canvas::plane)),
+            color: self.has_color.then(|| {
+                let lane = if self.color_is_apart {
+                    &self.color
+                } else {
+                    &self.views[0].lane
+                };
+                lane.color().reduced
+            }),
+        }
+    }
+
+    /// The last frame's wanted images, once the device has finished.
+    pub(crate) fn collect(&mut self) -> Result<Rectified, DeviceError> {
+        let [left, right] = &mut self.views;
+        let color = self.color_download.collect(left.outside.as_ref())?;
+        Ok(Rectified {
+            left: left.download.collect(left.outside.as_ref())?,
+            right: right.download.collect(right.outside.as_ref())?,
+            color: color.map(|image| image.map(rgb)),
+        })
+    }
+
+    /// What the recent frames say of the calibration. `min_disparity` is where the search starts,
+    /// in the cameras' pixels.
+    pub(crate) fn health(&self, min_disparity: f64) -> CalibrationHealth {
+        let rig = self.geometry.as_ref().and_then(|geometry| geometry.rig);
+        self.monitor.health(rig, min_disparity)
+    }
+
+    fn geometry(&self) -> &Geometry {
+        self.geometry.as_ref().expect("a frame has been submitted")
+    }
+
+    /// Starts afresh if the size, the settings or the calibration has changed.
+    fn fit_geometry(&mut self, size: Size) -> Result<(), PrepareError> {
+        if self
+            .geometry
+            .as_ref()
+            .is_some_and(|known| known.size == size)
+        {
+            return Ok(());
+        }
+        self.geometry = None;
+        let geometry = Geometry::new(&self.settings, self.calibration.as_ref(), size)?;
+        for (view, side) in self.views.iter_mut().zip([Side::Left, Side::Right]) {
+            let map = geometry.map(side, None);
+            view.set_map(&self.device, &geometry, map, self.settings.downsample)?;
+        }
+        self.color.set_map(geometry.map(Side::Left, None))?;
+        (self.bit_depth, self.color_bit_depth) = Default::default();
+        self.monitor = Monitor::new(self.settings.auto_align);
+        self.geometry = Some(geometry);
+        Ok(())
+    }
+
+    /// Shows the monitor the pair when it asks, and redoes the right image if its correction moves.
+    fn watch_alignment(&mut self) -> Result<(), DeviceError> {
+        let geometry = self.geometry.as_ref().expect("fitted first");
+        let [left, right] = &mut self.views;
+        let moved = self.monitor.advance(geometry.is_vertical(), || {
+            let read = |view: &View| memory::read_now(view.lane.grey().full, geometry.size);
+            Ok([read(left)?, read(right)?])
+        })?;
+        if moved {
+            let map = geometry.map(Side::Right, self.monitor.correction());
+            right.set_map(&self.device, geometry, map, self.settings.downsample)?;
+            right.lane.make_grey(self.settings.downsample)?;
+        }
+        Ok(())
+    }
+
+    fn request_rectified(&mut self, wanted: Wanted) -> Result<(), DeviceError> {
+        let size = self.geometry().size;
+        for (view, wanted) in self.views.iter_mut().zip(wanted.rectified) {
+            if wanted {
+                view.download
+                    .request(&self.device, view.lane.grey().full, size)?;
+            }
+        }
+        if wanted.rectified_color {
+            let lane = if self.color_is_apart {
+                &self.color
+            } else {
+                &self.views[0].lane
+            };
+            self.color_download
+                .request(&self.device, lane.color().full, size)?;
+        }
+        Ok(())
+    }
+}
+
+impl View {
+    fn set_map(
+        &mut self,
+        device: &Device,
+        geometry: &Geometry,
+        map: Option<Map>,
+        factor: usize,
+    ) -> Result<(), DeviceError> {
+        self.outside = geometry.outside(map.as_ref());
+        let reduced = self
+            .outside
+            .as_ref()
+            .map(|mask| downsample_mask(mask, factor));
+        Canvas::store(
+            &mut self.outside_reduced,
+            device,
+            reduced.as_ref().map(Image::pixels),
+        )?;
+        self.lane.set_map(map)
+    }
+}
+
+fn common_size(
+    left: RawImage<'_>,
+    right: RawImage<'_>,
+    color: Option<RawImage<'_>>,
+) -> Result<Size, PrepareError> {
+    let left = left.size().check()?;
+    for (other, image) in [("right", Some(right)), ("colour", color)] {
+        if let Some(size) = image.map(|image| image.size()).filter(|&size| size != left) {
+            return Err(PrepareError::UnequalSizes { left, other, size });
+        }
+    }
+    Ok(left)
+}
+
+#[cfg(test)]
+mod tests;

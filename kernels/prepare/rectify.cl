@@ -1,0 +1,102 @@
+// Bilinear resampling through a map: see src/camera/map.rs.
+//
+// `nodes` holds the source position of every CELL-th pixel each way, in 1/256 pixel and within
+// +-2^23. Positions are clamped to the image, which is at least 2x2. A work-item makes one pixel;
+// with WHOLE_ROWS it makes a row, one cell's width at a time.
+
+#if WHOLE_ROWS
+#define LANES CELL
+typedef int8 Lanes;
+#define LANE_INDEX (Lanes)(0, 1, 2, 3, 4, 5, 6, 7)
+#define GATHER(load, from, at)                                                                \
+    (Lanes)(load(from, at.s0), load(from, at.s1), load(from, at.s2), load(from, at.s3), \
+            load(from, at.s4), load(from, at.s5), load(from, at.s6), load(from, at.s7))
+#define STORE(Pixel, values, to, room)                                \
+    if ((room) >= LANES) {                                            \
+        vstore8(convert_##Pixel##8(values), 0, to);                   \
+    } else {                                                          \
+        int last[LANES];                                              \
+        vstore8(values, 0, last);                                     \
+        for (int lane = 0; lane < (room); lane++) (to)[lane] = last[lane]; \
+    }
+#else
+#define LANES 1
+typedef int Lanes;
+#define LANE_INDEX 0
+#define GATHER(load, from, at) load(from, at)
+#define STORE(Pixel, values, to, room) *(to) = (values)
+#endif
+
+#define ONE (1 << FRACTION_BITS)
+
+typedef struct {
+    Lanes at;            // the upper left of the four source pixels
+    Lanes across, down;  // the weights of the others, 0..ONE
+} Taps;
+
+// The taps of pixel (x, y) and, in the other lanes, of those to its right.
+INLINE Taps find_taps(global const int2 *nodes, int2 size, uint x, uint y) {
+    const int pitch = (size.x + CELL - 1) / CELL + 1;
+    nodes += y / CELL * pitch + x / CELL;
+    const int2 left = nodes[0] * CELL + (nodes[pitch] - nodes[0]) * (int)(y % CELL);
+    const int2 right = nodes[1] * CELL + (nodes[pitch + 1] - nodes[1]) * (int)(y % CELL);
+    const int2 start = left * CELL + CELL * CELL / 2, slope = right - left;
+    const Lanes within = (int)(x % CELL) + LANE_INDEX;
+    const Lanes u = clamp((start.x + slope.x * within) >> 2 * CELL_BITS, 0, (size.x - 1) * ONE);
+    const Lanes v = clamp((start.y + slope.y * within) >> 2 * CELL_BITS, 0, (size.y - 1) * ONE);
+    const Lanes column = min(u >> FRACTION_BITS, size.x - 2);
+    const Lanes row = min(v >> FRACTION_BITS, size.y - 2);
+    return (Taps){row * size.x + column, u - column * ONE, v - row * ONE};
+}
+
+// Blends the low bytes of a b over c d.
+INLINE Lanes blend(Taps taps, Lanes a, Lanes b, Lanes c, Lanes d) {
+    const Lanes upper = (a & 255) * ONE + ((b & 255) - (a & 255)) * taps.across;
+    const Lanes lower = (c & 255) * ONE + ((d & 255) - (c & 255)) * taps.across;
+    return (upper * ONE + (lower - upper) * taps.down + ONE * ONE / 2) >> 2 * FRACTION_BITS;
+}
+
+// Two grey pixels side by side, which a CPU fetches in one load.
+INLINE int load_pair(global const uchar *from, uint at) {
+    from += at;
+    return from[0] | from[1] << 8;
+}
+
+INLINE int load_color(global const int *from, uint at) {
+    return from[at];
+}
+
+kernel void rectify_grey(global const uchar *restrict in, global const int2 *restrict nodes,
+                         global uchar *restrict out, int2 size) {
+    const int y = get_global_id(1);
+    if (y >= size.y) return;
+    FOR_COLUMNS(step, (size.x + LANES - 1) / LANES) {
+        const int x = step * LANES;
+        const Taps taps = find_taps(nodes, size, x, y);
+        const Lanes upper = GATHER(load_pair, in, taps.at);
+        const Lanes lower = GATHER(load_pair, in + size.x, taps.at);
+        const Lanes pixels = blend(taps, upper, upper >> 8, lower, lower >> 8);
+        STORE(uchar, pixels, out + y * size.x + x, size.x - x);
+    }
+}
+
+kernel void rectify_color(global const int *restrict in, global const int2 *restrict nodes,
+                          global int *restrict out, int2 size) {
+    const int y = get_global_id(1);
+    if (y >= size.y) return;
+    FOR_COLUMNS(step, (size.x + LANES - 1) / LANES) {
+        const int x = step * LANES;
+        const Taps taps = find_taps(nodes, size, x, y);
+        const Lanes a = GATHER(load_color, in, taps.at);
+        const Lanes b = GATHER(load_color, in + 1, taps.at);
+        const Lanes c = GATHER(load_color, in + size.x, taps.at);
+        const Lanes d = GATHER(load_color, in + size.x + 1, taps.at);
+        Lanes pixels = 0;
+#pragma unroll
+        for (int channel = 0; channel < 3; channel++) {
+            const int shift = CHANNEL_SHIFT(channel);
+            pixels |= blend(taps, a >> shift, b >> shift, c >> shift, d >> shift) << shift;
+        }
+        STORE(int, pixels, out + y * size.x + x, size.x - x);
+    }
+}

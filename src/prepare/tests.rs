@@ -1,0 +1,346 @@
+use super::*;
+use crate::camera::{Calibration, CalibrationError, Pinhole, Roi};
+use crate::gpu::testing;
+use crate::image::{Encoding, Layout};
+
+const EVERYTHING: Wanted = Wanted {
+    color: true,
+    rectified: [true; 2],
+    rectified_color: true,
+};
+
+/// Every plane and image of a frame.
+#[derive(PartialEq)]
+struct Frame {
+    grey: [Image<u8>; 2],
+    outside: [Option<Image<u8>>; 2],
+    color: Image<Rgb>,
+    rectified: [Image<u8>; 2],
+    rectified_color: Image<Rgb>,
+}
+
+fn prepare(preparer: &mut Preparer, left: RawImage<'_>, right: RawImage<'_>) -> Frame {
+    let planes = preparer.submit(left, right, None, EVERYTHING).unwrap();
+    let read = |plane| memory::read_now(plane, planes.size).unwrap();
+    let grey = [planes.left, planes.right].map(read);
+    let outside = planes.outside.map(|plane| plane.map(read));
+    let color = memory::read_now(planes.color.unwrap(), planes.size).unwrap();
+    preparer.device.finish().unwrap();
+    let rectified = preparer.collect().unwrap();
+    Frame {
+        grey,
+        outside,
+        color: color.map(rgb),
+        rectified: [rectified.left.unwrap(), rectified.right.unwrap()],
+        rectified_color: rectified.color.unwrap(),
+    }
+}
+
+fn preparer(device: &Device, change: impl FnOnce(&mut PrepareSettings)) -> Preparer {
+    let mut settings = PrepareSettings::default();
+    change(&mut settings);
+    Preparer::new(device, settings).unwrap()
+}
+
+fn noise(len: usize, seed: u64) -> Vec<u8> {
+    let mut bytes = vec![0; len];
+    fastrand::Rng::with_seed(seed).fill(&mut bytes);
+    bytes
+}
+
+/// A pair with pincushion distortion, so that the rectified corners lie outside the raw images.
+fn distorted_rig(size: Size) -> StereoCalibration {
+    let [cx, cy] = size.centre();
+    let (fx, fy) = (size.width as f64, size.width as f64);
+    let mut pair = StereoCalibration::from(Rig {
+        left: Pinhole {
+            size,
+            fx,
+            fy,
+            cx,
+            cy,
+        },
+        baseline: 0.1,
+        disparity_offset: 0.0,
+        vertical: false,
+    });
+    pair.left.d = vec![0.4, -0.1, 0.01, -0.02, 0.0];
+    pair.right.d = vec![0.6, 0.0, 0.0, 0.0];
+    pair.right.distortion_model = "equidistant".to_owned();
+    pair
+}
+
+#[test]
+fn decoding_equals_twin() {
+    for (variant, device) in testing::variants() {
+        let [mut tested, mut twin] = [&device, &Device::reference()].map(|d| preparer(d, |_| ()));
+        for (seed, &encoding) in (0..).zip(Encoding::ALL) {
+            let is_yuv = matches!(
+                encoding.layout(),
+                Layout::Yuv422 { .. } | Layout::SemiPlanar { .. }
+            );
+            let size = if is_yuv {
+                Size::new(70, 4)
+            } else {
+                Size::new(69, 5)
+            };
+            let step = encoding.row_bytes(size.width) + 3;
+            let bytes = noise(step * encoding.rows(size.height), seed);
+            let [left, right] =
+                [false, true].map(|big| RawImage::new(size, step, encoding, big, &bytes).unwrap());
+            let same = prepare(&mut tested, left, right) == prepare(&mut twin, left, right);
+            assert!(same, "{encoding}, {variant}");
+        }
+    }
+}
+
+#[test]
+fn rectifying_and_downsampling_equals_twin() {
+    for (variant, device) in testing::variants() {
+        for size in [Size::new(43, 19), Size::new(16, 8), Size::new(3, 3)] {
+            let bytes = noise(3 * size.area(), 1);
+            let image = RawImage::new(size, 3 * size.width, Encoding::Bgr8, false, &bytes).unwrap();
+            let [tested, twin] = [&device, &Device::reference()].map(|device| {
+                let mut preparer = preparer(device, |s| (s.rectify, s.downsample) = (true, 3));
+                preparer.set_calibration(Some(&distorted_rig(size)));
+                prepare(&mut preparer, image, image)
+            });
+            assert!(tested == twin, "{size}, {variant}");
+        }
+    }
+}
+
+/// A camera's bytes for `scene`, written from the encoding's name and not from its `Layout`.
+fn encode(scene: &Image<Rgb>, name: &str, bits: u32, big_endian: bool) -> Vec<u8> {
+    let Size { width, height } = scene.size();
+    let pixels = |step| {
+        (0..height)
+            .step_by(step)
+            .flat_map(move |y| (0..width).step_by(step).map(move |x| (x, y)))
+    };
+    let channel = |at, letter: char| {
+        let [r, g, b] = scene[at].map(f64::from);
+        match letter {
+            'r' => r,
+            'g' => g,
+            'b' => b,
+            'a' => 255.0,
+            'm' => 0.299 * r + 0.587 * g + 0.114 * b,
+            'y' => 16.0 + 0.2568 * r + 0.5041 * g + 0.0979 * b,
+            'u' => 128.0 - 0.1482 * r - 0.2910 * g + 0.4392 * b,
+            _ => 128.0 + 0.4392 * r - 0.3678 * g - 0.0714 * b,
+        }
+    };
+    let plane = |step, letters: &str| -> Vec<f64> {
+        pixels(step)
+            .flat_map(|at| letters.chars().map(move |letter| channel(at, letter)))
+            .collect()
+    };
+    let letters: Vec<_> = name.trim_start_matches("bayer_").chars().collect();
+    let samples = match name.trim_end_matches(['8', '1', '6']) {
+        "mono" => plane(1, "m"),
+        "nv12" => [plane(1, "y"), plane(2, "uv")].concat(),
+        "nv2" => [plane(1, "y"), plane(2, "vu")].concat(),
+        "nv24" => [plane(1, "y"), plane(1, "uv")].concat(),
+        "uyvy" | "yuyv" => pixels(1)
+            .flat_map(|(x, y)| [0, 1].map(|i| channel((x, y), letters[x % 2 * 2 + i])))
+            .collect(),
+        mosaic if mosaic.starts_with("bayer") => pixels(1)
+            .map(|(x, y)| channel((x, y), letters[y % 2 * 2 + x % 2]))
+            .collect(),
+        interleaved => plane(1, interleaved),
+    };
+    let bytes = |sample: f64| {
+        let value = (sample * f64::from((1 << bits) - 1) / 255.0).round() as u16;
+        match (name.ends_with("16"), big_endian) {
+            (false, _) => vec![sample.round() as u8],
+            (true, false) => value.to_le_bytes().to_vec(),
+            (true, true) => value.to_be_bytes().to_vec(),
+        }
+    };
+    samples.into_iter().flat_map(bytes).collect()
+}
+
+#[test]
+fn every_encoding_shows_the_scene_that_it_was_made_from() {
+    let size = Size::new(64, 48);
+    let scene = Image::from_fn(size, |x, y| [250 - x, 20 + x + y, 100 - y].map(|v| v as u8));
+    for &encoding in Encoding::ALL {
+        for (bits, big_endian) in [(16, false), (12, true), (10, false)] {
+            let bytes = encode(&scene, encoding.name(), bits, big_endian);
+            let step = encoding.row_bytes(size.width);
+            let image = RawImage::new(size, step, encoding, big_endian, &bytes).unwrap();
+            let got = to_rgb(image);
+            let expected = match encoding.is_color() {
+                true => scene.clone(),
+                false => to_grey((&scene).into()).map(|grey| [grey; 3]),
+            };
+            let tolerance = match encoding.layout() {
+                Layout::Interleaved { .. } => 0,
+                Layout::Mono => 1,
+                _ => 3,
+            };
+            let pairs = got
+                .pixels()
+                .as_flattened()
+                .iter()
+                .zip(expected.pixels().as_flattened());
+            let worst = pairs.map(|(a, b)| a.abs_diff(*b)).max().unwrap();
+            assert!(
+                worst <= tolerance,
+                "{encoding} in {bits} bits is off by {worst}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_bit_depth_ignores_hot_pixels_and_outlasts_a_dark_frame() {
+    let size = Size::new(40, 30);
+    let mut preparer = preparer(&Device::reference(), |_| ());
+    let grey_of = |preparer: &mut Preparer, level: u16| {
+        let mut samples = vec![level.to_le_bytes(); size.area()];
+        samples[7] = [0xff; 2];
+        let image =
+            RawImage::new(size, 80, Encoding::Mono16, false, samples.as_flattened()).unwrap();
+        let frame = prepare(preparer, image, image);
+        [frame.grey[0][(0, 0)], frame.grey[0][(7, 0)]]
+    };
+    assert_eq!(grey_of(&mut preparer, 3200), [200, 255]);
+    assert_eq!(grey_of(&mut preparer, 160), [10, 255]);
+    preparer.reset();
+    assert_eq!(grey_of(&mut preparer, 160), [160, 255]);
+    let settings = PrepareSettings {
+        bit_depth: 10,
+        ..PrepareSettings::default()
+    };
+    preparer.configure(settings).unwrap();
+    assert_eq!(grey_of(&mut preparer, 160), [40, 255]);
+}
+
+#[test]
+fn a_point_lands_where_p_says_with_roi_binning_and_downsampling() {
+    // K halves what P shows, about another centre; there is no distortion to hide a slip.
+    let sensor = Size::new(400, 300);
+    let mut pair = distorted_rig(sensor);
+    for camera in [&mut pair.left, &mut pair.right] {
+        *camera = Calibration {
+            k: [200.0, 0.0, 180.0, 0.0, 200.0, 160.0, 0.0, 0.0, 1.0],
+            distortion_model: "plumb_bob".to_owned(),
+            d: Vec::new(),
+            binning: [2, 2],
+            roi: Roi {
+                x: 40,
+                y: 20,
+                size: Size::new(320, 240),
+            },
+            ..camera.clone()
+        };
+    }
+    // The ray (0.1, -0.05, 1) meets the sensor at (200, 150).
+    let raw = Image::from_fn(Size::new(160, 120), |x, y| {
+        if (x, y) == (80, 65) { 255 } else { 0 }
+    });
+    let mut preparer = preparer(&Device::reference(), |s| {
+        (s.rectify, s.downsample) = (true, 2)
+    });
+    preparer.set_calibration(Some(&pair));
+    let image = &prepare(&mut preparer, (&raw).into(), (&raw).into()).grey[0];
+    let moment = |factor: fn(usize, usize) -> usize| {
+        let terms = Image::from_fn(image.size(), |x, y| {
+            factor(x, y) * usize::from(image[(x, y)])
+        });
+        terms.pixels().iter().sum::<usize>() as f64
+    };
+    let found = nalgebra::Point2::new(moment(|x, _| x), moment(|_, y| y)) / moment(|_, _| 1);
+    let camera = preparer.prepared().rig.unwrap().left;
+    let expected = camera.project([0.1, -0.05, 1.0].into());
+    assert!((found - expected).norm() < 0.02, "{found} for {expected}");
+}
+
+#[test]
+fn pixels_outside_the_raw_image_are_marked_and_published_black() {
+    let size = Size::new(80, 60);
+    let white = Image::filled(size, 255_u8);
+    let mut preparer = preparer(&Device::reference(), |s| s.rectify = true);
+    preparer.set_calibration(Some(&distorted_rig(size)));
+    let frame = prepare(&mut preparer, (&white).into(), (&white).into());
+    for (outside, published) in frame.outside.iter().zip(&frame.rectified) {
+        let outside = outside.as_ref().unwrap();
+        assert_eq!(
+            [outside[(0, 0)], outside[(79, 59)], outside[(40, 30)]],
+            [1, 1, 0]
+        );
+        assert!(*published == outside.map(|flag| 255 * (1 - flag)));
+    }
+}
+
+#[test]
+fn rectified_grey_takes_no_launch_and_no_frame_allocates() {
+    let device = testing::device();
+    let mut preparer = preparer(&device, |_| ());
+    let grey = Image::filled(Size::new(33, 21), 9_u8);
+    let image = RawImage::from(&grey);
+    preparer
+        .submit(image, image, None, Wanted::default())
+        .unwrap();
+    assert_eq!(device.finish().unwrap().stages, []);
+    prepare(&mut preparer, image, image);
+    let allocations = device.gpu().unwrap().allocations();
+    for wanted in [Wanted::default(), EVERYTHING, EVERYTHING] {
+        preparer.submit(image, image, None, wanted).unwrap();
+    }
+    assert_eq!(device.gpu().unwrap().allocations(), allocations);
+}
+
+#[test]
+fn a_separate_colour_image_colours_the_frame() {
+    let size = Size::new(6, 4);
+    let (grey, color) = (Image::filled(size, 9_u8), Image::filled(size, [1, 2, 3]));
+    let mut preparer = preparer(&Device::reference(), |s| s.downsample = 2);
+    let planes = preparer.submit(
+        (&grey).into(),
+        (&grey).into(),
+        Some((&color).into()),
+        EVERYTHING,
+    );
+    assert_eq!(planes.unwrap().color.unwrap().on_host(), [[3, 2, 1, 0]; 6]);
+}
+
+#[test]
+fn a_refused_frame_does_not_harm_the_next() {
+    let [small, large] = [2, 12].map(|side| Image::filled(Size::new(side, side), 9_u8));
+    let mut preparer = preparer(&Device::reference(), |s| {
+        (s.rectify, s.downsample) = (true, 4)
+    });
+    let refusal = |preparer: &mut Preparer, left: &Image<u8>, right: &Image<u8>| {
+        preparer
+            .submit(left.into(), right.into(), None, EVERYTHING)
+            .err()
+    };
+    let p = &mut preparer;
+    assert!(matches!(
+        refusal(p, &large, &small),
+        Some(PrepareError::UnequalSizes { .. })
+    ));
+    assert!(matches!(
+        refusal(p, &small, &small),
+        Some(PrepareError::TooSmall { .. })
+    ));
+    assert!(matches!(
+        refusal(p, &large, &large),
+        Some(PrepareError::NoCalibration)
+    ));
+    let mut pair = distorted_rig(large.size());
+    pair.left.distortion_model = "double_sphere".to_owned();
+    p.set_calibration(Some(&pair));
+    assert!(matches!(
+        refusal(p, &large, &large),
+        Some(PrepareError::Calibration(CalibrationError::Camera {
+            side: Side::Left,
+            ..
+        }))
+    ));
+    p.set_calibration(Some(&distorted_rig(large.size())));
+    assert!(refusal(p, &large, &large).is_none());
+}
