@@ -155,7 +155,7 @@ impl SqlitePart {
         let mut first_error = None;
         let (mut last, mut gap) = (-1_i64, 0);
         while gap < MAX_GAP {
-            let listed = self.list_after(last.saturating_add(gap), |row| {
+            let listed = self.list_from(last.saturating_add(1 + gap), |row| {
                 if row.id > last {
                     (last, gap) = (row.id, 0);
                     visit(row);
@@ -168,8 +168,8 @@ impl SqlitePart {
         first_error
     }
 
-    fn list_after(&self, id: i64, mut visit: impl FnMut(Row)) -> rusqlite::Result<()> {
-        let sql = "SELECT timestamp, id, topic_id FROM messages WHERE id > ? ORDER BY id";
+    fn list_from(&self, id: i64, mut visit: impl FnMut(Row)) -> rusqlite::Result<()> {
+        let sql = "SELECT timestamp, id, topic_id FROM messages WHERE id >= ? ORDER BY id";
         let mut query = self.connection.prepare_cached(sql)?;
         let mut rows = query.query([id])?;
         while let Some(row) = rows.next()? {

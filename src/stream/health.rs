@@ -29,7 +29,8 @@ pub(crate) struct Health {
     busy_since: Option<Duration>,
     /// What frames gave, and when each was last seen.
     seen: Vec<(Diagnosis, Duration)>,
-    last_outcome_at: Duration,
+    /// How many of those, at the end, the latest frame gave. They hold until the next frame.
+    standing: usize,
     /// Complete frames and losses at the checks of the last [`WINDOW`].
     samples: VecDeque<(Duration, u64, Losses)>,
     logged: Vec<(Diagnosis, Duration)>,
@@ -44,7 +45,7 @@ impl Health {
     /// The worker finished it. Logs what is wrong with it.
     pub(crate) fn finish(&mut self, outcome: &Outcome, now: Duration) {
         self.busy_since = None;
-        self.last_outcome_at = now;
+        self.standing = outcome.diagnoses.len();
         self.seen.retain(|(_, at)| now < *at + LINGER);
         for diagnosis in &outcome.diagnoses {
             self.seen.retain(|(seen, _)| seen.code != diagnosis.code);
@@ -60,8 +61,8 @@ impl Health {
         let mut found = Vec::new();
         if intake.channels[0].subscribed_at.is_some() {
             let recent = |at: Duration| now < at + LINGER;
-            let seen = self.seen.iter();
-            let seen = seen.filter(|(_, at)| recent(*at) || *at == self.last_outcome_at);
+            let (passing, standing) = self.seen.split_at(self.seen.len() - self.standing);
+            let seen = passing.iter().filter(|(_, at)| recent(*at)).chain(standing);
             let unreadable = intake.unreadable.iter().filter(|(_, at)| recent(*at));
             found.extend(seen.chain(unreadable).map(|(seen, _)| seen.clone()));
             found.extend(
@@ -78,6 +79,7 @@ impl Health {
             found.extend(self.losses(intake, now));
         } else {
             self.seen.clear();
+            self.standing = 0;
             self.samples.clear();
         }
         found.sort_by_key(|diagnosis| std::cmp::Reverse(diagnosis.severity));
@@ -184,6 +186,7 @@ fn silence(intake: &Intake, channel: &Channel, now: Duration) -> Option<Diagnosi
         }
     };
     let fix = match channel.publishers {
+        _ if intake.recorded => format!("The bag has none there{}", input.advice),
         0 => format!(
             "Nobody publishes it: start the driver, or remap `{}` to its topic{}",
             input.topic.name, input.advice
@@ -220,7 +223,7 @@ fn stamps(intake: &Intake, now: Duration) -> Option<Diagnosis> {
             format!("Partners are lost, or come late: raise `queue_size`; {BUFFER_ADVICE}")
         } else {
             format!(
-                "To pair them, set approximate_sync:=true and \
+                "To pair them, pass -p approximate_sync:=true -p \
                  approximate_sync_tolerance_seconds:={}",
                 (2.0 * ms).ceil() / 1e3
             )

@@ -55,6 +55,11 @@ struct Mark {
 
 impl Mark {
     fn goes_with(&self, message: &Received, slack: u64) -> bool {
+        let slack = if message.input.role == Role::Extra {
+            slack
+        } else {
+            0
+        };
         let near = |stamp: &i64| stamp.abs_diff(message.stamp()) <= slack;
         self.stamps.iter().any(near)
     }
@@ -76,6 +81,8 @@ pub(crate) struct Intake {
     pub(super) frames: u64,
     /// The latest message without a readable header, and when it came.
     pub(super) unreadable: Option<(Diagnosis, Duration)>,
+    /// The messages come from a bag, so no driver can be asked for more.
+    pub(super) recorded: bool,
     pub(super) ended: bool,
     waiting: VecDeque<Frame>,
     /// The latest frame, and any others of the last [`GRACE`].
@@ -104,12 +111,29 @@ impl Intake {
             stuck_since: None,
             frames: 0,
             unreadable: None,
+            recorded: false,
             ended: false,
             waiting: VecDeque::new(),
             marks: VecDeque::new(),
             run: 0,
             losses: Losses::default(),
         }
+    }
+
+    /// [`Intake::new`] for the messages of a bag. Its `calibrations`, by input, stand until others
+    /// come, so that frames recorded before the first one are not lost.
+    pub(crate) fn recorded(
+        inputs: Vec<Input>,
+        settings: PairingSettings,
+        calibrations: Vec<(usize, Vec<u8>)>,
+    ) -> Self {
+        let mut intake = Self::new(inputs, settings);
+        intake.recorded = true;
+        for (input, cdr) in calibrations {
+            intake.receive(input, cdr, Duration::ZERO);
+            intake.channels[input].count = 0;
+        }
+        intake
     }
 
     pub(crate) fn configure(&mut self, settings: PairingSettings) {

@@ -14,7 +14,7 @@ use crate::messages::{CompressedImage, Header, ImageMessage, Message};
 pub(crate) struct Received {
     pub(crate) header: Header,
     pub(super) input: Arc<Input>,
-    pub(super) arrival: Duration,
+    pub(crate) arrival: Duration,
     pub(super) cdr: Vec<u8>,
 }
 

@@ -18,6 +18,8 @@ mod job;
 mod outbox;
 mod pairing;
 pub(crate) mod scene;
+#[cfg(test)]
+mod testing;
 mod topic;
 mod worker;
 
@@ -75,3 +77,6 @@ pub(crate) trait Processor: Sized {
     /// Computes what `outbox` wants. After a failure, nothing in it is published.
     fn process(&mut self, job: &Job, outbox: &mut Outbox) -> Result<Report, Failure>;
 }
+
+#[cfg(test)]
+mod tests;

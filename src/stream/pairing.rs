@@ -38,7 +38,7 @@ impl PairingSettings {
         }
     }
 
-    /// How far from a frame's stamps that of a companion may lie, in nanoseconds.
+    /// How far from a frame's stamps that of an extra may lie, in nanoseconds.
     pub(super) fn slack(&self) -> u64 {
         self.tolerance().unwrap_or(FIRST_FIT).min(FIRST_FIT)
     }
@@ -52,10 +52,10 @@ struct Side {
 }
 
 impl Side {
-    /// The shortest recent interval, since lost frames only lengthen one.
+    /// The median recent interval.
     fn period(&self) -> Option<u64> {
         let intervals = self.stamps.iter().zip(self.stamps.iter().skip(1));
-        intervals.map(|(a, b)| a.abs_diff(*b)).min()
+        median(intervals.map(|(a, b)| a.abs_diff(*b)))
     }
 
     /// The place in the queue of the image nearest to `stamp`; of equals, the later.
@@ -108,6 +108,11 @@ impl Pairer {
         if self.sides[0].nearest(stamps[1]) != Some(left) || tolerance.is_some_and(|t| skew > t) {
             return None;
         }
+        // Well over half a period apart, each has lost its true partner.
+        let period = self.sides.iter().filter_map(Side::period).min();
+        if period.is_some_and(|period| skew > period / 5 * 3) {
+            return None;
+        }
         // Only the successor of the earlier image could fit better.
         let earlier = usize::from(stamps[1] < stamps[0]);
         let side = &self.sides[earlier];
@@ -133,9 +138,7 @@ impl Pairer {
     pub(super) fn skew(&self) -> Option<u64> {
         let [left, right] = &self.sides;
         let nearest = |stamp: &i64| right.stamps.iter().map(|s| s.abs_diff(*stamp)).min();
-        let mut skews: Vec<u64> = left.stamps.iter().filter_map(nearest).collect();
-        skews.sort_unstable();
-        skews.get(skews.len().saturating_sub(1) / 2).copied()
+        median(left.stamps.iter().filter_map(nearest))
     }
 
     /// Whether the last few images of a side all had one stamp.
@@ -144,4 +147,11 @@ impl Pairer {
             |side: &Side| side.stamps.len() == HISTORY && side.stamps.front() == side.stamps.back();
         self.sides.iter().any(still)
     }
+}
+
+/// Of two middle values, the lower.
+fn median(values: impl Iterator<Item = u64>) -> Option<u64> {
+    let mut values = Vec::from_iter(values);
+    values.sort_unstable();
+    values.get(values.len().saturating_sub(1) / 2).copied()
 }
