@@ -152,6 +152,43 @@ pub(crate) struct PointCloud2<'a> {
     pub(crate) is_dense: bool,
 }
 
+impl PointCloud2<'_> {
+    /// Each point's position and colour, holes included. `None` if the cloud has no floats x, y
+    /// and z, or less data than it says.
+    pub(crate) fn points(&self) -> Option<impl Iterator<Item = ([f32; 3], Option<Rgb>)>> {
+        let (step, row_step) = (self.point_step as usize, self.row_step as usize);
+        let (row, height) = (self.width as usize * step, self.height as usize);
+        let offset = |name: &str| {
+            let field = self.fields.iter().find(|field| field.name == name)?;
+            let fits = field.datatype == PointField::FLOAT32 && field.offset as usize + 4 <= step;
+            fits.then_some(field.offset as usize)
+        };
+        let (axes, rgb) = ([offset("x")?, offset("y")?, offset("z")?], offset("rgb"));
+        let word = |point: &[u8], at: usize| {
+            let word: u32 = bytemuck::pod_read_unaligned(&point[at..][..4]);
+            if self.is_bigendian {
+                u32::from_be(word)
+            } else {
+                u32::from_le(word)
+            }
+        };
+        let data = self
+            .data
+            .get(..row_step * height)
+            .filter(|_| row <= row_step)?;
+        let rows = data.chunks_exact(row_step.max(1));
+        Some(
+            rows.flat_map(move |bytes| bytes[..row].chunks_exact(step))
+                .map(move |point| {
+                    let color = rgb
+                        .map(|at| word(point, at).to_be_bytes())
+                        .map(|[_, rgb @ ..]| rgb);
+                    (axes.map(|at| f32::from_bits(word(point, at))), color)
+                }),
+        )
+    }
+}
+
 impl Message for PointCloud2<'_> {
     const TYPE: &'static str = "sensor_msgs/msg/PointCloud2";
 }
