@@ -10,6 +10,7 @@ mod motion;
 mod picture;
 mod room;
 mod shape;
+mod tof;
 mod truth;
 mod view;
 
@@ -17,6 +18,7 @@ use nalgebra::{Isometry3, Translation3};
 
 pub(crate) use motion::{Motion, PERIOD};
 pub(crate) use room::Thing;
+pub(crate) use tof::TofSimulator;
 pub(crate) use truth::{Flow, Truth};
 
 use crate::camera::{Pinhole, Rig, Side, StereoCalibration};
@@ -86,7 +88,7 @@ impl Scene {
 
     /// What one camera sees.
     pub(crate) fn image(&self, side: Side, time: f64) -> Image<Rgb> {
-        let mut random = self.random(time);
+        let mut random = frame_noise(self.seed, time);
         let seed = match side {
             Side::Left => random.u64(..),
             Side::Right => random.fork().u64(..),
@@ -107,10 +109,11 @@ impl Scene {
         let camera = self.camera_pose(time) * Translation3::new(offset, 0.0, 0.0);
         View::new(camera, self.motion, time)
     }
+}
 
-    fn random(&self, time: f64) -> fastrand::Rng {
-        fastrand::Rng::with_seed(fastrand::Rng::with_seed(self.seed).u64(..) ^ time.to_bits())
-    }
+/// The source of one frame's noise.
+fn frame_noise(seed: u64, time: f64) -> fastrand::Rng {
+    fastrand::Rng::with_seed(fastrand::Rng::with_seed(seed).u64(..) ^ time.to_bits())
 }
 
 #[cfg(test)]

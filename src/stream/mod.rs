@@ -20,6 +20,7 @@ mod pairing;
 pub(crate) mod scene;
 #[cfg(test)]
 mod testing;
+pub(crate) mod tof;
 mod topic;
 mod worker;
 
