@@ -1,6 +1,10 @@
 //! The time-of-flight node: raw packets and their sensor's calibration in, depth out.
 
+mod simulated;
+
 use std::sync::Arc;
+
+pub(crate) use simulated::SimulatedTof;
 
 use super::{
     CONFIDENCE, DEPTH, DEPTH_INFO, DEPTH_RAW, Diagnosis, Failure, Input, Job, Losses, Outbox,
@@ -188,3 +192,6 @@ impl Gaps {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
