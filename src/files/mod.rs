@@ -4,6 +4,7 @@
 //! [`write`] or an [`OutputFolder`] puts on disk whole or not at all.
 
 mod calibration;
+mod flo;
 mod images;
 mod output;
 mod pfm;
@@ -14,6 +15,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 pub(crate) use calibration::read_calibration;
+pub(crate) use flo::flo;
 pub(crate) use images::{ImageFormat, decode_image, encode_image, png, read_image, read_values};
 pub(crate) use output::{OutputFolder, write};
 pub(crate) use pfm::pfm;

@@ -1,0 +1,147 @@
+// What the flow kernels share: a work-item computes LANES neighbouring pixels of a row, one on a
+// GPU and eight on a CPU, from the same source.
+//
+// Planes are floats with packed rows. A pair, such as the flow's u and v, is two planes in one
+// buffer. Every load past the border repeats the edge pixel, and stores past it are dropped.
+
+#if LANES == 1
+typedef float floats;
+typedef int ints;
+#define LANE 0
+#define to_floats convert_float
+#define to_ints convert_int
+#define ANY(condition) (condition)
+#else
+typedef float8 floats;
+typedef int8 ints;
+#define LANE (int8)(0, 1, 2, 3, 4, 5, 6, 7)
+#define to_floats convert_float8
+#define to_ints convert_int8
+#define ANY(condition) any(condition)
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+
+// Declares the work-item's first column `x` and row `y`, and sends surplus work-items home.
+#define PIXELS_OF(size)                                     \
+    int x = get_global_id(0) * LANES, y = get_global_id(1); \
+    if (x >= size.x || y >= size.y) return
+
+// No value here is NaN, and these compile to one instruction where fmin and fmax do not.
+INLINE floats least(floats a, floats b) { return a < b ? a : b; }
+INLINE floats most(floats a, floats b) { return a > b ? a : b; }
+INLINE floats magnitude(floats a) { return most(a, -a); }
+
+INLINE int within(int i, int extent) { return i < 0 ? 0 : i < extent ? i : extent - 1; }
+
+INLINE ints each_within(ints i, int extent) {
+    i = i < 0 ? (ints)0 : i;
+    return i < extent ? i : (ints)(extent - 1);
+}
+
+INLINE floats gather(global const float *plane, ints i) {
+#if LANES == 1
+    return plane[i];
+#else
+    return (floats)(plane[i.s0], plane[i.s1], plane[i.s2], plane[i.s3], plane[i.s4], plane[i.s5],
+                    plane[i.s6], plane[i.s7]);
+#endif
+}
+
+INLINE floats load(global const float *plane, int2 size, int x, int y) {
+    global const float *row = plane + within(y, size.y) * size.x;
+#if LANES > 1
+    if (x >= 0 && x + LANES <= size.x) return vload8(0, row + x);
+#endif
+    return gather(row, each_within(x + LANE, size.x));
+}
+
+INLINE void store(floats value, global float *plane, int2 size, int x, int y) {
+    global float *first = plane + y * size.x + x;
+#if LANES == 1
+    *first = value;
+#else
+    if (x + LANES <= size.x) {
+        vstore8(value, 0, first);
+        return;
+    }
+    float lanes[LANES];
+    vstore8(value, 0, lanes);
+    for (int lane = 0; lane < size.x - x; lane++) first[lane] = lanes[lane];
+#endif
+}
+
+typedef struct {
+    floats u, v;
+} Pair;
+
+INLINE Pair load_pair(global const float *planes, int2 size, int x, int y) {
+    return (Pair){load(planes, size, x, y), load(planes + size.x * size.y, size, x, y)};
+}
+
+INLINE void store_pair(Pair pair, global float *planes, int2 size, int x, int y) {
+    store(pair.u, planes, size, x, y);
+    store(pair.v, planes + size.x * size.y, size, x, y);
+}
+
+// For each lane, the 4x4 pixels whose second column and row are (x, y).
+INLINE void load_patch(floats patch[4][4], global const float *plane, int2 size, ints x, ints y) {
+#if LANES > 1
+    // Four pixels a load and a transposition take a quarter of the time of single pixels.
+    if (!any((x < 1) | (y < 1) | (x > size.x - 3) | (y > size.y - 3))) {
+        ints i = (y - 1) * size.x + x - 1;
+        UNROLL for (int row = 0; row < 4; row++, plane += size.x) {
+            floats a = (floats)(vload4(0, plane + i.s0), vload4(0, plane + i.s4));
+            floats b = (floats)(vload4(0, plane + i.s1), vload4(0, plane + i.s5));
+            floats c = (floats)(vload4(0, plane + i.s2), vload4(0, plane + i.s6));
+            floats d = (floats)(vload4(0, plane + i.s3), vload4(0, plane + i.s7));
+#define COLUMN(low, high) (floats)(a.low, b.low, c.low, d.low, a.high, b.high, c.high, d.high)
+            patch[row][0] = COLUMN(s0, s4);
+            patch[row][1] = COLUMN(s1, s5);
+            patch[row][2] = COLUMN(s2, s6);
+            patch[row][3] = COLUMN(s3, s7);
+        }
+        return;
+    }
+#endif
+    UNROLL for (int row = 0; row < 4; row++) {
+        ints start = each_within(y + row - 1, size.y) * size.x;
+        UNROLL for (int column = 0; column < 4; column++) {
+            patch[row][column] = gather(plane, start + each_within(x + column - 1, size.x));
+        }
+    }
+}
+
+// Where the flow takes a pixel: the pixel above and left of that place, and the rest from 0 to 1.
+// A target outside the image is moved onto its border.
+typedef struct {
+    ints x, y, inside;
+    floats right, down;
+} Target;
+
+INLINE Target target_of(Pair flow, int2 size, int x, int y) {
+    floats to_x = to_floats(x + LANE) + flow.u, to_y = y + flow.v;
+    floats in_x = least(most(to_x, 0.0f), size.x - 1), in_y = least(most(to_y, 0.0f), size.y - 1);
+    ints left = to_ints(in_x), top = to_ints(in_y), inside = (in_x == to_x) & (in_y == to_y);
+    return (Target){left, top, inside, in_x - to_floats(left), in_y - to_floats(top)};
+}
+
+INLINE floats blend(floats a, floats b, floats share) { return a + (b - a) * share; }
+
+// The 3x3 pixels around (x, y), row by row.
+INLINE void load_window(floats window[9], global const float *plane, int2 size, int x, int y) {
+    UNROLL for (int i = 0; i < 9; i++) window[i] = load(plane, size, x + i % 3 - 1, y + i / 3 - 1);
+}
+
+// The same around a target, interpolated bilinearly.
+INLINE void sample_window(floats window[9], global const float *plane, int2 size, Target target) {
+    floats patch[4][4];
+    load_patch(patch, plane, size, target.x, target.y);
+    UNROLL for (int i = 0; i < 9; i++) {
+        int row = i / 3, column = i % 3;
+        floats upper = blend(patch[row][column], patch[row][column + 1], target.right);
+        floats lower = blend(patch[row + 1][column], patch[row + 1][column + 1], target.right);
+        window[i] = blend(upper, lower, target.down);
+    }
+}

@@ -1,0 +1,33 @@
+// A frame's pyramid. Each level has the grey image, 0 to 255, and its texture.
+
+kernel void flow_grey(global const uchar *image, global float *grey, int2 size) {
+    int x = get_global_id(0), y = get_global_id(1);
+    if (x < size.x && y < size.y) grey[y * size.x + x] = image[y * size.x + x];
+}
+
+// Blurs with 1 3 3 1 both ways, and keeps every second pixel.
+kernel void flow_halve(global const float *fine, int2 fine_size, global float *grey, int2 size) {
+    PIXELS_OF(size);
+    floats patch[4][4], rows[4];
+    load_patch(patch, fine, fine_size, 2 * (x + LANE), (ints)(2 * y));
+    UNROLL for (int row = 0; row < 4; row++) {
+        rows[row] = patch[row][0] + patch[row][3] + 3.0f * (patch[row][1] + patch[row][2]);
+    }
+    store((rows[0] + rows[3] + 3.0f * (rows[1] + rows[2])) / 64.0f, grey, size, x, y);
+}
+
+// A pixel's distance from the mean of its 5x5 window, in standard deviations of that window: -5
+// to 5, whatever the exposure. NOISE keeps a blank wall's noise from counting as texture.
+kernel void flow_texture(global const float *grey, global float *texture, int2 size) {
+    PIXELS_OF(size);
+    floats centre = load(grey, size, x, y), sum = 0.0f, squares = 0.0f;
+    for (int dy = -2; dy <= 2; dy++) {
+        UNROLL for (int dx = -2; dx <= 2; dx++) {
+            floats difference = centre - load(grey, size, x + dx, y + dy);
+            sum += difference;
+            squares += difference * difference;
+        }
+    }
+    floats mean = sum * 0.04f, variance = squares * 0.04f - mean * mean;
+    store(mean * rsqrt(variance + NOISE * NOISE), texture, size, x, y);
+}
