@@ -12,9 +12,11 @@
 
 mod convert;
 mod diagnosis;
+pub(crate) mod flow;
 mod health;
 mod intake;
 mod job;
+pub(crate) mod motion;
 mod outbox;
 mod pairing;
 pub(crate) mod scene;
