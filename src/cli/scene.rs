@@ -8,13 +8,14 @@ use crate::bag::Record;
 use crate::messages::Time;
 use crate::stream::Wanted;
 use crate::stream::scene::{SceneSettings, SceneStream};
+use crate::stream::tof::CALIBRATION;
 
 /// The first frame's stamp, in nanoseconds. It is fixed, so that two recordings are equal.
 const START: u64 = 1_700_000_000_000_000_000;
 
-/// Record the rendered stereo scene as a bag, with its true depth and disparity, and TF.
+/// Record the rendered scene as a bag, with its truth and TF.
 ///
-/// Parameters: width, height, rate, motion, baseline, noise and seed.
+/// Parameters: sensor (stereo or tof), width, height, rate, motion, baseline, noise and seed.
 #[derive(clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
@@ -29,13 +30,17 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let settings: SceneSettings = args.parameters.resolve()?;
     let mut scene = SceneStream::new(&settings);
-    let wanted = Wanted::from(SceneStream::TOPICS);
+    let wanted = Wanted::from_iter(scene.topics());
     let absolute = |name: &str| format!("/{}", name.trim_start_matches('/'));
 
     let interrupt = Interrupt::catch()?;
     let mut bag = args.output.create()?;
     for topic in &wanted {
-        bag.add_topic(&absolute(topic.name), topic.type_name, false)?;
+        bag.add_topic(
+            &absolute(topic.name),
+            topic.type_name,
+            *topic == CALIBRATION,
+        )?;
     }
     let frames = args.frames.unwrap_or(scene.lap());
     let bar = progress_bar(frames);
@@ -53,7 +58,9 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
 
     let (out, done) = (args.output.out.display(), bar.position());
     ensure!(done == frames, "interrupted; {out} holds {done} frames");
-    let range = scene.disparity_range();
-    tracing::info!("wrote {frames} frames to {out}; disparity_range:={range} covers the scene");
+    tracing::info!("wrote {frames} frames to {out}");
+    if let Some(range) = scene.disparity_range() {
+        tracing::info!("a disparity_range of {range} covers the scene");
+    }
     Ok(())
 }

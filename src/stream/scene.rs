@@ -1,14 +1,15 @@
-//! The rendered scene as a stereo camera's messages, with its truth and TF.
+//! The rendered scene as a sensor's messages, with TF.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::tof::SimulatedTof;
 use super::{Outbox, Outgoing, Topic, Wanted};
 use crate::image::{Image, Rgb, Size};
 use crate::messages::{
     CameraInfo, Header, ImageMessage, Message, Pixel, TfMessage, Time, TransformStamped,
 };
-use crate::params::{Rules, parameters};
+use crate::params::{Rules, choice, parameters};
 use crate::scene::{Motion, PERIOD, Scene};
 
 const LEFT: Topic = Topic::image("left/image_rect");
@@ -26,9 +27,19 @@ const CAMERA_FRAME: &str = "left_camera_optical";
 /// Rendering is slower than matching, so a lap's images are kept, up to this many bytes of a kind.
 const CACHE: usize = 384 << 20;
 
+choice! {
+    pub(crate) enum Sensor {
+        Stereo = "stereo",
+        Tof = "tof",
+    }
+}
+
 parameters! {
     /// The rendered camera.
     pub(crate) struct SceneSettings {
+        /// `stereo` (a rectified pair with its truth), or `tof` (a Kinect v2's raw packets, on
+        /// which size, baseline and noise have no effect).
+        sensor: Sensor = Sensor::Stereo, start_only;
         /// Columns of each image.
         width: usize = 640, 16..=4096, start_only;
         /// Rows of each image.
@@ -81,20 +92,11 @@ pub(crate) struct SceneStream {
     rate: u32,
     pairs: Cache<Rgb>,
     truths: Cache<f32>,
+    /// In place of the stereo camera.
+    tof: Option<SimulatedTof>,
 }
 
 impl SceneStream {
-    /// In the order in which a frame gives them, so that TF and calibration are there first.
-    pub(crate) const TOPICS: [Topic; 7] = [
-        TF,
-        LEFT_INFO,
-        RIGHT_INFO,
-        TRUE_DEPTH,
-        TRUE_DISPARITY,
-        LEFT,
-        RIGHT,
-    ];
-
     pub(crate) fn new(settings: &SceneSettings) -> Self {
         let scene = Scene {
             size: Size::new(settings.width, settings.height),
@@ -108,6 +110,24 @@ impl SceneStream {
             rate: settings.rate,
             pairs: Cache(HashMap::new()),
             truths: Cache(HashMap::new()),
+            tof: (settings.sensor == Sensor::Tof)
+                .then(|| SimulatedTof::new(scene.motion, scene.seed)),
+        }
+    }
+
+    /// In the order in which a frame gives them, so that TF and calibration are there first.
+    pub(crate) fn topics(&self) -> Vec<Topic> {
+        match self.tof {
+            Some(_) => [&[TF], &SimulatedTof::TOPICS[..]].concat(),
+            None => vec![
+                TF,
+                LEFT_INFO,
+                RIGHT_INFO,
+                TRUE_DEPTH,
+                TRUE_DISPARITY,
+                LEFT,
+                RIGHT,
+            ],
         }
     }
 
@@ -116,9 +136,9 @@ impl SceneStream {
         (PERIOD * f64::from(self.rate)) as u64
     }
 
-    /// A `disparity_range` that covers the scene.
-    pub(crate) fn disparity_range(&self) -> usize {
-        self.scene.disparity_range()
+    /// A `disparity_range` that covers the scene, if the sensor is a stereo camera.
+    pub(crate) fn disparity_range(&self) -> Option<usize> {
+        self.tof.is_none().then(|| self.scene.disparity_range())
     }
 
     /// The wanted messages of the frame that is `number` periods into the scene.
@@ -135,6 +155,10 @@ impl SceneStream {
         let pose = TransformStamped::new(world, CAMERA_FRAME, &scene.camera_pose(time));
         let transforms = vec![pose];
         outbox.put(TF, TfMessage { transforms });
+        if let Some(tof) = &mut self.tof {
+            tof.put(&mut outbox, &camera, time);
+            return outbox.into_messages();
+        }
         let calibration = scene.calibration();
         outbox.put(
             LEFT_INFO,
