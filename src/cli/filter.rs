@@ -1,8 +1,161 @@
 //! `parallax filter`.
 
-#[derive(clap::Args)]
-pub(super) struct Args {}
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
-pub(super) fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("this command is not built yet")
+use anyhow::Context;
+use bytemuck::Pod;
+
+use super::UsageError;
+use super::parameters::ParameterArgs;
+use crate::files::{self, Fault, Floats, ImageFormat, OutputFolder, Stored};
+use crate::filter::{Filter, FilterOutput, FilterPixel, FilterSettings, Layers};
+use crate::gpu::{Device, DeviceSettings};
+use crate::image::{Encoding, Image, OwnedImage, RawImage, Rgb};
+use crate::params::{Rules, parameters};
+
+parameters! {
+    struct Settings {}
+    nested {
+        device: DeviceSettings = "";
+        filter: FilterSettings = "";
+    }
+}
+
+impl Rules for Settings {}
+
+/// Blur or convolve an image, or take a difference of Gaussians.
+///
+/// Choose with `-p mode:=box`, `dog`, `dog_stack` or `convolve`. The differences of a stack are
+/// numbered: OUT `d.png` gives d_1.png, d_2.png and so on.
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A grey or colour PNG, JPEG, BMP, PPM or TIFF; `-` reads standard input.
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// Its extension gives the format: any of those, or `.pfm` for floats. `-` writes PPM to
+    /// standard output.
+    #[arg(value_name = "OUT")]
+    output: PathBuf,
+    #[command(flatten)]
+    parameters: ParameterArgs,
+}
+
+/// The kind of file that OUT names.
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Pfm,
+    /// Colour, even for a grey image.
+    Ppm,
+    Other(ImageFormat),
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    let mut settings: Settings = args.parameters.resolve()?;
+    let format = Format::of(&args.output)?;
+    settings.filter.output = format.admit(settings.filter.output)?;
+    let image = match is_standard(&args.input) {
+        true => files::read_stream(io::stdin(), files::MAX_BINARY)
+            .and_then(|bytes| files::decode_image(&bytes))
+            .context("standard input")?,
+        false => files::read_image(&args.input)?,
+    };
+    let filter = &mut Filter::new(&Device::open(&settings.device)?, settings.filter)?;
+    // 16 bits are filtered in full, on the scale of 8.
+    let scaled = |sample: u16| f32::from(sample) / 257.0;
+    let layers = match image.raw().encoding() {
+        Encoding::Mono8 => encoded(filter, &pixels::<u8>(&image), format),
+        Encoding::Rgb8 => encoded(filter, &pixels::<Rgb>(&image), format),
+        Encoding::Mono16 => encoded(filter, &pixels(&image).map(scaled), format),
+        _ => encoded(
+            filter,
+            &pixels(&image).map(|p: [u16; 3]| p.map(scaled)),
+            format,
+        ),
+    }?;
+    write(&args.output, &layers)
+}
+
+fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn pixels<T: Pod>(image: &OwnedImage) -> Image<T> {
+    Image::copied(
+        image.size(),
+        &bytemuck::pod_collect_to_vec(image.raw().bytes()),
+    )
+}
+
+/// A file's bytes for each layer of the result.
+fn encoded<T>(filter: &mut Filter, image: &Image<T>, format: Format) -> anyhow::Result<Vec<Vec<u8>>>
+where
+    T: FilterPixel<Bytes: Stored, Floats: Floats>,
+    for<'a> &'a Image<T::Bytes>: Into<RawImage<'a>>,
+{
+    let encode = |layer: &Image<T::Bytes>| match format {
+        Format::Other(format) => files::encode_image(layer, format),
+        _ => files::encode_image(&crate::prepare::to_rgb(layer.into()), ImageFormat::Pnm),
+    };
+    Ok(match filter.process(image)?.layers {
+        Layers::Floats(layers) => layers.iter().map(files::pfm).collect(),
+        Layers::Bytes(layers) => layers.iter().map(encode).collect::<Result<_, Fault>>()?,
+    })
+}
+
+fn write(path: &Path, layers: &[Vec<u8>]) -> anyhow::Result<()> {
+    if is_standard(path) {
+        let mut stdout = io::stdout();
+        let written = stdout
+            .write_all(&layers.concat())
+            .and_then(|()| stdout.flush());
+        return written.context("standard output");
+    }
+    if let [only] = layers {
+        return Ok(files::write(path, only)?);
+    }
+    let mut folder = OutputFolder::create(path.parent().unwrap_or(path))?;
+    for (number, layer) in (1..).zip(layers) {
+        let mut name = path.file_stem().unwrap_or_default().to_owned();
+        name.push(format!("_{number}."));
+        name.push(path.extension().unwrap_or_default());
+        folder.add(name, layer)?;
+    }
+    Ok(folder.commit()?)
+}
+
+impl Format {
+    fn of(path: &Path) -> Result<Self, UsageError> {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        Ok(match extension.to_str().unwrap_or_default() {
+            _ if is_standard(path) => Self::Ppm,
+            "pfm" => Self::Pfm,
+            "ppm" => Self::Ppm,
+            "pgm" | "pnm" => Self::Other(ImageFormat::Pnm),
+            "png" => Self::Other(ImageFormat::Png),
+            "jpg" | "jpeg" => Self::Other(ImageFormat::Jpeg),
+            "bmp" => Self::Other(ImageFormat::Bmp),
+            "tif" | "tiff" => Self::Other(ImageFormat::Tiff),
+            _ => {
+                return Err(UsageError(format!(
+                    "{}: OUT must end in .png, .jpg, .bmp, .ppm, .pgm, .tif or .pfm, or be `-`",
+                    path.display()
+                )));
+            }
+        })
+    }
+
+    /// The form in which to write a file of this format.
+    fn admit(self, output: FilterOutput) -> Result<FilterOutput, UsageError> {
+        match (self == Self::Pfm, output) {
+            (true, FilterOutput::Auto | FilterOutput::Float) => Ok(FilterOutput::Float),
+            (true, _) => Err(UsageError(format!(
+                "`output:={output}` is 8 bits, but .pfm holds floats"
+            ))),
+            (false, FilterOutput::Float) => Err(UsageError(
+                "`output:=float` needs an OUT that ends in .pfm".to_owned(),
+            )),
+            (false, _) => Ok(output),
+        }
+    }
 }

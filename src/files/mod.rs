@@ -16,9 +16,11 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use calibration::read_calibration;
 pub(crate) use flo::flo;
-pub(crate) use images::{ImageFormat, decode_image, encode_image, png, read_image, read_values};
+pub(crate) use images::{
+    ImageFormat, Stored, decode_image, encode_image, png, read_image, read_values,
+};
 pub(crate) use output::{OutputFolder, write};
-pub(crate) use pfm::pfm;
+pub(crate) use pfm::{Floats, pfm};
 pub(crate) use ply::ply;
 
 use crate::image::ImageError;

@@ -1,6 +1,7 @@
 //! Why images cannot be prepared.
 
 use crate::camera::CalibrationError;
+use crate::filter::FilterError;
 use crate::gpu::DeviceError;
 use crate::image::{ImageError, Size};
 use crate::params::ParameterError;
@@ -44,6 +45,19 @@ pub enum PrepareError {
     /// Raw images came without a calibration.
     #[error("`rectify` needs a calibration of both cameras")]
     NoCalibration,
+}
+
+impl From<FilterError> for PrepareError {
+    fn from(error: FilterError) -> Self {
+        match error {
+            FilterError::Settings(error) => error.into(),
+            FilterError::Image(error) => error.into(),
+            FilterError::Device(error) => error.into(),
+            FilterError::KernelFile { .. } => {
+                ParameterError::invalid("prefilter_kernel_file", error.to_string()).into()
+            }
+        }
+    }
 }
 
 impl PrepareError {

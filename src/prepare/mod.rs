@@ -1,6 +1,6 @@
 //! Decodes, rectifies and downsamples camera images, and watches the calibration's health.
 //!
-//! All of it is integer arithmetic, so every device and the twins give the same bits.
+//! All but the prefilter is integer arithmetic, so every device and the twins give the same bits.
 
 mod error;
 mod geometry;
@@ -16,7 +16,7 @@ mod twin;
 pub use error::PrepareError;
 pub use health::{Alignment, CalibrationDoubt, CalibrationHealth};
 pub(crate) use mono::{MonoPreparer, to_grey, to_rgb};
-pub use settings::PrepareSettings;
+pub use settings::{Prefilter, PrepareSettings};
 
 use geometry::{Geometry, downsample_mask};
 use health::Monitor;
@@ -26,6 +26,7 @@ use pack::BitDepth;
 
 use crate::camera::map::Map;
 use crate::camera::{Rig, Side, StereoCalibration};
+use crate::filter::GreyFilter;
 use crate::gpu::{Device, DeviceError, Plane};
 use crate::image::{Image, RawImage, Rgb, Size};
 use crate::params::Table;
@@ -85,6 +86,7 @@ pub(crate) struct Preparer {
     geometry: Option<Geometry>,
     bit_depth: BitDepth,
     monitor: Monitor,
+    prefilter: Option<GreyFilter>,
     views: [View; 2],
     /// A colour image that comes apart from the left one.
     color: Lane,
@@ -97,6 +99,7 @@ pub(crate) struct Preparer {
 /// One side of the pair.
 struct View {
     lane: Lane,
+    filtered: Option<Canvas<u8>>,
     outside: Option<Image<u8>>,
     outside_reduced: Option<Canvas<u8>>,
     download: Download<u8>,
@@ -111,8 +114,10 @@ impl Preparer {
             geometry: None,
             bit_depth: BitDepth::default(),
             monitor: Monitor::new(false),
+            prefilter: None,
             views: std::array::from_fn(|_| View {
                 lane: Lane::new(device),
+                filtered: None,
                 outside: None,
                 outside_reduced: None,
                 download: Download::default(),
@@ -131,6 +136,9 @@ impl Preparer {
     pub(crate) fn configure(&mut self, settings: PrepareSettings) -> Result<(), PrepareError> {
         settings.validate()?;
         if settings != self.settings {
+            let filter =
+                |mode| GreyFilter::new(&self.device, mode, settings.prefilter_shape.clone());
+            self.prefilter = settings.prefilter.mode().map(filter).transpose()?;
             self.settings = settings;
             self.reset();
         }
@@ -172,6 +180,7 @@ impl Preparer {
             view.lane.make_grey(factor)?;
         }
         self.watch_alignment()?;
+        self.apply_prefilter()?;
 
         self.color_is_apart = color.is_some();
         if let Some(image) = color {
@@ -188,13 +197,16 @@ impl Preparer {
     /// What the last [`submit`](Self::submit) returned. Panics if that failed.
     pub(crate) fn prepared(&self) -> Prepared<'_> {
         let (geometry, factor) = (self.geometry(), self.settings.downsample);
-        let [left, right] = self.views.each_ref().map(|view| view.lane.grey().reduced);
+        let [left, right] = self.views.each_ref().map(|view| {
+            let filtered = view.filtered.as_ref().map(Canvas::plane);
+            filtered.unwrap_or(view.lane.grey().reduced)
+        });
         Prepared {
             size: geometry.size.downsampled(factor),
             rig: geometry.rig.map(|rig| rig.downsampled(factor)),
             left,
             right,
-            unfiltered: left,
+            unfiltered: self.views[0].lane.grey().reduced,
             outside: (self.views.each_ref())
                 .map(|view| view.outside_reduced.as_ref().map(Canvas::plane)),
             color: self.has_color.then(|| {
@@ -264,6 +276,22 @@ impl Preparer {
             let map = geometry.map(Side::Right, self.monitor.correction());
             right.set_map(&self.device, geometry, map, self.settings.downsample)?;
             right.lane.make_grey(self.settings.downsample)?;
+        }
+        Ok(())
+    }
+
+    fn apply_prefilter(&mut self) -> Result<(), DeviceError> {
+        let size = self.geometry().size.downsampled(self.settings.downsample);
+        for view in &mut self.views {
+            let Some(filter) = &mut self.prefilter else {
+                view.filtered = None;
+                continue;
+            };
+            let grey = view.lane.grey().reduced;
+            match Canvas::fit(&mut view.filtered, &self.device, size.area())? {
+                Canvas::Device(out) => filter.launch(grey.on_device(), size, out)?,
+                Canvas::Host(out) => filter.twin(grey.on_host(), size, out),
+            }
         }
         Ok(())
     }

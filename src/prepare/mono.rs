@@ -1,9 +1,9 @@
 //! Decoding for the pipelines that have one camera.
 
-use super::PrepareError;
 use super::lane::Lane;
 use super::pack::{BitDepth, pack, packed_len};
 use super::twin::{self, Pixel};
+use super::{Bgr0, PrepareError};
 use crate::gpu::{Device, Plane};
 use crate::image::{Image, RawImage, Rgb, Size};
 
@@ -37,6 +37,17 @@ impl MonoPreparer {
         self.lane.upload(image, self.bit_depth.observe(image))?;
         self.lane.make_grey(downsample)?;
         Ok((size.downsampled(downsample), self.lane.grey().reduced))
+    }
+
+    /// Queues `image`, and returns it in colour.
+    pub(crate) fn submit_color(
+        &mut self,
+        image: RawImage<'_>,
+    ) -> Result<Plane<'_, Bgr0>, PrepareError> {
+        image.size().check()?;
+        self.lane.upload(image, self.bit_depth.observe(image))?;
+        self.lane.make_color(1)?;
+        Ok(self.lane.color().full)
     }
 }
 

@@ -1,6 +1,32 @@
 //! The parameters of what happens to a pair before it is matched.
 
-use crate::params::{ParameterError, Rules, parameters};
+use crate::filter::{FilterMode, FilterShape};
+use crate::params::{ParameterError, Rules, choice, parameters};
+
+choice! {
+    /// A filter for both grey images, before they are matched.
+    pub enum Prefilter {
+        /// No filter.
+        None = "none",
+        /// A box blur.
+        Box = "box",
+        /// A difference of two box blurs, around 128.
+        Dog = "dog",
+        /// A convolution; around 128 if the weights add up to about 0.
+        Convolve = "convolve",
+    }
+}
+
+impl Prefilter {
+    pub(super) fn mode(self) -> Option<FilterMode> {
+        match self {
+            Self::None => None,
+            Self::Box => Some(FilterMode::Box),
+            Self::Dog => Some(FilterMode::Dog),
+            Self::Convolve => Some(FilterMode::Convolve),
+        }
+    }
+}
 
 parameters! {
     /// How camera images become the pair that is matched.
@@ -16,6 +42,13 @@ parameters! {
         baseline: f64 = 0.0, 0.0..=1000.0;
         /// Shift and turn the right image to undo the misalignment that is measured on the pair.
         auto_align: bool = false;
+        /// Filter both grey images before matching: `none`, `box`, `dog` or `convolve`, shaped by
+        /// `prefilter_radius` and its like.
+        prefilter: Prefilter = Prefilter::None;
+    }
+    nested {
+        /// The prefilter's size and weights, in downsampled pixels.
+        prefilter_shape: FilterShape = "prefilter_";
     }
 }
 
@@ -25,7 +58,8 @@ impl Rules for PrepareSettings {
             let reason = format!("got `{}`, expected 0, or 8 to 16", self.bit_depth);
             return Err(ParameterError::invalid("bit_depth", reason));
         }
-        Ok(())
+        let check = |mode| self.prefilter_shape.check_for(mode, "prefilter_");
+        self.prefilter.mode().map_or(Ok(()), check)
     }
 }
 

@@ -344,3 +344,22 @@ fn a_refused_frame_does_not_harm_the_next() {
     p.set_calibration(Some(&distorted_rig(large.size())));
     assert!(refusal(p, &large, &large).is_none());
 }
+
+#[test]
+fn a_prefilter_reaches_the_matched_pair_alone() {
+    let ramp = Image::from_fn(Size::new(40, 6), |x, _| 200 - 2 * x as u8);
+    for device in [testing::device(), Device::reference()] {
+        let mut preparer = preparer(&device, |s| {
+            (s.downsample, s.prefilter) = (2, Prefilter::Convolve);
+            s.prefilter_shape.kernel = crate::filter::NamedKernel::Sobel;
+        });
+        let frame = prepare(&mut preparer, (&ramp).into(), (&ramp).into());
+        assert_eq!(frame.grey.map(|image| image[(9, 1)]), [128 - 32; 2]);
+        assert_eq!(frame.rectified[0], ramp);
+        let planes = preparer.prepared();
+        assert_eq!(
+            memory::read_now(planes.unfiltered, planes.size).unwrap()[(0, 0)],
+            199
+        );
+    }
+}

@@ -12,6 +12,7 @@
 
 mod convert;
 mod diagnosis;
+pub(crate) mod filter;
 pub(crate) mod flow;
 mod health;
 mod intake;

@@ -1,0 +1,148 @@
+// PASSES box blurs down the columns of a matrix, in one sweep, written out transposed. Two
+// launches blur an image both ways.
+//
+// A running sum needs its input twice: as it enters the window, and a window later as it leaves.
+// Instead of storing what a pass made, the sweep computes it again a window behind. Pass k thus runs
+// in PASSES - k + 1 copies; five passes take 15 sums in registers and 6 loads a sample, whatever
+// the radius. The copies have to agree to the bit, or their differences would pile up from pass
+// to pass, hence the explicit `fma`.
+//
+// A work-item sweeps `segment` rows of LANES adjacent columns, after a run-up of 2 x PASSES x
+// radius rows. Results are turned round in a tile of STEPS rows: in local memory for a group of at
+// most 64 items with one lane each, or in private memory for a CPU's one item with 16.
+
+#if LANES == 1
+typedef float Lanes;
+#define LOAD(from) (float)*(from)
+#else
+typedef float16 Lanes;
+#define LOAD(from) convert_float16(vload16(0, from))
+#endif
+
+// The running sums: sums[k][j] is pass k's, j windows behind the leading copy. Pass 0 is the input.
+typedef Lanes Sums[PASSES + 1][PASSES + 1];
+
+// Moves all sums on to the row `at`, and returns the last pass's mean there. Input rows before
+// `first` count as zero. `inverse` is 1 / the rows in each row's window, and 0 outside the matrix.
+INLINE Lanes advance(Sums sums, global const SAMPLE *column, global const float *inverse, int2 size,
+                     int radius, int first, int at) {
+    const int window = 2 * radius + 1;
+    float scale[PASSES + 1];
+    UNROLLED for (int j = 0; j <= PASSES; j++) {
+        const int row = at + PASSES * radius - j * window;
+        const bool counts = row >= first && row < size.y;
+        sums[0][j] = LOAD(column + (counts ? row : first) * size.x);
+        scale[j] = counts ? 1.0f : 0.0f;
+    }
+    UNROLLED for (int k = 1; k <= PASSES; k++) {
+        UNROLLED for (int j = 0; j <= PASSES - k; j++) {
+            sums[k][j] = fma(sums[k - 1][j], (Lanes)scale[j], sums[k][j]);
+            sums[k][j] = fma(sums[k - 1][j + 1], (Lanes)-scale[j + 1], sums[k][j]);
+            scale[j] = inverse[at + (PASSES - k) * radius - j * window];
+        }
+    }
+    return sums[PASSES][0] * scale[0];
+}
+
+// Where the results go. Column c becomes channel c / lines of line c % lines. With `blur`, that
+// takes the result, and `out` its difference from what `blur` held.
+typedef struct {
+    global void *out;
+    global float *blur;
+    int lines, channels, form;
+} Target;
+
+INLINE int start_of(Target target, int column, int rows) {
+    return column % target.lines * rows * target.channels + column / target.lines;
+}
+
+INLINE void emit(Target target, int at, float value) {
+    if (target.blur) {
+        const float earlier = target.blur[at];
+        target.blur[at] = value;
+        value -= earlier;
+    }
+    store(target.out, at, value, target.form);
+}
+
+#if LANES > 1
+// Transposes an 8x8 block: three rounds of interleaving.
+INLINE void transpose(float8 rows[8]) {
+    UNROLLED for (int round = 0; round < 3; round++) {
+        float16 pairs[4];
+        UNROLLED for (int i = 0; i < 4; i++) {
+            pairs[i].even = rows[i];
+            pairs[i].odd = rows[i + 4];
+        }
+        UNROLLED for (int i = 0; i < 8; i++) rows[i] = i % 2 ? pairs[i / 2].hi : pairs[i / 2].lo;
+    }
+}
+
+// `emit` for eight adjacent samples.
+INLINE void emit8(Target target, int at, float8 values) {
+    if (target.blur) {
+        const float8 earlier = vload8(0, target.blur + at);
+        vstore8(values, 0, target.blur + at);
+        values -= earlier;
+    }
+    store8(target.out, at, values, target.form);
+}
+#endif
+
+// `size` is the matrix's columns and rows; with 16 lanes it has at least 16 columns.
+kernel void box_blur(global const SAMPLE *restrict in, global const float *restrict inverse,
+                     global void *out, global float *blur, int2 size, int radius, int segment,
+                     int channels, int form) {
+    const Target target = {out, blur, size.x / channels, channels, form};
+    const int begin = get_group_id(1) * segment, end = min(begin + segment, size.y);
+    const int first = max(begin - PASSES * radius, 0);
+    // Items past the last column repeat it; the last vector overlaps its neighbour.
+    const int own = get_global_id(0) * LANES, column = min(own, size.x - LANES);
+    in += column;
+    inverse += 2 * PASSES * (radius + 1);
+
+    Sums sums;
+    UNROLLED for (int k = 0; k <= PASSES; k++) UNROLLED for (int j = 0; j <= PASSES; j++) sums[k][j] = 0;
+    for (int at = first - PASSES * radius; at < begin; at++)
+        advance(sums, in, inverse, size, radius, first, at);
+
+#if LANES == 1
+    local float tile[64][STEPS + 1];
+    local int starts[64];
+    const int item = get_local_id(0), items = get_local_size(0);
+    const int columns = min(items, size.x - (own - item));
+    starts[item] = start_of(target, column, size.y);
+    for (int top = begin; top < end; top += STEPS) {
+        const int steps = min(STEPS, end - top);
+        for (int step = 0; step < steps; step++)
+            tile[item][step] = advance(sums, in, inverse, size, radius, first, top + step);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint i = item; i < columns * STEPS; i += items) {
+            const int line = i / STEPS, step = i % STEPS;
+            if (step < steps) emit(target, starts[line] + (top + step) * channels, tile[line][step]);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+#else
+    int starts[LANES];
+    for (int lane = 0; lane < LANES; lane++) starts[lane] = start_of(target, column + lane, size.y);
+    for (int top = begin; top < end; top += STEPS) {
+        const int steps = min(STEPS, end - top);
+        float tile[STEPS][LANES] __attribute__((aligned(64)));
+        for (int step = 0; step < steps; step++)
+            vstore16(advance(sums, in, inverse, size, radius, first, top + step), 0, tile[step]);
+        const int whole = channels == 1 && column == own ? steps / 8 * 8 : 0;
+        for (int lane = 0; lane < LANES; lane += 8) {
+            for (int step = 0; step < whole; step += 8) {
+                float8 block[8];
+                UNROLLED for (int i = 0; i < 8; i++) block[i] = vload8(0, tile[step + i] + lane);
+                transpose(block);
+                UNROLLED for (int i = 0; i < 8; i++) emit8(target, starts[lane + i] + top + step, block[i]);
+            }
+        }
+        for (int lane = own - column; lane < LANES; lane++)
+            for (int step = whole; step < steps; step++)
+                emit(target, starts[lane] + (top + step) * channels, tile[step][lane]);
+    }
+#endif
+}

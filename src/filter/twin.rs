@@ -1,0 +1,97 @@
+//! The filters in plain, sequential Rust, one channel at a time.
+
+use super::FilterPixel;
+use super::plan::{Form, Operation, Plan};
+use super::weights::Weights;
+use crate::image::{Image, Size};
+
+/// Each layer's samples, with the channels interleaved as in `pixels`.
+pub(super) fn apply<T: FilterPixel>(plan: &Plan, pixels: &[T], size: Size) -> Vec<Vec<f32>> {
+    let mut layers = vec![vec![0.0; size.area() * T::CHANNELS]; plan.layers()];
+    for channel in 0..T::CHANNELS {
+        let image = Image::from_fn(size, |x, y| pixels[y * size.width + x].channel(channel));
+        let results = match &plan.operation {
+            Operation::Convolve(weights) => vec![convolve(&image, weights)],
+            Operation::Blur { radii, passes } => differences(
+                radii
+                    .iter()
+                    .map(|&radius| blur(&image, radius, *passes))
+                    .collect(),
+            ),
+        };
+        for (layer, result) in layers.iter_mut().zip(results) {
+            for (pixel, &value) in layer.chunks_exact_mut(T::CHANNELS).zip(result.pixels()) {
+                pixel[channel] = value;
+            }
+        }
+    }
+    layers
+}
+
+pub(super) fn to_byte(value: f32, form: Form) -> u8 {
+    // The cast truncates and saturates.
+    (match form {
+        Form::Wrapped if value <= -1.0 => value + 257.0,
+        Form::Wrapped => value,
+        Form::Offset => value + 128.5,
+        Form::Clamped | Form::Float => value + 0.5,
+    }) as u8
+}
+
+fn convolve(image: &Image<f32>, weights: &Weights) -> Image<f32> {
+    match weights {
+        Weights::Full(weights) => correlate(image, weights),
+        Weights::Separable { row, column } => {
+            let across = correlate(image, &Image::copied(Size::new(row.len(), 1), row));
+            correlate(&across, &Image::copied(Size::new(1, column.len()), column))
+        }
+    }
+}
+
+fn correlate(image: &Image<f32>, weights: &Image<f32>) -> Image<f32> {
+    let Size { width, height } = weights.size();
+    let from_centre = |at: usize, extent: usize| at as isize - extent as isize / 2;
+    Image::from_fn(image.size(), |x, y| {
+        let mut sum = 0.0;
+        for row in 0..height {
+            for (column, weight) in weights.row(row).iter().enumerate() {
+                let offset = (from_centre(column, width), from_centre(row, height));
+                sum += weight * image.clamped((x, y), offset);
+            }
+        }
+        sum
+    })
+}
+
+fn blur(image: &Image<f32>, radius: usize, passes: usize) -> Image<f32> {
+    (0..2 * passes).fold(image.clone(), |image, _| {
+        box_rows_transposed(&image, radius)
+    })
+}
+
+/// The mean along each row of those pixels within `radius` that exist.
+fn box_rows_transposed(image: &Image<f32>, radius: usize) -> Image<f32> {
+    let Size { width, height } = image.size();
+    let mut means = Image::filled(Size::new(height, width), 0.0);
+    let mut sum_before = vec![0.0; width + 1];
+    for y in 0..height {
+        for (x, &value) in image.row(y).iter().enumerate() {
+            sum_before[x + 1] = sum_before[x] + f64::from(value);
+        }
+        for x in 0..width {
+            let (begin, end) = (x.saturating_sub(radius), width.min(x + radius + 1));
+            means[(y, x)] = ((sum_before[end] - sum_before[begin]) / (end - begin) as f64) as f32;
+        }
+    }
+    means
+}
+
+fn differences(blurs: Vec<Image<f32>>) -> Vec<Image<f32>> {
+    let difference = |pair: &[Image<f32>]| {
+        Image::from_fn(pair[0].size(), |x, y| pair[1][(x, y)] - pair[0][(x, y)])
+    };
+    match blurs.len() {
+        1 => blurs,
+        _ => blurs.windows(2).map(difference).collect(),
+    }
+}
