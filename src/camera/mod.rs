@@ -14,3 +14,6 @@ pub use calibration::{Calibration, Pinhole, Roi};
 pub use error::{CalibrationError, Side};
 pub(crate) use lens::{Lens, rotation};
 pub use rig::{Rig, StereoCalibration};
+
+#[cfg(test)]
+mod tests;

@@ -43,7 +43,8 @@ impl StereoCalibration {
         let [index, other_index] = [along, across].map(|axis| 3 + 4 * axis);
 
         let baseline = match baseline {
-            Some(given) => given,
+            Some(given) if given > 0.0 && given.is_finite() => given,
+            Some(_) => return Err(CalibrationError::MissingBaseline),
             None if offset[along] > 0.0 => offset[along],
             None if offset[along] == 0.0 => return Err(CalibrationError::MissingBaseline),
             None => {
