@@ -17,13 +17,14 @@ typedef int8 ints;
                                  (from)[at.s4], (from)[at.s5], (from)[at.s6], (from)[at.s7])
 #define store(value, to) vstore8(value, 0, to)
 #define convert(type, value) convert_##type##8(value)
+#define all_lanes all
 
-// 2^x for x <= 0, to 4 parts in a million, and several times faster than a CPU's exp2. The floor
+// 2^-x for x >= 0, to 4 parts in a million, and several times faster than a CPU's exp2. The cap
 // keeps products clear of denormals.
 INLINE floats decay(floats x) {
     const float ROUNDER = 0x1.8p23f;
-    x = x > -40.0f ? x : -40.0f;
-    floats rounded = x + ROUNDER, rest = x - (rounded - ROUNDER);
+    x = x < 40.0f ? x : 40.0f;
+    floats rounded = ROUNDER - x, rest = ROUNDER - rounded - x;
     floats power = 0.05592198f + rest * 0.009666368f;
     power = 1.0f + rest * (0.6931210f + rest * (0.2402235f + rest * power));
     return as_float8(as_int8(power) + (as_int8(rounded) << 23));
@@ -36,7 +37,8 @@ typedef int ints;
 #define gather(from, at) (from)[at]
 #define store(value, to) (*(to) = (value))
 #define convert(type, value) convert_##type(value)
-#define decay native_exp2
+#define all_lanes(condition) (condition)
+#define decay(x) native_exp2(-(x))
 #endif
 
 int plane_stride(int2 size) { return size.x + 2 * BORDER; }

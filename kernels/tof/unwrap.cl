@@ -30,7 +30,7 @@ INLINE void smooth(global const float *real, global const float *imaginary, int 
             floats other_im = load(imaginary + dy * stride + dx);
             floats other_power = other_re * other_re + other_im * other_im;
             floats cosine = (*re * other_re + *im * other_im) * rsqrt(power * other_power + 1e-9f);
-            floats alike = decay(2.5f * 1.442695f * M_LOG2E_F * (cosine - 1.0f));
+            floats alike = decay(2.5f * 1.442695f * M_LOG2E_F * (1.0f - cosine));
             floats weight = strong ? (other_power >= STRONG_POWER ? alike : 0.0f) : 1.0f;
             weight *= dx && dy ? 0.1069973f : dx || dy ? 0.1131098f : 0.1195716f;
             sum_re += weight * other_re;
@@ -119,7 +119,7 @@ kernel void unwrap_phases(global const float *signal, global const uchar *satura
 #pragma unroll
     for (int rank = 0; rank < HYPOTHESES; rank++) {
         floats phase = (wrapped[0] + wrapped[1] + wrapped[2]) * (1.0f / 3.0f) + wraps[rank];
-        floats weight = decay(-M_LOG2E_F * (variance * (1.0f / 6.0f) + costs[rank] * 0.25f));
+        floats weight = decay(M_LOG2E_F * (variance * (1.0f / 6.0f) + costs[rank] * 0.25f));
         store(usable ? phase * PHASE_SCALE : 0.0f, voters + 2 * rank * length);
         store(votes && phase <= max_phase ? weight : 0.0f, voters + (2 * rank + 1) * length);
     }

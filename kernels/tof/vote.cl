@@ -9,43 +9,49 @@
 // confidence  Packed, from 0 to 1; may be null.
 //
 // `limit_before_parallax` applies the limits as the reference does with three hypotheses.
+
+// Two hypotheses of a pixel are equal or at least 1/3 apart in phase, so no voter gives the pair
+// more than 1.14 times its weight. One with over half of that has won, and ends the count.
+#define MAJORITY 0.575f
+
+// The weight of the votes for `phase`; `total` receives that of all votes.
+INLINE floats density_at(floats phase, global const float *voters, constant float *nearness,
+                         int2 size, floats *total) {
+    int stride = plane_stride(size), length = plane_length(size);
+    floats density = 0.0f, weights = 0.0f;
+    for (int dy = -RADIUS; dy <= RADIUS; dy++) {
+        for (int rank = 0; rank < HYPOTHESES; rank++) {
+            global const float *row = voters + 2 * rank * length + dy * stride;
+            floats row_density = 0.0f, row_weights = 0.0f;
+#pragma unroll
+            for (int dx = -RADIUS; dx <= RADIUS; dx++) {
+                floats apart = load(row + dx) - phase;
+                floats weight = nearness[RADIUS + dx] * load(row + length + dx);
+                row_density += weight * decay(apart * apart);
+                row_weights += weight;
+            }
+            density += nearness[RADIUS + dy] * row_density;
+            weights += nearness[RADIUS + dy] * row_weights;
+        }
+    }
+    *total = weights;
+    return density;
+}
+
 kernel void vote(global const float *voters, constant float *nearness, global const float *geometry,
                  int2 size, float min_confidence, float2 limits, int limit_before_parallax,
                  global float *depth, global float *confidence) {
     int x = get_global_id(0) * LANES, y = get_global_id(1);
     if (x >= size.x || y >= size.y) return;
-    int stride = plane_stride(size), length = plane_length(size);
     voters += plane_index(size, x, y);
 
-    floats phases[HYPOTHESES], densities[HYPOTHESES], total = 0.0f;
-#pragma unroll
-    for (int own = 0; own < HYPOTHESES; own++) {
-        phases[own] = load(voters + 2 * own * length);
-        densities[own] = 0.0f;
-    }
-    for (int dy = -RADIUS; dy <= RADIUS; dy++) {
-        for (int dx = -RADIUS; dx <= RADIUS; dx++) {
-            global const float *voter = voters + dy * stride + dx;
-            float near = nearness[RADIUS + dy] * nearness[RADIUS + dx];
-#pragma unroll
-            for (int other = 0; other < HYPOTHESES; other++) {
-                floats phase = load(voter + 2 * other * length);
-                floats weight = near * load(voter + (2 * other + 1) * length);
-                total += weight;
-#pragma unroll
-                for (int own = 0; own < HYPOTHESES; own++) {
-                    floats apart = phase - phases[own];
-                    densities[own] += weight * decay(-apart * apart);
-                }
-            }
-        }
-    }
-
-    floats phase = phases[0], density = densities[0];
-#pragma unroll
-    for (int own = 1; own < HYPOTHESES; own++) {
-        phase = densities[own] > density ? phases[own] : phase;
-        density = densities[own] > density ? densities[own] : density;
+    floats phase = load(voters), total;
+    floats density = density_at(phase, voters, nearness, size, &total);
+    for (int rank = 1; rank < HYPOTHESES && !all_lanes(density >= MAJORITY * total); rank++) {
+        floats rival = load(voters + 2 * rank * plane_length(size));
+        floats rival_density = density_at(rival, voters, nearness, size, &total);
+        phase = rival_density > density ? rival : phase;
+        density = rival_density > density ? rival_density : density;
     }
     phase *= 1.0f / PHASE_SCALE;
 
