@@ -10,6 +10,7 @@ typedef int ints;
 #define LANE 0
 #define to_floats convert_float
 #define to_ints convert_int
+#define LOAD_LANES(first) (*(first))
 #define ANY(condition) (condition)
 #else
 typedef float8 floats;
@@ -17,7 +18,9 @@ typedef int8 ints;
 #define LANE (int8)(0, 1, 2, 3, 4, 5, 6, 7)
 #define to_floats convert_float8
 #define to_ints convert_int8
-#define ANY(condition) any(condition)
+#define LOAD_LANES(first) vload8(0, first)
+// As `any`, which PoCL takes lane by lane.
+#define ANY(condition) (as_long(convert_char8(condition)) != 0)
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
@@ -89,7 +92,7 @@ INLINE void store_pair(Pair pair, global float *planes, int2 size, int x, int y)
 INLINE void load_patch(floats patch[4][4], global const float *plane, int2 size, ints x, ints y) {
 #if LANES > 1
     // Four pixels a load and a transposition take a quarter of the time of single pixels.
-    if (!any((x < 1) | (y < 1) | (x > size.x - 3) | (y > size.y - 3))) {
+    if (!ANY((x < 1) | (y < 1) | (x > size.x - 3) | (y > size.y - 3))) {
         ints i = (y - 1) * size.x + x - 1;
         UNROLL for (int row = 0; row < 4; row++, plane += size.x) {
             floats a = (floats)(vload4(0, plane + i.s0), vload4(0, plane + i.s4));

@@ -92,7 +92,7 @@ kernel void flow_linearise(global const float *grey, global const float *first,
     floats wy = 1.0f / (xy * xy + yy * yy + FLAT * FLAT);
     floats seen = target.inside ? (floats)1.0f : (floats)0.0f;
     floats slopes = seen * rsqrt(wx * tx * tx + wy * ty * ty + SMALL_RESIDUAL * SMALL_RESIDUAL);
-    w *= seen * rsqrt(w * t * t + SMALL_RESIDUAL * SMALL_RESIDUAL);
+    w *= VALUE_WEIGHT * seen * rsqrt(w * t * t + SMALL_RESIDUAL * SMALL_RESIDUAL);
     wx *= slopes;
     wy *= slopes;
 

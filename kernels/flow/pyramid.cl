@@ -5,6 +5,16 @@ kernel void flow_grey(global const uchar *image, global float *grey, int2 size) 
     if (x < size.x && y < size.y) grey[y * size.x + x] = image[y * size.x + x];
 }
 
+// Blurs with 1 3 1 both ways. A sharp camera's finest detail is aliased, and would pull small
+// motions towards zero by a fifth.
+kernel void flow_soften(global const float *sharp, global float *grey, int2 size) {
+    PIXELS_OF(size);
+    floats w[9];
+    load_window(w, sharp, size, x, y);
+    floats corners = w[0] + w[2] + w[6] + w[8], sides = w[1] + w[3] + w[5] + w[7];
+    store((corners + 3.0f * sides + 9.0f * w[4]) * 0.04f, grey, size, x, y);
+}
+
 // Blurs with 1 3 3 1 both ways, and keeps every second pixel.
 kernel void flow_halve(global const float *fine, int2 fine_size, global float *grey, int2 size) {
     PIXELS_OF(size);

@@ -5,28 +5,73 @@
 
 INLINE float momentum(int iteration) { return (4 * iteration + 2.0f) / (2 * iteration + 3.0f); }
 
-// One iteration. `next` may be `older`; for the first iteration `older` is `flow`.
-kernel void flow_relax(global const float *diagonal, global const float *cross,
-                       global const float *pull, global const float *links, int2 size,
-                       int iteration, global const float *flow, global const float *older,
-                       global float *next) {
-    PIXELS_OF(size);
-    Pair sum = load_pair(pull, size, x, y), ahead = load_pair(links, size, x, y);
-    floats behind = x + LANE > 0 ? load(links, size, x - 1, y) : (floats)0.0f;
-    floats above = y > 0 ? load(links + size.x * size.y, size, x, y - 1) : (floats)0.0f;
-    Pair left = load_pair(flow, size, x - 1, y), right = load_pair(flow, size, x + 1, y);
-    Pair up = load_pair(flow, size, x, y - 1), down = load_pair(flow, size, x, y + 1);
-    sum.u += behind * left.u + ahead.u * right.u + above * up.u + ahead.v * down.u;
-    sum.v += behind * left.v + ahead.u * right.v + above * up.v + ahead.v * down.v;
+// The system's planes.
+#define SYSTEM \
+    global const float *diagonal, global const float *cross, global const float *pull, \
+        global const float *links, int2 size
 
-    Pair inverse = load_pair(diagonal, size, x, y), result = load_pair(older, size, x, y);
-    floats both = load(cross, size, x, y);
-    result.u = blend(result.u, inverse.u * sum.u + both * sum.v, momentum(iteration));
-    result.v = blend(result.v, inverse.v * sum.v + both * sum.u, momentum(iteration));
-    store_pair(result, next, size, x, y);
+// One iteration at a work-item's pixels. `next` holds the iteration before last, but for the first.
+// If the pixels are `inner`, no load reaches past either end of its row.
+INLINE void relax_at(SYSTEM, int iteration, global const float *flow, global float *next, int x,
+                     int y, bool inner) {
+#define AT(plane, dx, dy) \
+    (inner ? LOAD_LANES((plane) + within(y + dy, size.y) * size.x + x + dx) \
+           : load(plane, size, x + dx, y + dy))
+    int area = size.x * size.y;
+    floats left = AT(links, -1, 0), right = AT(links, 0, 0), down = AT(links + area, 0, 0);
+    floats up = y > 0 ? AT(links + area, 0, -1) : (floats)0.0f, sums[2];
+    if (!inner) left = x + LANE > 0 ? left : (floats)0.0f;
+    UNROLL for (int i = 0; i < 2; i++) {
+        global const float *w = flow + i * area;
+        sums[i] = AT(pull + i * area, 0, 0) + (left * AT(w, -1, 0) + right * AT(w, 1, 0) +
+                                               up * AT(w, 0, -1) + down * AT(w, 0, 1));
+    }
+    global const float *older = iteration == 0 ? flow : next;
+    floats both = AT(cross, 0, 0);
+    UNROLL for (int i = 0; i < 2; i++) {
+        floats solved = AT(diagonal + i * area, 0, 0) * sums[i] + both * sums[1 - i];
+        floats result = blend(AT(older + i * area, 0, 0), solved, momentum(iteration));
+        store(result, next + i * area, size, x, y);
+    }
+#undef AT
 }
 
-#if LANES == 1
+#if LANES > 1
+// Iterations `first` to `end` - 1, from `flow` to `other` and back in turn. One work-item sweeps a
+// band of `rows` rows, with each iteration one row behind the last, so that all but the first find
+// their data in the cache.
+//
+// Each iteration must stay one more row away from the next band. A second launch, on the `seams`,
+// fills in the triangles that this leaves; `rows` is at least twice their height.
+kernel void flow_relax_band(SYSTEM, int first, int end, int rows, int seams, global float *flow,
+                            global float *other) {
+    int top = get_global_id(0) * rows, bottom = top + 2 * rows > size.y ? size.y : top + rows;
+    int top_slope = top > 0, bottom_slope = bottom < size.y, count = end - first;
+    if (seams) {
+        top = bottom;
+        top_slope = bottom_slope = -1;
+    }
+    for (int front = top; front < bottom + 2 * count; front++) {
+        for (int step = 0; step < count; step++) {
+            int y = front - step;
+            if (y < top + top_slope * step || y >= bottom - bottom_slope * step) continue;
+            global float *from = step & 1 ? other : flow, *to = step & 1 ? flow : other;
+            for (int x = 0; x < size.x; x += LANES) {
+                for (; x > 0 && x + LANES < size.x; x += LANES) {
+                    relax_at(diagonal, cross, pull, links, size, first + step, from, to, x, y, true);
+                }
+                relax_at(diagonal, cross, pull, links, size, first + step, from, to, x, y, false);
+            }
+        }
+    }
+}
+#else
+// One iteration, for a GPU whose groups are too small for a tile.
+kernel void flow_relax(SYSTEM, int iteration, global const float *flow, global float *next) {
+    PIXELS_OF(size);
+    relax_at(diagonal, cross, pull, links, size, iteration, flow, next, x, y, false);
+}
+
 #define STRIP 4
 
 INLINE float2 pair_at(global const float *planes, int area, int pixel) {
@@ -37,9 +82,7 @@ INLINE float2 pair_at(global const float *planes, int area, int pixel) {
 // tile in 8 KiB of local memory, and each work-item the system of STRIP pixels of a column in
 // registers. Every iteration spoils one more ring of the tile, so tiles overlap by `halo` a side.
 // `next_older` gets the last iteration but one, unless it is null.
-kernel void flow_relax_tile(global const float *diagonal, global const float *cross,
-                            global const float *pull, global const float *links, int2 size,
-                            int first, int end, int halo, global const float *flow,
+kernel void flow_relax_tile(SYSTEM, int first, int end, int halo, global const float *flow,
                             global const float *older, global float *next,
                             global float *next_older) {
     local float2 tile[TILE][TILE];

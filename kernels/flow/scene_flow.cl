@@ -87,9 +87,11 @@ kernel void scene_track(global const float *first, global const float *second,
     store_pair(result, track, size, x, y);
 }
 
-// One work-item a node: it takes the flow and the track of the pixel at its centre.
+// One work-item a node: it takes the flow and the track of the pixel at its centre. Its weight is 0
+// if that is lost, and small near the surface's rim, where the flow is mixed with what lies beyond.
 kernel void scene_sample(global const float *flow, global const float *track, int2 size,
-                         global float *node_flow, global float *node_track, int2 nodes) {
+                         global float *node_flow, global float *node_track,
+                         global float *node_weight, int2 nodes) {
     int2 node = (int2)(get_global_id(0), get_global_id(1));
     if (node.x >= nodes.x || node.y >= nodes.y) return;
     int2 at = min(node * NODE_STEP + NODE_STEP / 2, size - 1);
@@ -99,6 +101,13 @@ kernel void scene_sample(global const float *flow, global const float *track, in
         node_flow[to] = flow[from];
         node_track[to] = track[from];
     }
+    float disparity = track[at.y * size.x + at.x], weight = 1.0f;
+    UNROLL for (int side = 0; side < 4; side++) {
+        int reach = side & 1 ? NODE_STEP : -NODE_STEP, dy = side & 2 ? reach : 0;
+        float other = track[within(at.y + dy, size.y) * size.x + within(at.x + reach - dy, size.x)];
+        if (other == 0.0f || fabs(other - disparity) >= SURFACE(disparity)) weight = RIM_WEIGHT;
+    }
+    node_weight[node.y * nodes.x + node.x] = disparity > 0.0f ? weight : 0.0f;
 }
 
 // A node's growth and its precision (1 / variance, or 0 for none), from the nodes around it that
@@ -108,8 +117,8 @@ kernel void scene_sample(global const float *flow, global const float *track, in
 // - looming. The flow w is regressed on the offset p and the disparity d, as
 //   w = shift + (growth + i turn) p + parallax d, with w and p as complex numbers. The last term
 //   takes up what sliding or turning does to a slanted surface.
-kernel void scene_fit(global const float *node_flow, global const float *node_track, int2 nodes,
-                      global float *fit) {
+kernel void scene_fit(global const float *node_flow, global const float *node_track,
+                      global const float *node_weight, int2 nodes, global float *fit) {
     PIXELS_OF(nodes);
     Pair flow = load_pair(node_flow, nodes, x, y), track = load_pair(node_track, nodes, x, y);
     floats disparity = most(track.u, 1e-3f), surface = SURFACE(track.u);
@@ -126,9 +135,10 @@ kernel void scene_fit(global const float *node_flow, global const float *node_tr
             floats tu = w.u - flow.u, tv = w.v - flow.v, td = other.u - track.u;
             floats te = other.v - track.v, speed = tu * tu + tv * tv;
             floats scale = FLOW_STEP * FLOW_STEP + stretch * stretch * reach;
-            ints same = (x + i + LANE >= 0) & (x + i + LANE < nodes.x) & (other.u > 0.0f) &
+            ints same = (x + i + LANE >= 0) & (x + i + LANE < nodes.x) &
                         (most(magnitude(td), magnitude(te)) < surface);
-            floats g = same ? scale / (scale + speed) : (floats)0.0f, gd = g * td;
+            floats weight = load(node_weight, nodes, x + i, y + j) * scale / (scale + speed);
+            floats g = same ? weight : (floats)0.0f, gd = g * td;
             n += g, px += g * tx, py += g * ty, d += gd, u += g * tu, v += g * tv, e += g * te;
             pp += g * reach, xd += gd * tx, yd += gd * ty, dd += gd * td, du += gd * tu, dv += gd * tv;
             along += g * (tx * tu + ty * tv), around += g * (tx * tv - ty * tu);

@@ -31,6 +31,8 @@ shared_constants! {
     RIVAL_SHARE: f32 = 0.8;
     /// by this many grey levels.
     RIVAL_MARGIN: f32 = 0.1;
+    /// The weight of the texture's value against that of its slopes.
+    VALUE_WEIGHT: f32 = 2.0;
     /// A texture's derivative below this says little about the flow.
     FLAT: f32 = 0.125;
     /// Residuals below this many pixels are penalised by their square.
@@ -38,7 +40,7 @@ shared_constants! {
     /// So are steps in the flow below this many pixels.
     SMOOTH_STEP: f32 = 0.05;
     /// A step of this many grey levels halves the link between two pixels.
-    EDGE_STEP: f32 = 10.0;
+    EDGE_STEP: f32 = 7.0;
     /// The share of a link that no edge cuts.
     EDGE_LINK: f32 = 0.05;
     /// Keeps the system solvable where there is neither texture nor neighbour.
@@ -52,8 +54,8 @@ pub(super) type Queued = Result<(), DeviceError>;
 /// `warm` is the factor that takes the last pair's flow to this pair, if it is to be used.
 pub(super) trait Stages {
     /// Makes the second frame the first and the current flow the last, and builds the pyramid of a
-    /// new second frame.
-    fn push_frame(&mut self, grey: Plane<'_, u8>, levels: &[Level]) -> Queued;
+    /// new second frame, which is blurred a little first if `soften`.
+    fn push_frame(&mut self, grey: Plane<'_, u8>, levels: &[Level], soften: bool) -> Queued;
     /// Takes the flow from the level `above`, or starts it at zero.
     fn enlarge(&mut self, above: Option<&Level>, level: &Level) -> Queued;
     /// Swaps a pixel's flow for a neighbour's or its last one where that fits clearly better.

@@ -3,7 +3,7 @@
 use super::algorithm::{self, Stages};
 use super::kernels::{self, Kernels};
 use super::output::Readback;
-use super::settings::{FlowSettings, Level};
+use super::settings::{FlowMethod, FlowSettings, Level};
 use super::twin::{self, Twin};
 use super::{FlowFrame, FlowOutputs};
 use crate::gpu::{Device, DeviceError, Plane};
@@ -124,7 +124,8 @@ impl Estimator {
             Backend::Kernels(device) => &mut device.0,
             Backend::Twin(twin) => &mut **twin,
         };
-        stages.push_frame(grey, &self.levels)?;
+        let soften = self.settings.method == FlowMethod::Pyramid;
+        stages.push_frame(grey, &self.levels, soften)?;
         if let Step::Pair(seconds) = step {
             let warm = match previous.map(|previous| previous.step) {
                 Some(Step::Pair(before)) if self.settings.warm_start => Some(seconds / before),

@@ -3,15 +3,10 @@
 use std::mem::swap;
 
 use super::algorithm::{self, Queued, Stages};
+use super::relaxer::{Relaxer, System, TILE};
 use super::settings::Level;
-use crate::gpu::{Arg, Buffer, DeviceError, Gpu, Grid, Kernel, Plane, Profile, Program, source};
+use crate::gpu::{Arg, Buffer, DeviceError, Gpu, Kernel, Plane, Profile, Program, source};
 use crate::image::Size;
-
-/// The side of `flow_relax_tile`'s tile, and its work-group.
-const TILE: usize = 32;
-const TILE_GROUP: [usize; 2] = [TILE, TILE / 4];
-/// More iterations a launch would leave under a quarter of a tile unspoilt.
-const TILE_ITERATIONS: usize = 8;
 
 /// Pixels that one work-item computes.
 pub(super) fn lanes(gpu: &Gpu) -> usize {
@@ -66,32 +61,16 @@ struct Layer {
     texture: Option<Buffer<f32>>,
 }
 
-/// The linear system of `linearise.cl`. Like the flows, it has room for the finest level and
-/// serves them all.
-struct System {
-    diagonal: Buffer<f32>,
-    cross: Buffer<f32>,
-    pull: Buffer<f32>,
-    links: Buffer<f32>,
-}
-
-/// `flow_relax_tile`, and the two more flows that it passes from launch to launch.
-struct Tiled {
-    kernel: Kernel,
-    older: [Buffer<f32>; 2],
-}
-
 /// The kernels, and the buffers for one pyramid's shape.
 pub(super) struct Kernels {
     grey: Kernel,
+    soften: LaneKernel,
     halve: LaneKernel,
     texture: LaneKernel,
     enlarge: LaneKernel,
     adopt: LaneKernel,
     linearise: LaneKernel,
-    relax: LaneKernel,
-    /// Absent on a CPU, and where groups are too small for a tile.
-    tiled: Option<Tiled>,
+    relaxer: Relaxer,
     median: LaneKernel,
     textbook_derivatives: LaneKernel,
     textbook_iterate: LaneKernel,
@@ -117,23 +96,15 @@ impl Kernels {
             })
         };
         let pyramid = || levels.iter().map(layer).collect::<Result<_, DeviceError>>();
-        let mut tiled = None;
-        if lanes(gpu) == 1 {
-            let kernel = program.kernel("flow_relax_tile")?;
-            if kernel.max_group() >= TILE_GROUP[0] * TILE_GROUP[1] {
-                let older = [pair()?, pair()?];
-                tiled = Some(Tiled { kernel, older });
-            }
-        }
         Ok(Self {
             grey: program.kernel("flow_grey")?,
+            soften: kernel("flow_soften")?,
             halve: kernel("flow_halve")?,
             texture: kernel("flow_texture")?,
             enlarge: kernel("flow_enlarge")?,
             adopt: kernel("flow_adopt")?,
             linearise: kernel("flow_linearise")?,
-            relax: kernel("flow_relax")?,
-            tiled,
+            relaxer: Relaxer::new(gpu, &program, size)?,
             median: kernel("flow_median")?,
             textbook_derivatives: kernel("flow_textbook_derivatives")?,
             textbook_iterate: kernel("flow_textbook_iterate")?,
@@ -167,59 +138,19 @@ impl Kernels {
         swap(&mut self.flow, &mut self.spare);
         Ok(())
     }
-
-    fn relax_in_tiles(&mut self, size: Size, iterations: usize) -> Queued {
-        let Some(Tiled { kernel, older }) = &mut self.tiled else {
-            unreachable!("the caller checks");
-        };
-        let one_tile = size.width.max(size.height) <= TILE;
-        let launches = if one_tile {
-            1
-        } else {
-            iterations.div_ceil(TILE_ITERATIONS)
-        };
-        for launch in 0..launches {
-            let [first, end] = [launch, launch + 1].map(|n| n * iterations / launches);
-            let halo = if one_tile { 0 } else { end - first };
-            let groups = [size.width, size.height].map(|side| side.div_ceil(TILE - 2 * halo));
-            let traffic = 4 * (11 * groups[0] * groups[1] * TILE * TILE + 4 * size.area());
-            let System {
-                diagonal,
-                cross,
-                pull,
-                links,
-            } = &self.system;
-            kernel.launch(
-                Grid::of_groups(groups, TILE_GROUP).moving(traffic),
-                &[
-                    diagonal,
-                    cross,
-                    pull,
-                    links,
-                    &size,
-                    &(first as i32),
-                    &(end as i32),
-                    &(halo as i32),
-                    &self.flow,
-                    if first == 0 { &self.flow } else { &older[0] },
-                    &self.spare,
-                    &(end < iterations).then_some(&older[1]),
-                ],
-            )?;
-            older.swap(0, 1);
-            swap(&mut self.flow, &mut self.spare);
-        }
-        Ok(())
-    }
 }
 
 impl Stages for Kernels {
-    fn push_frame(&mut self, grey: Plane<'_, u8>, levels: &[Level]) -> Queued {
+    fn push_frame(&mut self, grey: Plane<'_, u8>, levels: &[Level], soften: bool) -> Queued {
         swap(&mut self.first, &mut self.second);
         swap(&mut self.flow, &mut self.last);
-        let grid = self.grey.per_pixel(self.size).moving(5 * self.size.area());
-        self.grey
-            .launch(grid, &[grey.on_device(), &self.second[0].grey, &self.size])?;
+        let (size, finest) = (self.size, &self.second[0].grey);
+        let sharp = if soften { &self.spare } else { finest };
+        let grid = self.grey.per_pixel(size).moving(5 * size.area());
+        self.grey.launch(grid, &[grey.on_device(), sharp, &size])?;
+        if soften {
+            self.soften.launch(size, 2, &[sharp, finest, &size])?;
+        }
         for (&Level { index, size, .. }, layer) in levels.iter().zip(&self.second) {
             if let Some(finer) = index.checked_sub(1) {
                 let (fine, fine_size) = (&self.second[finer].grey, &levels[finer].size);
@@ -282,28 +213,8 @@ impl Stages for Kernels {
     }
 
     fn relax(&mut self, &Level { size, .. }: &Level, iterations: usize) -> Queued {
-        if self.tiled.is_some() {
-            return self.relax_in_tiles(size, iterations);
-        }
-        for iteration in 0..iterations as i32 {
-            let System {
-                diagonal,
-                cross,
-                pull,
-                links,
-            } = &self.system;
-            let (flow, next) = (&self.flow, &self.spare);
-            let older = if iteration == 0 { flow } else { next };
-            self.relax.launch(
-                size,
-                13,
-                &[
-                    diagonal, cross, pull, links, &size, &iteration, flow, older, next,
-                ],
-            )?;
-            self.advance()?;
-        }
-        Ok(())
+        let flows = [&mut self.flow, &mut self.spare];
+        self.relaxer.relax(&self.system, size, iterations, flows)
     }
 
     fn median(&mut self, &Level { size, .. }: &Level) -> Queued {

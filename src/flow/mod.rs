@@ -23,6 +23,7 @@ mod algorithm;
 mod estimator;
 mod kernels;
 mod output;
+mod relaxer;
 mod scene_flow;
 mod settings;
 mod twin;

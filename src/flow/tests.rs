@@ -95,6 +95,20 @@ fn flow_equals_twin() {
 }
 
 #[test]
+fn flow_in_bands_equals_twin() {
+    // Two bands and their seam, and two sweeps of which the first has an odd length.
+    let size = Size::new(67, 63);
+    let images = [0.0, 1.0].map(|t| with_square(size, 9.0 + t, 0.4 * t));
+    let settings = settings(&[("levels", "1"), ("iterations", "15")]);
+    let device = testing::device_with(|settings| settings.device_profile = Profile::Cpu);
+    let twin = run(&Device::reference(), settings.clone(), &images);
+    let errors = errors(&run(&device, settings, &images), |x, y| {
+        Some(twin.flow.as_ref()?[(x, y)])
+    });
+    assert!(errors[size.area() - 1] < 1e-3, "{errors:?}");
+}
+
+#[test]
 fn flow_of_tiny_images_equals_twin() {
     let quick = settings(&[("iterations", "2")]);
     for profile in [Profile::Cpu, Profile::Integrated] {

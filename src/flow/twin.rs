@@ -53,13 +53,15 @@ impl Twin {
 }
 
 impl Stages for Twin {
-    fn push_frame(&mut self, grey: Plane<'_, u8>, levels: &[Level]) -> Queued {
+    fn push_frame(&mut self, grey: Plane<'_, u8>, levels: &[Level], soften: bool) -> Queued {
         swap(&mut self.flow, &mut self.last);
         self.first = std::mem::take(&mut self.second);
+        let sharp = Image::copied(levels[0].size, grey.on_host()).map(f32::from);
         for level in levels {
             let grey = match self.second.last() {
                 Some(finer) => halve(&finer.grey, level.size),
-                None => Image::copied(level.size, grey.on_host()).map(f32::from),
+                None if soften => softened(&sharp),
+                None => sharp.clone(),
             };
             let texture = (level.warps > 0)
                 .then(|| texture(&grey))
@@ -128,9 +130,10 @@ impl Stages for Twin {
                     let scale = (gradient.norm_squared() + FLAT * FLAT).sqrt();
                     ((to[i].0 - from[i].0) / scale, gradient / scale)
                 });
-                for group in [&constraints[..1], &constraints[1..]] {
+                for (share, group) in [(VALUE_WEIGHT, &constraints[..1]), (1.0, &constraints[1..])]
+                {
                     let squares: f32 = group.iter().map(|(residual, _)| residual * residual).sum();
-                    let weight = 1.0 / (squares + SMALL_RESIDUAL * SMALL_RESIDUAL).sqrt();
+                    let weight = share / (squares + SMALL_RESIDUAL * SMALL_RESIDUAL).sqrt();
                     for (residual, gradient) in group {
                         tensor += weight * gradient * gradient.transpose();
                         slope += weight * residual * gradient;
@@ -251,6 +254,14 @@ pub(super) fn sample_window(image: &Image<f32>, target: Target) -> [f32; 9] {
 /// The 4x4 pixels whose second column and row are `pixel`'s.
 fn patch(image: &Image<f32>, pixel: Pixel) -> [[f32; 4]; 4] {
     from_fn(|row| from_fn(|column| image.clamped(pixel, (column as isize - 1, row as isize - 1))))
+}
+
+fn softened(sharp: &Image<f32>) -> Image<f32> {
+    const WEIGHTS: [f32; 9] = [1.0, 3.0, 1.0, 3.0, 9.0, 3.0, 1.0, 3.0, 1.0];
+    Image::from_fn(sharp.size(), |x, y| {
+        let weighted = window(sharp, (x, y)).into_iter().zip(WEIGHTS);
+        weighted.map(|(grey, weight)| grey * weight).sum::<f32>() / 25.0
+    })
 }
 
 fn halve(fine: &Image<f32>, size: Size) -> Image<f32> {

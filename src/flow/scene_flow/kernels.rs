@@ -18,6 +18,7 @@ pub(super) struct Kernels {
     track: Buffer<f32>,
     node_flow: Buffer<f32>,
     node_track: Buffer<f32>,
+    node_weight: Buffer<f32>,
     fit: Buffer<f32>,
     velocity: Lazy<[f32; 3]>,
     contact: Lazy<f32>,
@@ -39,6 +40,7 @@ impl Kernels {
             track: gpu.buffer(2 * size.area())?,
             node_flow: node_pair()?,
             node_track: node_pair()?,
+            node_weight: gpu.buffer(nodes(size).area())?,
             fit: node_pair()?,
             velocity: Lazy::new(gpu, size),
             contact: Lazy::new(gpu, size),
@@ -68,10 +70,21 @@ impl Kernels {
             .launch(size, 8, &[first, second, flow, before, after, &size, track])?;
         self.sample.launch(
             self.sample.per_pixel(nodes).moving(32 * nodes.area()),
-            &[flow, track, &size, node_flow, node_track, &nodes],
+            &[
+                flow,
+                track,
+                &size,
+                node_flow,
+                node_track,
+                &self.node_weight,
+                &nodes,
+            ],
         )?;
-        self.fit_growth
-            .launch(nodes, 6, &[node_flow, node_track, &nodes, &self.fit])?;
+        self.fit_growth.launch(
+            nodes,
+            7,
+            &[node_flow, node_track, &self.node_weight, &nodes, &self.fit],
+        )?;
 
         let velocity = job
             .wanted

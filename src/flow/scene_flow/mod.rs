@@ -27,6 +27,8 @@ shared_constants! {
     SURFACE_STEP: f32 = 0.75;
     /// plus this share.
     SURFACE_SHARE: f32 = 0.04;
+    /// A node's weight near the rim of its surface.
+    RIM_WEIGHT: f32 = 0.1;
     /// A tap counts half if its flow is off by this many pixels,
     FLOW_STEP: f32 = 0.15;
     /// or by this share of its distance.

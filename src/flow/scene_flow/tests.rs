@@ -147,6 +147,45 @@ fn scene_flow_equals_twin() {
 }
 
 #[test]
+fn velocity_and_contact_follow_the_stamps_however_many_frames_are_dropped() {
+    for times in [[0.0, 0.03, 0.06], [0.0, 0.03, 0.15], [0.0, 0.3, 0.6]] {
+        let frame = APPROACH.watch(&testing::device(), &times, intact);
+        let (velocity, contact) = (frame.velocity.unwrap(), frame.contact.unwrap());
+        let (board, wall) = ((92, 55), (15, 100));
+        for (ours, truth) in velocity[board].into_iter().zip(APPROACH.velocity) {
+            assert!(
+                (ours - truth).abs() < 0.04,
+                "{times:?}: {:?}",
+                velocity[board]
+            );
+        }
+        let truth = 2.0 - times[2];
+        assert!(
+            (contact[board] / truth - 1.0).abs() < 0.05,
+            "{times:?}: {}",
+            contact[board]
+        );
+        assert!(
+            velocity[wall].iter().all(|v| v.abs() < 0.05),
+            "{:?}",
+            velocity[wall]
+        );
+        assert_eq!(contact[wall], f32::INFINITY);
+    }
+}
+
+#[test]
+fn what_recedes_makes_no_contact() {
+    let world = World {
+        velocity: [0.0, 0.0, 1.0],
+        ..APPROACH
+    };
+    let frame = world.watch(&testing::device(), &[0.0, 0.05], intact);
+    assert!((frame.velocity.unwrap()[(85, 57)][2] - 1.0).abs() < 0.05);
+    assert_eq!(frame.contact.unwrap()[(85, 57)], f32::INFINITY);
+}
+
+#[test]
 fn a_pixel_without_measured_depth_in_either_frame_is_nan() {
     let world = World {
         velocity: [0.0; 3],

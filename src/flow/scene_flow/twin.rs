@@ -25,6 +25,12 @@ impl Track {
 }
 
 #[derive(Clone, Copy)]
+struct Node {
+    track: Track,
+    weight: f32,
+}
+
+#[derive(Clone, Copy)]
 struct Growth {
     value: f32,
     precision: f32,
@@ -53,10 +59,7 @@ pub(super) fn disparity(input: DepthInput<'_>) -> Image<f32> {
 pub(super) fn scene_flow(pair: &Twin, disparities: &[Image<f32>; 2], job: Job) -> SceneFrame {
     let size = job.rig.left.size;
     let tracks = Image::from_fn(size, |x, y| track(pair, disparities, (x, y)));
-    let centre = (NODE_STEP as isize / 2, NODE_STEP as isize / 2);
-    let nodes = Image::from_fn(nodes(size), |x, y| {
-        tracks.clamped((x * NODE_STEP, y * NODE_STEP), centre)
-    });
+    let nodes = Image::from_fn(nodes(size), |x, y| sample(&tracks, (x, y)));
     let fits = Image::from_fn(nodes.size(), |x, y| fit(&nodes, (x, y)));
 
     let [cx, cy, per_fx, per_fy] = pinhole(&job.rig);
@@ -67,7 +70,7 @@ pub(super) fn scene_flow(pair: &Twin, disparities: &[Image<f32>; 2], job: Job) -
         for back in CORNERS.map(|(dx, dy)| (-dx, -dy)) {
             let near = nodes
                 .clamped(node, back)
-                .filter(|n| track.shares_surface_with(n));
+                .filter(|n| track.shares_surface_with(&n.track));
             if let Some(fit) = near.and(fits.clamped(node, back)) {
                 sum += fit.precision * fit.value;
                 precision += fit.precision;
@@ -147,8 +150,23 @@ fn looks_alike(a: [f32; 9], b: [f32; 9]) -> bool {
     (a - b).norm_squared() <= UNLIKE_SHARE * contrast + 9.0 * UNLIKE_NOISE * UNLIKE_NOISE
 }
 
-fn fit(nodes: &Image<Option<Track>>, (x, y): (usize, usize)) -> Option<Growth> {
-    let own = nodes[(x, y)]?;
+fn sample(tracks: &Image<Option<Track>>, (x, y): (usize, usize)) -> Option<Node> {
+    let (Size { width, height }, step) = (tracks.size(), NODE_STEP as isize);
+    let centre = |node: usize, side: usize| (node * NODE_STEP + NODE_STEP / 2).min(side - 1);
+    let pixel = (centre(x, width), centre(y, height));
+    let track = tracks[pixel]?;
+    let inner = SIDES.into_iter().all(|(dx, dy)| {
+        let other = tracks.clamped(pixel, (dx * step, dy * step));
+        other.is_some_and(|other| {
+            (other.disparity - track.disparity).abs() < surface(track.disparity)
+        })
+    });
+    let weight = if inner { 1.0 } else { RIM_WEIGHT };
+    Some(Node { track, weight })
+}
+
+fn fit(nodes: &Image<Option<Node>>, (x, y): (usize, usize)) -> Option<Growth> {
+    let own = nodes[(x, y)]?.track;
     let stretch = FLOW_STRETCH + own.change.abs() / own.disparity;
     let taps = || (-TAPS..=TAPS).map(|tap| tap * TAP_STEP);
     // The unknowns are growth, turn, parallax (2) and shift (2).
@@ -163,12 +181,16 @@ fn fit(nodes: &Image<Option<Track>>, (x, y): (usize, usize)) -> Option<Growth> {
     for (i, j) in taps().flat_map(|j| taps().map(move |i| (i, j))) {
         let step = Vector::new(i as f32, j as f32);
         let other = Target::of((x, y), step, nodes.size()).and_then(|tap| nodes[tap.pixel]);
-        let Some(other) = other.filter(|other| own.shares_surface_with(other)) else {
+        let Some(Node {
+            track: other,
+            weight,
+        }) = other.filter(|n| own.shares_surface_with(&n.track))
+        else {
             continue;
         };
         let (p, w) = (step * NODE_STEP as f32, other.flow - own.flow);
         let scale = FLOW_STEP * FLOW_STEP + stretch * stretch * p.norm_squared();
-        let weight = f64::from(scale / (scale + w.norm_squared()));
+        let weight = f64::from(weight * scale / (scale + w.norm_squared()));
         let d = other.disparity - own.disparity;
         let rows = Matrix2x6::new(p.x, -p.y, d, 0.0, 1.0, 0.0, p.y, p.x, 0.0, d, 0.0, 1.0).cast();
         normal += weight * rows.transpose() * rows;
