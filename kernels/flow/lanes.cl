@@ -12,6 +12,7 @@ typedef int ints;
 #define to_ints convert_int
 #define LOAD_LANES(first) (*(first))
 #define ANY(condition) (condition)
+#define RARE INLINE
 #else
 typedef float8 floats;
 typedef int8 ints;
@@ -21,6 +22,8 @@ typedef int8 ints;
 #define LOAD_LANES(first) vload8(0, first)
 // As `any`, which PoCL takes lane by lane.
 #define ANY(condition) (as_long(convert_char8(condition)) != 0)
+#define RARE static __attribute__((noinline))
+#define USUALLY(condition) __builtin_expect(condition, 1)
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
@@ -52,12 +55,19 @@ INLINE floats gather(global const float *plane, ints i) {
 #endif
 }
 
+// Pixels at any columns and rows. A CPU comes here only at the border, and would work out the
+// addresses ahead of every plain load if this were inlined.
+RARE floats load_anywhere(global const float *plane, int2 size, ints x, ints y) {
+    return gather(plane, each_within(y, size.y) * size.x + each_within(x, size.x));
+}
+
 INLINE floats load(global const float *plane, int2 size, int x, int y) {
-    global const float *row = plane + within(y, size.y) * size.x;
 #if LANES > 1
-    if (x >= 0 && x + LANES <= size.x) return vload8(0, row + x);
+    if (USUALLY(x >= 0 && x + LANES <= size.x)) {
+        return vload8(0, plane + within(y, size.y) * size.x + x);
+    }
 #endif
-    return gather(row, each_within(x + LANE, size.x));
+    return load_anywhere(plane, size, x + LANE, (ints)y);
 }
 
 INLINE void store(floats value, global float *plane, int2 size, int x, int y) {
@@ -88,31 +98,36 @@ INLINE void store_pair(Pair pair, global float *planes, int2 size, int x, int y)
     store(pair.v, planes + size.x * size.y, size, x, y);
 }
 
+// As vload4, which PoCL splits in two.
+typedef struct __attribute__((packed)) {
+    float4 pixels;
+} Unaligned;
+#define FOUR(first) (((global const Unaligned *)(first))->pixels)
+
 // For each lane, the 4x4 pixels whose second column and row are (x, y).
 INLINE void load_patch(floats patch[4][4], global const float *plane, int2 size, ints x, ints y) {
 #if LANES > 1
     // Four pixels a load and a transposition take a quarter of the time of single pixels.
-    if (!ANY((x < 1) | (y < 1) | (x > size.x - 3) | (y > size.y - 3))) {
+    if (USUALLY(!ANY((x < 1) | (y < 1) | (x > size.x - 3) | (y > size.y - 3)))) {
         ints i = (y - 1) * size.x + x - 1;
         UNROLL for (int row = 0; row < 4; row++, plane += size.x) {
-            floats a = (floats)(vload4(0, plane + i.s0), vload4(0, plane + i.s4));
-            floats b = (floats)(vload4(0, plane + i.s1), vload4(0, plane + i.s5));
-            floats c = (floats)(vload4(0, plane + i.s2), vload4(0, plane + i.s6));
-            floats d = (floats)(vload4(0, plane + i.s3), vload4(0, plane + i.s7));
-#define COLUMN(low, high) (floats)(a.low, b.low, c.low, d.low, a.high, b.high, c.high, d.high)
-            patch[row][0] = COLUMN(s0, s4);
-            patch[row][1] = COLUMN(s1, s5);
-            patch[row][2] = COLUMN(s2, s6);
-            patch[row][3] = COLUMN(s3, s7);
+            floats a = (floats)(FOUR(plane + i.s0), FOUR(plane + i.s4));
+            floats b = (floats)(FOUR(plane + i.s1), FOUR(plane + i.s5));
+            floats c = (floats)(FOUR(plane + i.s2), FOUR(plane + i.s6));
+            floats d = (floats)(FOUR(plane + i.s3), FOUR(plane + i.s7));
+            float16 ab = (float16)(a, b), cd = (float16)(c, d);
+            float16 low = (float16)(ab.s08194c5d, cd.s08194c5d);
+            float16 high = (float16)(ab.s2a3b6e7f, cd.s2a3b6e7f);
+            patch[row][0] = low.s018945cd;
+            patch[row][1] = low.s23ab67ef;
+            patch[row][2] = high.s018945cd;
+            patch[row][3] = high.s23ab67ef;
         }
         return;
     }
 #endif
-    UNROLL for (int row = 0; row < 4; row++) {
-        ints start = each_within(y + row - 1, size.y) * size.x;
-        UNROLL for (int column = 0; column < 4; column++) {
-            patch[row][column] = gather(plane, start + each_within(x + column - 1, size.x));
-        }
+    UNROLL for (int i = 0; i < 16; i++) {
+        patch[i / 4][i % 4] = load_anywhere(plane, size, x + i % 4 - 1, y + i / 4 - 1);
     }
 }
 
