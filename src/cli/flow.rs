@@ -8,7 +8,7 @@ use indicatif::ProgressIterator;
 
 use super::parameters::ParameterArgs;
 use crate::files::{self, OutputFolder};
-use crate::flow::{Flow, FlowOutputs, FlowSettings};
+use crate::flow::{Flow, FlowFrame, FlowOutputs, FlowSettings};
 use crate::gpu::{Device, DeviceSettings};
 use crate::params::{Rules, parameters};
 
@@ -57,7 +57,13 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         // Files have no stamps. These steps are even, and shorter than any `max_gap`.
         let stamp = Duration::from_micros(index as u64);
         let frame = flow.process(&image.raw(), stamp, FlowOutputs::ALL)?;
-        if let Some((vectors, color)) = frame.and_then(|frame| frame.flow.zip(frame.color)) {
+        if let Some(FlowFrame {
+            flow: Some(vectors),
+            color: Some(color),
+            timings,
+        }) = frame
+        {
+            tracing::debug!("{}: {timings:?}", path.display());
             let name = match pairs {
                 1 => "flow".to_owned(),
                 _ => format!("flow_{:0digits$}", index - 1),
