@@ -63,6 +63,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         if let Some(doubt) = frame.doubt() {
             tracing::warn!("{}: {doubt}", path.display());
         }
+        tracing::debug!("{}: {:?}", path.display(), frame.timings);
         densities += frame.density.unwrap_or_default();
         for (name, bytes) in [
             (

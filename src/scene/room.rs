@@ -27,7 +27,7 @@ pub(crate) enum Thing {
     /// Walls, ceiling, window and the garden outside.
     Wall,
     Furniture,
-    /// The lamp's stem and two free-standing posts, 25 to 30 mm thick.
+    /// The lamp's stem and two free-standing posts, 28 mm thick.
     Pole,
     /// A slanted board.
     Ramp,
@@ -52,6 +52,14 @@ pub(super) struct Part {
     /// In the frame of its thing, which is the world for one that does not move.
     pub(super) pose: Isometry3<f64>,
     pub(super) light: LightMaps,
+}
+
+impl Part {
+    /// The unit normal at a `point` of the unstretched solid.
+    pub(super) fn normal(&self, point: &Vector, face: usize) -> Vector {
+        let unstretched = self.shape.normal(point, face);
+        unstretched.component_div(&self.half).normalize()
+    }
 }
 
 pub(super) static PARTS: LazyLock<Vec<Part>> = LazyLock::new(|| {

@@ -33,7 +33,6 @@ impl Shape {
     #[inline]
     pub(super) fn entry(self, origin: &Vector, direction: &Vector) -> Option<f32> {
         let [[ox, oy, oz], [dx, dy, dz]]: [[f32; 3]; 2] = [(*origin).into(), (*direction).into()];
-        let overlap = |a: (f32, f32), b: (f32, f32)| (a.0.max(b.0), a.1.min(b.1));
         let (enter, leave) = match self {
             Self::Block => overlap(overlap(slab(ox, dx), slab(oy, dy)), slab(oz, dz)),
             Self::Ball => round([ox, oy, oz], [dx, dy, dz])?,
@@ -106,10 +105,19 @@ fn facing(face: usize) -> Vector {
     direction.into()
 }
 
+/// Plain comparisons are single instructions, which `f32::max` and its care for NaN are not.
+#[inline]
+fn overlap(a: (f32, f32), b: (f32, f32)) -> (f32, f32) {
+    (
+        if a.0 > b.0 { a.0 } else { b.0 },
+        if a.1 < b.1 { a.1 } else { b.1 },
+    )
+}
+
 /// Where a line is between -1 and 1 on one axis.
 #[inline]
 fn slab(origin: f32, direction: f32) -> (f32, f32) {
-    let (side, inverse) = (direction.signum(), direction.recip());
+    let (side, inverse) = (1_f32.copysign(direction), direction.recip());
     ((-side - origin) * inverse, (side - origin) * inverse)
 }
 

@@ -216,11 +216,3 @@ impl Hit<'_> {
         })
     }
 }
-
-impl Part {
-    /// The unit normal at a `point` of the unstretched solid.
-    pub(super) fn normal(&self, point: &Vector, face: usize) -> Vector {
-        let unstretched = self.shape.normal(point, face);
-        unstretched.component_div(&self.half).normalize()
-    }
-}
