@@ -16,7 +16,9 @@ typedef float Lanes;
 #define LOAD(from) (float)*(from)
 #else
 typedef float16 Lanes;
-#define LOAD(from) convert_float16(vload16(0, from))
+#define JOIN(type, lanes) type##lanes
+#define VECTOR(type) JOIN(type, 16)
+#define LOAD(from) convert_float16(UNALIGNED(global const, VECTOR(SAMPLE), from))
 #endif
 
 // The running sums: sums[k][j] is pass k's, j windows behind the leading copy. Pass 0 is the input.
@@ -81,8 +83,8 @@ INLINE void transpose(float8 rows[8]) {
 // `emit` for eight adjacent samples.
 INLINE void emit8(Target target, int at, float8 values) {
     if (target.blur) {
-        const float8 earlier = vload8(0, target.blur + at);
-        vstore8(values, 0, target.blur + at);
+        const float8 earlier = UNALIGNED(global, float8, target.blur + at);
+        UNALIGNED(global, float8, target.blur + at) = values;
         values -= earlier;
     }
     store8(target.out, at, values, target.form);
@@ -130,12 +132,12 @@ kernel void box_blur(global const SAMPLE *restrict in, global const float *restr
         const int steps = min(STEPS, end - top);
         float tile[STEPS][LANES] __attribute__((aligned(64)));
         for (int step = 0; step < steps; step++)
-            vstore16(advance(sums, in, inverse, size, radius, first, top + step), 0, tile[step]);
+            *(Lanes *)tile[step] = advance(sums, in, inverse, size, radius, first, top + step);
         const int whole = channels == 1 && column == own ? steps / 8 * 8 : 0;
         for (int lane = 0; lane < LANES; lane += 8) {
             for (int step = 0; step < whole; step += 8) {
                 float8 block[8];
-                UNROLLED for (int i = 0; i < 8; i++) block[i] = vload8(0, tile[step + i] + lane);
+                UNROLLED for (int i = 0; i < 8; i++) block[i] = *(float8 *)(tile[step + i] + lane);
                 transpose(block);
                 UNROLLED for (int i = 0; i < 8; i++) emit8(target, starts[lane + i] + top + step, block[i]);
             }

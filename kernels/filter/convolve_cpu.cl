@@ -19,7 +19,7 @@ INLINE void load_row(float *restrict padded, global const SAMPLE *restrict row, 
 }
 
 INLINE void add_block(float8 sums[BLOCK / 8], const float *samples, float weight) {
-    UNROLLED for (int i = 0; i < BLOCK / 8; i++) sums[i] += weight * vload8(i, samples);
+    UNROLLED for (int i = 0; i < BLOCK / 8; i++) sums[i] += weight * UNALIGNED(const, float8, samples + 8 * i);
 }
 
 // Stores the first `count` samples, at most a block.
@@ -49,7 +49,7 @@ kernel void convolve(global const SAMPLE *restrict in, constant float *weights,
             float8 sums[BLOCK / 8] = {0};
             for (int column = 0; column < COLUMNS; column++)
                 add_block(sums, padded + x + column * CHANNELS, weights[column]);
-            UNROLLED for (int i = 0; i < BLOCK / 8; i++) vstore8(sums[i], i, ring[loaded % ROWS] + x);
+            UNROLLED for (int i = 0; i < BLOCK / 8; i++) ((float8 *)(ring[loaded % ROWS] + x))[i] = sums[i];
         }
 #else
         load_row(ring[loaded % ROWS], row, left - BORDER, blocks + 2 * BORDER, samples);

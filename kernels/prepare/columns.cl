@@ -9,8 +9,6 @@
 #define FOR_COLUMNS(x, count) for (int x = get_global_id(0); x < (count); x = INT_MAX)
 #endif
 
-#define INLINE static inline __attribute__((always_inline))
-
 // A colour pixel is the bytes B, G, R, 0, handled as one word.
 #ifdef __ENDIAN_LITTLE__
 #define CHANNEL_SHIFT(channel) (8 * (channel))

@@ -12,8 +12,8 @@ kernel void downsample_grey(global const uchar *restrict in, global uchar *restr
     out += y * width;
     FOR_COLUMNS(x, width) {
         ushort sum = AREA / 2;
-        for (int row = 0; row < FACTOR; row++)
-            for (int column = 0; column < FACTOR; column++)
+        UNROLLED for (int row = 0; row < FACTOR; row++)
+            UNROLLED for (int column = 0; column < FACTOR; column++)
                 sum += (in + row * pitch)[x * FACTOR + column];
         out[x] = sum / AREA;
     }
@@ -28,8 +28,8 @@ kernel void downsample_color(global const uint *restrict in, global uint *restri
     out += y * width;
     FOR_COLUMNS(x, width) {
         uint even = AREA / 2 * 0x10001, odd = even;
-        for (int row = 0; row < FACTOR; row++) {
-            for (int column = 0; column < FACTOR; column++) {
+        UNROLLED for (int row = 0; row < FACTOR; row++) {
+            UNROLLED for (int column = 0; column < FACTOR; column++) {
                 const uint pixel = (in + row * pitch)[x * FACTOR + column];
                 even += pixel & 0xff00ff;
                 odd += pixel >> 8 & 0xff00ff;

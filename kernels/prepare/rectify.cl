@@ -8,12 +8,12 @@
 #define LANES CELL
 typedef int8 Lanes;
 #define LANE_INDEX (Lanes)(0, 1, 2, 3, 4, 5, 6, 7)
-#define GATHER(load, from, at)                                                                \
-    (Lanes)(load(from, at.s0), load(from, at.s1), load(from, at.s2), load(from, at.s3), \
-            load(from, at.s4), load(from, at.s5), load(from, at.s6), load(from, at.s7))
+#define GATHER(load, Type, from, at)                                                          \
+    convert_int8((Type##8)(load(from, at.s0), load(from, at.s1), load(from, at.s2), load(from, at.s3), \
+            load(from, at.s4), load(from, at.s5), load(from, at.s6), load(from, at.s7)))
 #define STORE(Pixel, values, to, room)                                \
     if ((room) >= LANES) {                                            \
-        vstore8(convert_##Pixel##8(values), 0, to);                   \
+        UNALIGNED(global, Pixel##8, to) = convert_##Pixel##8(values);                 \
     } else {                                                          \
         int last[LANES];                                              \
         vstore8(values, 0, last);                                     \
@@ -23,7 +23,7 @@ typedef int8 Lanes;
 #define LANES 1
 typedef int Lanes;
 #define LANE_INDEX 0
-#define GATHER(load, from, at) load(from, at)
+#define GATHER(load, Type, from, at) load(from, at)
 #define STORE(Pixel, values, to, room) *(to) = (values)
 #endif
 
@@ -57,9 +57,12 @@ INLINE Lanes blend(Taps taps, Lanes a, Lanes b, Lanes c, Lanes d) {
 }
 
 // Two grey pixels side by side, which a CPU fetches in one load.
-INLINE int load_pair(global const uchar *from, uint at) {
-    from += at;
-    return from[0] | from[1] << 8;
+INLINE ushort load_pair(global const uchar *from, uint at) {
+#if WHOLE_ROWS && defined __ENDIAN_LITTLE__
+    return UNALIGNED(global const, ushort, from + at);
+#else
+    return from[at] | from[at + 1] << 8;
+#endif
 }
 
 INLINE int load_color(global const int *from, uint at) {
@@ -73,8 +76,8 @@ kernel void rectify_grey(global const uchar *restrict in, global const int2 *res
     FOR_COLUMNS(step, (size.x + LANES - 1) / LANES) {
         const int x = step * LANES;
         const Taps taps = find_taps(nodes, size, x, y);
-        const Lanes upper = GATHER(load_pair, in, taps.at);
-        const Lanes lower = GATHER(load_pair, in + size.x, taps.at);
+        const Lanes upper = GATHER(load_pair, ushort, in, taps.at);
+        const Lanes lower = GATHER(load_pair, ushort, in + size.x, taps.at);
         const Lanes pixels = blend(taps, upper, upper >> 8, lower, lower >> 8);
         STORE(uchar, pixels, out + y * size.x + x, size.x - x);
     }
@@ -87,13 +90,12 @@ kernel void rectify_color(global const int *restrict in, global const int2 *rest
     FOR_COLUMNS(step, (size.x + LANES - 1) / LANES) {
         const int x = step * LANES;
         const Taps taps = find_taps(nodes, size, x, y);
-        const Lanes a = GATHER(load_color, in, taps.at);
-        const Lanes b = GATHER(load_color, in + 1, taps.at);
-        const Lanes c = GATHER(load_color, in + size.x, taps.at);
-        const Lanes d = GATHER(load_color, in + size.x + 1, taps.at);
+        const Lanes a = GATHER(load_color, int, in, taps.at);
+        const Lanes b = GATHER(load_color, int, in + 1, taps.at);
+        const Lanes c = GATHER(load_color, int, in + size.x, taps.at);
+        const Lanes d = GATHER(load_color, int, in + size.x + 1, taps.at);
         Lanes pixels = 0;
-#pragma unroll
-        for (int channel = 0; channel < 3; channel++) {
+        UNROLLED for (int channel = 0; channel < 3; channel++) {
             const int shift = CHANNEL_SHIFT(channel);
             pixels |= blend(taps, a >> shift, b >> shift, c >> shift, d >> shift) << shift;
         }

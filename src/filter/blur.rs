@@ -115,7 +115,10 @@ impl Sweep {
             .with("PASSES", passes)
             .with("LANES", lanes)
             .with("STEPS", STEPS);
-        let program = gpu.program(source!("filter/samples.cl", "filter/box.cl"), &defines)?;
+        let program = gpu.program(
+            source!("common.cl", "filter/samples.cl", "filter/box.cl"),
+            &defines,
+        )?;
 
         // Segments grow with the radius, so that their run-ups stay a bounded share of the work.
         let run_up = 2 * passes * radius;

@@ -36,7 +36,7 @@ impl Convolution {
                 .with("CHANNELS", channels)
                 .with("STRIP", STRIP)
                 .with("BAND", BAND);
-            let source = source!("filter/samples.cl", "filter/convolve_cpu.cl");
+            let source = source!("common.cl", "filter/samples.cl", "filter/convolve_cpu.cl");
             let items = [
                 (size.width * channels).div_ceil(STRIP),
                 size.height.div_ceil(BAND),
@@ -48,7 +48,7 @@ impl Convolution {
         } else {
             let (kernel, group) = gpu.fit_kernel(128, |group| {
                 let defines = defines.clone().with("TILE", TILE).with("GROUP", group);
-                let source = source!("filter/samples.cl", "filter/convolve.cl");
+                let source = source!("common.cl", "filter/samples.cl", "filter/convolve.cl");
                 Ok((gpu.program(source, &defines)?.kernel("convolve")?, group))
             })?;
             let tiles = [

@@ -9,9 +9,9 @@ use crate::camera::map::{CELL, FRACTION_BITS};
 use crate::gpu::{Arg, Buffer, Defines, Device, DeviceError, Kernel, Profile, Source, source};
 use crate::image::{Layout, Size};
 
-const DECODE: Source = source!("prepare/columns.cl", "prepare/decode.cl");
-const RECTIFY: Source = source!("prepare/columns.cl", "prepare/rectify.cl");
-const DOWNSAMPLE: Source = source!("prepare/columns.cl", "prepare/downsample.cl");
+const DECODE: Source = source!("common.cl", "prepare/columns.cl", "prepare/decode.cl");
+const RECTIFY: Source = source!("common.cl", "prepare/columns.cl", "prepare/rectify.cl");
+const DOWNSAMPLE: Source = source!("common.cl", "prepare/columns.cl", "prepare/downsample.cl");
 
 /// The values of a program's macros.
 type Constants<'a> = &'a [(&'static str, usize)];

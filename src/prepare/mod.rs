@@ -354,4 +354,5 @@ fn common_size(
 }
 
 #[cfg(test)]
+#[cfg(test)]
 mod tests;
