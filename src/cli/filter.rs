@@ -97,7 +97,9 @@ where
         Format::Other(format) => files::encode_image(layer, format),
         _ => files::encode_image(&crate::prepare::to_rgb(layer.into()), ImageFormat::Pnm),
     };
-    Ok(match filter.process(image)?.layers {
+    let frame = filter.process(image)?;
+    tracing::debug!("{:?}", frame.timings);
+    Ok(match frame.layers {
         Layers::Floats(layers) => layers.iter().map(files::pfm).collect(),
         Layers::Bytes(layers) => layers.iter().map(encode).collect::<Result<_, Fault>>()?,
     })
