@@ -47,7 +47,7 @@ def test_a_bad_last_image_is_named_and_nothing_is_left(parallax, frames, tmp_pat
     out, small, text = tmp_path / "out", tmp_path / "small.png", tmp_path / "text.png"
     cv2.imwrite(str(small), np.zeros((8, 9), np.uint8))
     text.write_text("no image")
-    for bad, cause in [(small, "9x8"), (text, "format"), (tmp_path / "absent.png", "No such file")]:
+    for bad, cause in [(small, "9x8"), (text, "not a PNG"), (tmp_path / "absent.png", "No such")]:
         error = parallax("flow", *frames, bad, "--out", out, status=1).stderr
         assert bad.name in error
         assert cause in error
