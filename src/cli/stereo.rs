@@ -1,8 +1,165 @@
 //! `parallax stereo`.
 
-#[derive(clap::Args)]
-pub(super) struct Args {}
+use std::path::PathBuf;
 
-pub(super) fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("this command is not built yet")
+use anyhow::Context;
+
+use super::UsageError;
+use super::parameters::ParameterArgs;
+use crate::files::{self, OutputFolder};
+use crate::gpu::{Device, DeviceSettings};
+use crate::image::Image;
+use crate::params::{Rules, parameters};
+use crate::stereo::{Outputs, PixelStatus, Stereo, StereoFrame, StereoInput, StereoSettings};
+
+/// Match one pair of images.
+///
+/// Writes disparity.pfm (x_left - x_right, +inf for none), disparity.png, confidence.pfm and
+/// pixel_status.png. With a calibration, also depth.pfm and depth_error.pfm (metres), depth.png
+/// (millimetres), cloud.ply and cloud_sparse.ply; with `rectify`, left_rect.png and right_rect.png.
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The left image.
+    left: PathBuf,
+    /// The right image.
+    right: PathBuf,
+    /// The folder to write to.
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// One file for both cameras, or the left one's and the right one's: ROS YAML or INI, ost.txt,
+    /// Middlebury calib.txt, EuRoC or Kalibr YAML.
+    #[arg(long, value_name = "FILE", num_args = 1..=2)]
+    calib: Vec<PathBuf>,
+    /// Also write a picture of each stage (stage_*.png), and disparity_8bit.png, in which the
+    /// searched range spans 1 to 255.
+    #[arg(long)]
+    stages: bool,
+    #[command(flatten)]
+    parameters: ParameterArgs,
+}
+
+parameters! {
+    pub(super) struct Settings {}
+    nested {
+        device: DeviceSettings = "";
+        stereo: StereoSettings = "";
+    }
+}
+
+impl Rules for Settings {}
+
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    let Settings {
+        device,
+        stereo: mut settings,
+        ..
+    } = args.parameters.resolve()?;
+    let (left, right) = (
+        files::read_image(&args.left)?,
+        files::read_image(&args.right)?,
+    );
+    let calibration = (!args.calib.is_empty())
+        .then(|| files::read_calibration(&args.calib))
+        .transpose()?;
+    match &calibration {
+        Some(loaded) if loaded.needs_rectify && !settings.prepare.rectify => {
+            tracing::info!("this kind of calibration is for raw images, so they are rectified");
+            settings.prepare.rectify = true;
+        }
+        None if settings.gates_depth() => {
+            return Err(UsageError("a limit on depth needs --calib".to_owned()).into());
+        }
+        _ => {}
+    }
+    let mut wanted = Outputs::all() - Outputs::RECTIFIED;
+    wanted.set(
+        Outputs::LEFT_RECT | Outputs::RIGHT_RECT,
+        settings.prepare.rectify,
+    );
+
+    let mut out = OutputFolder::create(&args.out)?;
+    let mut stereo = Stereo::new(&Device::open(&device)?, settings)?;
+    stereo.set_calibration(calibration.as_ref().map(|loaded| &loaded.stereo));
+    let frame = stereo
+        .process(StereoInput::new(left.raw(), right.raw()), wanted)
+        .with_context(|| format!("{} and {}", args.left.display(), args.right.display()))?;
+    report(&frame);
+
+    add_outputs(&mut out, &frame)?;
+    if args.stages {
+        for (number, (name, picture)) in (1..).zip(stereo.stage_pictures()?) {
+            out.add(format!("stage_{number}_{name}.png"), &files::png(&picture)?)?;
+        }
+        let (first, last) = (*frame.searched.start() as f32, *frame.searched.end() as f32);
+        let scaled = |d: f32| (1.0 + 254.0 * (d - first) / (last - first)).round() as u8;
+        if let Some(disparity) = &frame.disparity {
+            out.add("disparity_8bit.png", &files::png(&disparity.map(scaled))?)?;
+        }
+    }
+    Ok(out.commit()?)
+}
+
+/// A disparity map as PFM files hold it.
+pub(super) fn disparity_pfm(disparity: &Image<f32>) -> Vec<u8> {
+    files::pfm(&disparity.map(|value| if value.is_nan() { f32::INFINITY } else { value }))
+}
+
+fn add_outputs(out: &mut OutputFolder, frame: &StereoFrame) -> anyhow::Result<()> {
+    let cloud = |cloud: &crate::cloud::PointCloud| Ok(files::ply(cloud.points()));
+    let floats = |image| Ok(files::pfm(image));
+    for (name, bytes) in [
+        (
+            "disparity.pfm",
+            frame
+                .disparity
+                .as_ref()
+                .map(|image| Ok(disparity_pfm(image))),
+        ),
+        (
+            "disparity.png",
+            frame.disparity_color.as_ref().map(files::png),
+        ),
+        ("confidence.pfm", frame.confidence.as_ref().map(floats)),
+        ("pixel_status.png", frame.status.as_ref().map(files::png)),
+        ("depth.pfm", frame.depth.as_ref().map(floats)),
+        ("depth_error.pfm", frame.depth_error.as_ref().map(floats)),
+        ("depth.png", frame.depth_mm.as_ref().map(files::png)),
+        ("cloud.ply", frame.cloud.as_ref().map(cloud)),
+        ("cloud_sparse.ply", frame.sparse_cloud.as_ref().map(cloud)),
+        ("left_rect.png", frame.left_rect.as_ref().map(files::png)),
+        ("right_rect.png", frame.right_rect.as_ref().map(files::png)),
+    ] {
+        if let Some(bytes) = bytes {
+            out.add(name, &bytes?)?;
+        }
+    }
+    Ok(())
+}
+
+fn report(frame: &StereoFrame) {
+    if let Some(counts) = &frame.counts {
+        let percent = |count: usize| 100.0 * count as f64 / counts.total() as f64;
+        let mut shares: Vec<_> = PixelStatus::ALL
+            .map(|status| (status.name(), counts.count(status)))
+            .into();
+        shares.insert(1, ("filled", counts.filled()));
+        let shares: Vec<_> = shares
+            .iter()
+            .filter(|&&(_, count)| count > 0)
+            .map(|&(name, count)| format!("{:.1}% {name}", percent(count)))
+            .collect();
+        tracing::info!("{}: {}", frame.size, shares.join(", "));
+    }
+    if let Some(alignment) = &frame.health.alignment {
+        tracing::debug!("{alignment:?}");
+    }
+    let warnings = (frame
+        .rig
+        .and_then(|rig| rig.implausible_baseline())
+        .into_iter())
+    .chain(frame.health.doubts.iter().map(ToString::to_string))
+    .chain(frame.doubts.iter().map(ToString::to_string));
+    for warning in warnings {
+        tracing::warn!("{warning}");
+    }
 }

@@ -141,7 +141,9 @@ struct Shared {
 impl Gpu {
     fn open(info: &DeviceInfo, settings: &DeviceSettings) -> Result<Self, DeviceError> {
         let context = Context::from_device(&info.handle).during("clCreateContext")?;
+        // The Raspberry Pi's driver cannot time its kernels, and refuses a queue that would.
         let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)
+            .or_else(|_| CommandQueue::create_default(&context, 0))
             .during("clCreateCommandQueue")?;
         Ok(Self(Arc::new(Shared {
             info: settings.cap(info),

@@ -65,7 +65,8 @@ impl Gpu {
         source: Source,
         defines: &Defines,
     ) -> Result<Program, DeviceError> {
-        let options = format!("-cl-std=CL1.2{}", defines.0);
+        // Some drivers print their warnings to the terminal.
+        let options = format!("-cl-std=CL1.2 -w{}", defines.0);
         let key = Key::new(self.info(), source.text, &options);
         #[cfg(test)]
         super::testing::note_build(self, source, &options, &key);

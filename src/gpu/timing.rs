@@ -1,6 +1,6 @@
 //! Stage times from OpenCL events.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use opencl3::event::Event;
 
@@ -35,6 +35,26 @@ pub(super) struct Launch {
 }
 
 impl Gpu {
+    /// Bytes a second, read and written, of the quickest of a few copies too large for any cache.
+    pub(crate) fn copy_bandwidth(&self) -> Result<f64, DeviceError> {
+        let bytes = (256 << 20)
+            .min(self.info().max_allocation)
+            .min(self.info().memory / 8);
+        let (source, target) = (self.buffer_from(&vec![1_u8; bytes])?, self.buffer(bytes)?);
+        let mut quickest = Duration::MAX;
+        for _ in 0..5 {
+            let start = Instant::now();
+            source.copy_to(&target)?;
+            let timed = self.finish()?.device;
+            quickest = quickest.min(if timed.is_zero() {
+                start.elapsed()
+            } else {
+                timed
+            });
+        }
+        Ok(2.0 * bytes as f64 / quickest.as_secs_f64())
+    }
+
     pub(super) fn record(&self, name: &'static str, traffic: usize, event: Event) {
         lock(&self.0.launches).push(Launch {
             name,

@@ -1,0 +1,100 @@
+// Gives each pixel a 32-bit descriptor, whose Hamming distance is the matching cost (0..32).
+//
+// Bits 0..19 are the census of a 5x5 window without its corners. Bits 20..27 and 28..31 count
+// the thresholds that the two Sobel gradients pass, so that their distance grows with the
+// difference in gradient. A left pixel distrusts census neighbours of a very different grey, which
+// likely belong to another surface.
+//
+// A work-item takes LANES grid points and the right pixels below them. It also clears the winners.
+
+typedef struct { Lanes low, high; } Bits;
+
+#if LANES == 16
+typedef uchar16 __attribute__((aligned(1))) UnalignedPixels;
+typedef short16 __attribute__((aligned(1))) UnalignedPairs;
+#endif
+
+// The 5x5 windows of LANES pixels that lie `step` apart. The edge pixel repeats.
+INLINE void load_windows(Lanes window[25], global const uchar *image, Geometry g, int x, int y, int step) {
+    UNROLL for (int dy = 0; dy < 5; dy++) {
+        global const uchar *row = image + clamp(y + dy - 2, 0, g.image_height - 1) * g.image_width;
+#if LANES == 16
+        uchar edge[2 * LANES + 4];
+        bool inside = x >= 2 && x + step * LANES + 2 <= g.image_width;
+        if (!inside) {
+            for (int i = 0; i < step * LANES + 4; i++) edge[i] = row[clamp(x + i - 2, 0, g.image_width - 1)];
+        }
+        UNROLL for (int dx = 0; dx < 5; dx++) {
+            global const uchar *pixels = row + x + dx - 2;
+            window[5 * dy + dx] =
+                step == 1 ? convert_short16(inside ? *(global const UnalignedPixels *)pixels : *(UnalignedPixels *)(edge + dx))
+                          : (inside ? *(global const UnalignedPairs *)pixels : *(UnalignedPairs *)(edge + dx)) & ALL(255);
+        }
+#else
+        UNROLL for (int dx = 0; dx < 5; dx++) window[5 * dy + dx] = row[clamp(x + dx - 2, 0, g.image_width - 1)];
+#endif
+    }
+}
+
+#define SET_BIT(bits, bit, condition)                          \
+    if ((bit) < 16) bits.low |= when(condition, ALL(1 << (bit) % 16)); \
+    else bits.high |= when(condition, ALL(1 << (bit) % 16))
+
+INLINE Wide joined(Bits bits) { return (widen(bits.low) & 0xffff) | widen(bits.high) << 16; }
+
+INLINE int census_tap(int bit) { return bit + 1 + (bit >= 3) + (bit >= 10) + (bit >= 17); }
+
+INLINE Bits descriptor(const Lanes w[25]) {
+    const int across_levels[8] = {ACROSS_LEVELS}, down_levels[4] = {DOWN_LEVELS};
+    Lanes across = w[8] + w[13] + w[13] + w[18] - w[6] - w[11] - w[11] - w[16];
+    Lanes down = w[16] + w[17] + w[17] + w[18] - w[6] - w[7] - w[7] - w[8];
+    Bits bits = {ALL(0), ALL(0)};
+    UNROLL for (int i = 0; i < CENSUS_BITS; i++) { SET_BIT(bits, i, w[census_tap(i)] < w[12]); }
+    UNROLL for (int i = 0; i < 8; i++) { SET_BIT(bits, 20 + i, across > ALL(across_levels[i])); }
+    UNROLL for (int i = 0; i < 4; i++) { SET_BIT(bits, 28 + i, down > ALL(down_levels[i])); }
+    return bits;
+}
+
+INLINE Bits trust_and_grey(const Lanes w[25]) {
+    Bits bits = {ALL(0), w[12] << 8};
+    UNROLL for (int i = 0; i < CENSUS_BITS; i++) {
+        SET_BIT(bits, i, apart(w[census_tap(i)], w[12]) <= ALL(TRUSTED_CONTRAST));
+    }
+    return bits;
+}
+
+kernel void describe(global const uchar *restrict left_image, global const uchar *restrict right_image,
+                     global int2 *restrict left, global int *restrict right, global uchar *restrict right_bytes,
+                     global short *restrict guide, global int *restrict winners, global int *restrict right_view,
+                     int8 geometry) {
+    Geometry g = unpack(geometry);
+    int x = LANES * get_global_id(0), y = get_global_id(1), here = at(g, x, y);
+    if (x >= g.width || y >= g.height) return;
+
+    Lanes window[25];
+    load_windows(window, left_image, g, STRIDE * x, STRIDE * y, STRIDE);
+    Wide bits = joined(descriptor(window)), trust = joined(trust_and_grey(window));
+#if LANES == 16
+    global int *pairs = (global int *)(left + here);
+    store_wide(pairs, ((Wide)(bits.lo, trust.lo)).s08192a3b4c5d6e7f);
+    store_wide(pairs + 16, ((Wide)(bits.hi, trust.hi)).s08192a3b4c5d6e7f);
+#else
+    left[here] = (int2)(bits, trust);
+#endif
+    store_row(guide, g, x, y, window[12], NO_GREY);
+    store_wide(winners + here, (Wide)(0));
+    store_wide(right_view + here, (Wide)(0));
+
+    for (int column = STRIDE * x; column < STRIDE * (x + LANES); column += LANES) {
+        load_windows(window, right_image, g, column, STRIDE * y, 1);
+        Bits halves = descriptor(window);
+        store_wide(right + right_at(g, column, y), joined(halves));
+#if LANES == 16
+        // The CPU's sweeps count bits in bytes, and want each byte of the word in a row of its own.
+        Lanes bytes[4] = {halves.low, halves.low >> 8, halves.high, halves.high >> 8};
+        UNROLL for (int i = 0; i < 4; i++) {
+            *(global UnalignedPixels *)(right_bytes + right_at(g, column, 4 * y + i)) = convert_uchar16(bytes[i] & ALL(255));
+        }
+#endif
+    }
+}

@@ -1,0 +1,80 @@
+// Four 7-bit cells in a 32-bit word, in plain integer arithmetic. The eighth bits stay clear and
+// catch the borrows of a comparison.
+//
+// A work-item holds a chunk of 4 * WORDS consecutive cells. Byte b of word k is cell
+// b * WORDS + k, so that the neighbours of a word's cells are simply the words beside it.
+
+#define CHUNK (4 * WORDS)
+#define CHUNKS ((RANGE + CHUNK - 1) / CHUNK)
+#define ONES 0x01010101u
+#define GUARDS 0x80808080u
+
+#if WORDS == 4
+typedef uint2 Nibbles;
+#elif WORDS == 8
+typedef uint4 Nibbles;
+#else
+typedef uint8 Nibbles;
+#endif
+// A chunk's stored penalties: word 2j in the low halves of the bytes, word 2j + 1 in the high.
+typedef union { Nibbles all; uint pair[WORDS / 2]; } Quarters;
+
+INLINE uint choose(uint mask, uint set, uint clear) { return (set & mask) | (clear & ~mask); }
+
+// 0x7f in the bytes whose guard bit is clear, and 0x80 in the others.
+INLINE uint where_borrowed(uint difference) { return ((difference & GUARDS) >> 7) + 0x7f7f7f7fu; }
+INLINE uint where_less(uint a, uint b) { return where_borrowed(a + GUARDS - b); }
+INLINE uint lowest(uint a, uint b) { return choose(where_less(a, b), a, b); }
+
+INLINE uint lowest_byte(uint word) {
+    return min(min(word & 0xff, word >> 8 & 0xff), min(word >> 16 & 0xff, word >> 24));
+}
+
+INLINE uint lowest_cell(const uint cells[WORDS]) {
+    uint even = cells[0], odd = cells[1];
+    UNROLL for (int k = 2; k < WORDS; k += 2) {
+        even = lowest(even, cells[k]);
+        odd = lowest(odd, cells[k + 1]);
+    }
+    return lowest_byte(lowest(even, odd));
+}
+
+// A mask for `choose` of word k's cells from `first` up to, but without, `end`.
+INLINE uint where_within(int k, int first, int end) {
+    uint numbers = 0x03020100u * WORDS + k * ONES;
+    return where_less(numbers, clamp(end, 0, CHUNK) * ONES) & ~where_less(numbers, clamp(first, 0, CHUNK) * ONES) & ~GUARDS;
+}
+
+// Puts `filler` into the cells past the range, which are whole bytes of the last chunk.
+INLINE uint padded(uint word, int chunk, uint filler) {
+    const int bytes_in_range = RANGE % CHUNK / WORDS;
+    if (bytes_in_range == 0) return word;
+    return choose(chunk == CHUNKS - 1 ? ~0u << 8 * bytes_in_range : 0, filler * ONES, word);
+}
+
+// Cell j matches `left` with window[j], the descriptor of right column `column` - j.
+INLINE void count_costs(uint costs[WORDS], uint2 left, const uint window[CHUNK], int column, Geometry g) {
+    uint trusted = trusted_bits(left);
+    UNROLL for (int k = 0; k < WORDS; k++) {
+        costs[k] = 0;
+        UNROLL for (int b = 0; b < 4; b++) costs[k] += popcount((left.x ^ window[b * WORDS + k]) & trusted) << 8 * b;
+        if (COST_CAP < 32) costs[k] = lowest(costs[k], COST_CAP * ONES);
+    }
+    if (column < CHUNK - 1 || column >= g.image_width) {
+        uint unseen = unseen_cost(trusted) * ONES;
+        UNROLL for (int k = 0; k < WORDS; k++) {
+            costs[k] = choose(where_within(k, column - g.image_width + 1, column + 1), costs[k], unseen);
+        }
+    }
+}
+
+INLINE void load_window(uint window[CHUNK], global const uint *first) {
+    UNROLL for (int j = 0; j < CHUNK; j += 4) {
+        uint4 four = vload4(0, first - j - 3);
+        window[j] = four.w, window[j + 1] = four.z, window[j + 2] = four.y, window[j + 3] = four.x;
+    }
+}
+
+// Each path has a volume of its own, laid out so that its work-items store side by side.
+INLINE int along_row(Geometry g, int x, int row, int chunk) { return (row * g.width + x) * CHUNKS + chunk; }
+INLINE int along_column(Geometry g, int x, int row, int chunk) { return (row * CHUNKS + chunk) * g.width + x; }

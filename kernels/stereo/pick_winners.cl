@@ -1,0 +1,57 @@
+// Sums the four paths and picks each grid point's cheapest index, for GPUs.
+//
+// A winner's strength is its margin, 0..127, over the cheapest index that is not beside it. It also
+// bids, with its own cheapness, for the right pixel that it sees: that is the right view.
+//
+// A group takes LINES points of a row, with CHUNKS work-items on each.
+
+kernel __attribute__((reqd_work_group_size(LINES * CHUNKS, 1, 1)))
+void pick_winners(global const uint2 *restrict left, global const uint *restrict right,
+                  global const Nibbles *restrict rightward, global const Nibbles *restrict leftward,
+                  global const Nibbles *restrict downward, global const Nibbles *restrict upward,
+                  global uint *winners, global uint *right_view, int8 geometry, int first_row) {
+    local uint bests[CHUNKS][LINES], rivals[CHUNKS][LINES];
+    Geometry g = unpack(geometry);
+    int seat = get_local_id(0) % LINES, chunk = get_local_id(0) / LINES, first = chunk * CHUNK;
+    int wanted_x = get_group_id(0) * LINES + seat, x = min(wanted_x, g.width - 1);
+    int row = get_group_id(1), y = first_row + row;
+
+    Quarters paths[4];
+    paths[0].all = rightward[along_row(g, x, row, chunk)];
+    paths[1].all = leftward[along_row(g, x, row, chunk)];
+    paths[2].all = downward[along_column(g, x, row, chunk)];
+    paths[3].all = upward[along_column(g, x, row, chunk)];
+
+    uint sums[WORDS], window[CHUNK];
+    int column = seen_at(g, x, first);
+    load_window(window, right + right_at(g, column, y));
+    count_costs(sums, left[at(g, x, y)], window, column, g);
+
+    uint least = WORST_SUM * ONES, least_word = 0;
+    UNROLL for (int k = 0; k < WORDS; k++) {
+        UNROLL for (int p = 0; p < 4; p++) sums[k] += paths[p].pair[k / 2] >> 4 * (k % 2) & 0x0f0f0f0fu;
+        sums[k] = padded(sums[k], chunk, WORST_SUM);
+        uint better = where_less(sums[k], least);
+        least = choose(better, sums[k], least);
+        least_word = choose(better, k * ONES, least_word);
+    }
+    uint best = ~0u;
+    UNROLL for (int b = 0; b < 4; b++) {
+        best = min(best, winner(least >> 8 * b & 0xff, first + b * WORDS + (least_word >> 8 * b & 0xff)));
+    }
+    bests[chunk][seat] = best;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    UNROLL for (int other = 0; other < CHUNKS; other++) best = min(best, bests[other][seat]);
+    int index = index_of(best), sum = strength_of(best);
+    UNROLL for (int k = 0; k < WORDS; k++) sums[k] |= where_within(k, index - first - 1, index - first + 2);
+    rivals[chunk][seat] = lowest_cell(sums);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    if (chunk > 0 || wanted_x >= g.width) return;
+    uint rival = WORST_SUM;
+    UNROLL for (int other = 0; other < CHUNKS; other++) rival = min(rival, rivals[other][seat]);
+    winners[at(g, x, y)] = winner(rival - sum, index);
+    column = seen_at(g, x, index);
+    if (in_view(g, column)) atomic_max(right_view + at(g, column / STRIDE, y), winner(WORST_SUM - sum, index));
+}

@@ -1,0 +1,43 @@
+// What the GPU's and the CPU's semi-global matchers share.
+//
+// Along each of four paths, a cell's path cost is its matching cost plus a penalty, 0..P2, for
+// the cheapest way to get there. Only the penalties are stored, as rounded quarters (0..15):
+// a quarter of the four paths' sum is then the matching cost plus those, 0..92. Matching costs
+// are cheaper to count again than to store.
+//
+// Everything fits 7 bits. Path costs carry a constant ROUNDING and are at most 95, a cell past
+// the range holds BEYOND, and P1 is at most 31.
+
+#define ROUNDING 2
+#define BEYOND 96
+#define WORST_SUM 127
+
+// `penalties` are P1, P1 for the step that the ground makes from row to row, and P2.
+static int jump_penalty(int4 penalties, int grey, int previous_grey) {
+    int edge = abs(grey - previous_grey);
+    return max(min(penalties.z + P2_PLATEAU - P2_SLOPE * edge, penalties.z), penalties.x);
+}
+
+// The cost of a match outside the right image: worse than a good one, better than chance.
+static int unseen_cost(uint trusted) { return (UNSEEN_COST * popcount(trusted) + 16) >> 5; }
+
+// The rows whose penalties fit the volume. A vertical path leaves its costs in a slot of
+// `carries` for the next band: slot 0 going down, and slot `number` going up, which a scouting
+// pass from the bottom has filled beforehand.
+typedef struct { int first_row, rows, number; bool scouting; } Band;
+
+static Band unpack_band(int4 b) {
+    Band band = {b.x, b.y, b.z, b.w != 0};
+    return band;
+}
+
+// The slot that a vertical path resumes from, or -1 at the image's edge.
+static int slot_before(Geometry g, Band band, bool up) {
+    if (up) return band.first_row + band.rows < g.height ? band.number + 1 : -1;
+    return band.number > 0 ? 0 : -1;
+}
+
+static int slot_after(Geometry g, Band band, bool up) {
+    if (up) return band.scouting ? band.number : -1;
+    return band.first_row + band.rows < g.height ? 0 : -1;
+}

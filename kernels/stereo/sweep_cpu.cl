@@ -1,0 +1,177 @@
+// Semi-global matching for CPU cores: explicit vectors, no barriers, one byte stored a cell.
+//
+// A point's cells run from the last index to the first, so that they meet the right image's
+// columns in order. There are CELLS of them, a multiple of 32, and the first SPARE are past the
+// range. The volume holds summed quarter penalties, strip by strip of STRIP columns, so the
+// vertical paths stream through it and the upward one finds it in the cache.
+
+#define CELLS ((RANGE + 31) / 32 * 32)
+#define SPARE (CELLS - RANGE)
+#define VECTORS (CELLS / WIDTH)
+
+// The path costs at one point, between two cells of BEYOND.
+typedef struct {
+    uchar cells[32 + CELLS + 32] __attribute__((aligned(32)));
+    int least, grey;
+} Path;
+
+INLINE size_t volume_at(Band band, int x, int row) {
+    return ((size_t)(x / STRIP * band.rows + row) * STRIP + x % STRIP) * CELLS;
+}
+
+INLINE Bytes padded(Bytes cells, int v, int filler) {
+    return v * WIDTH < SPARE ? (BYTE_NUMBERS < EACH(SPARE) ? EACH(filler) : cells) : cells;
+}
+
+INLINE void begin(Path *path, int grey) {
+    for (int i = 0; i < CELLS; i++) path->cells[32 + i] = 0;
+    path->cells[31] = path->cells[32 + CELLS] = BEYOND;
+    path->least = 0;
+    path->grey = grey;
+}
+
+INLINE void count_costs(Bytes costs[VECTORS], uint2 left, global const uchar *right_bytes, Geometry g, int x, int y) {
+    uint trusted = trusted_bits(left);
+    int column = seen_at(g, x, CELLS - 1);
+    UNROLL for (int v = 0; v < VECTORS; v++) {
+        costs[v] = EACH(0);
+        UNROLL for (int i = 0; i < 4; i++) {
+            Bytes right = bytes_at(global, right_bytes + right_at(g, column, 4 * y + i) + v * WIDTH);
+            Bytes differing = right ^ EACH(left.x >> 8 * i);
+            costs[v] += count_bits(8 * i < CENSUS_BITS ? differing & EACH(trusted >> 8 * i) : differing);
+        }
+        if (COST_CAP < 32) costs[v] = lower(costs[v], EACH(COST_CAP));
+    }
+    if (column < 0 || column + CELLS > g.image_width) {
+        UNROLL for (int v = 0; v < VECTORS; v++) {
+            int first = clamp(-column - v * WIDTH, 0, WIDTH), end = clamp(g.image_width - column - v * WIDTH, 0, WIDTH);
+            costs[v] = (Bytes)(BYTE_NUMBERS - EACH(first)) < EACH(end - first) ? costs[v] : EACH(unseen_cost(trusted));
+        }
+    }
+}
+
+// Moves a path on by one point, and adds its quarter penalties to `sums`. `dy` is its direction.
+INLINE void advance(Path *path, Bytes sums[VECTORS], const Bytes costs[VECTORS], int grey, int4 penalties, int dy) {
+    Bytes from_below = EACH(dy > 0 ? penalties.y : penalties.x), from_above = EACH(dy < 0 ? penalties.y : penalties.x);
+    Bytes ceiling = EACH(path->least + jump_penalty(penalties, grey, path->grey));
+    Bytes next[VECTORS], least = EACH(BEYOND);
+    uchar *cells = path->cells + 32;
+    UNROLL for (int v = 0; v < VECTORS; v++) {
+        uchar *own = cells + v * WIDTH;
+        Bytes stepped = lower(bytes_at(private, own + 1) + from_below, bytes_at(private, own - 1) + from_above);
+        Bytes penalty = lower(lower(stepped, bytes_at(private, own)), ceiling) - EACH(path->least - ROUNDING);
+        sums[v] += penalty >> EACH(2);
+        next[v] = padded(penalty + costs[v], v, BEYOND);
+        least = lower(least, next[v]);
+    }
+    UNROLL for (int v = 0; v < VECTORS; v++) bytes_at(private, cells + v * WIDTH) = next[v];
+    path->least = lowest_lane(least);
+    path->grey = grey;
+}
+
+#define LOAD(vectors, from) UNROLL for (int v = 0; v < VECTORS; v++) vectors[v] = bytes_at(global, from + v * WIDTH)
+#define STORE(to, vectors) UNROLL for (int v = 0; v < VECTORS; v++) bytes_at(global, to + v * WIDTH) = vectors[v]
+
+INLINE void sweep_strip(global const uint2 *restrict left, global const uchar *restrict right_bytes,
+                        global uchar *restrict volume, global uchar *restrict carries, Geometry g, int4 penalties,
+                        Band band, bool up) {
+    Path paths[STRIP];
+    int first_x = get_global_id(0) * STRIP, columns = min(STRIP, g.width - first_x);
+    int dy = up ? -1 : 1, row = up ? band.rows - 1 : 0;
+    int before = slot_before(g, band, up), after = slot_after(g, band, up);
+    for (int i = 0; i < columns; i++) {
+        begin(paths + i, grey_of(left[at(g, first_x + i, band.first_row + row - dy)]));
+        if (before < 0) continue;
+        paths[i].least = BEYOND;
+        for (int cell = 0; cell < CELLS; cell++) {
+            paths[i].cells[32 + cell] = carries[(before * g.width + first_x + i) * CELLS + cell];
+            paths[i].least = min(paths[i].least, (int)paths[i].cells[32 + cell]);
+        }
+    }
+    for (int step = 0; step < band.rows; step++, row += dy) {
+        int y = band.first_row + row;
+        global uchar *stored = volume + volume_at(band, first_x, row);
+        for (int i = 0; i < columns; i++, stored += CELLS) {
+            uint2 pixel = left[at(g, first_x + i, y)];
+            Bytes costs[VECTORS], sums[VECTORS] = {EACH(0)};
+            count_costs(costs, pixel, right_bytes, g, first_x + i, y);
+            if (up) LOAD(sums, stored);
+            advance(paths + i, sums, costs, grey_of(pixel), penalties, dy);
+            STORE(stored, sums);
+        }
+    }
+    for (int i = 0; i < columns && after >= 0; i++) {
+        for (int cell = 0; cell < CELLS; cell++) carries[(after * g.width + first_x + i) * CELLS + cell] = paths[i].cells[32 + cell];
+    }
+}
+
+// Both vertical paths. One work-item a strip.
+kernel void sweep_columns(global const uint2 *restrict left, global const uchar *restrict right_bytes,
+                          global uchar *restrict volume, global uchar *restrict carries, int8 geometry,
+                          int4 penalties, int4 rows) {
+    Band band = unpack_band(rows);
+    if (!band.scouting) sweep_strip(left, right_bytes, volume, carries, unpack(geometry), penalties, band, false);
+    sweep_strip(left, right_bytes, volume, carries, unpack(geometry), penalties, band, true);
+}
+
+// The cheapest sum and its index, the lowest of equals, as a winner word; and the margin.
+INLINE uint cheapest(const Bytes sums[VECTORS], int *margin) {
+    Bytes least = sums[VECTORS - 1], vectors_from_end = EACH(0);
+    UNROLL for (int v = VECTORS - 2; v >= 0; v--) {
+        vectors_from_end = sums[v] < least ? EACH(VECTORS - 1 - v) : vectors_from_end;
+        least = lower(least, sums[v]);
+    }
+    uchar sum = lowest_lane(least);
+    vectors_from_end = least == EACH(sum) ? vectors_from_end : EACH(255);
+    uchar vector = lowest_lane(vectors_from_end);
+    int index = vector * WIDTH + lowest_lane(vectors_from_end == EACH(vector) ? EACH(WIDTH - 1) - BYTE_NUMBERS : EACH(255));
+
+    Bytes rival = EACH(WORST_SUM);
+    UNROLL for (int v = 0; v < VECTORS; v++) {
+        int first_beside = clamp(CELLS - 2 - index - v * WIDTH, -3, WIDTH);
+        rival = lower(rival, (Bytes)(BYTE_NUMBERS - EACH(first_beside)) < EACH(3) ? EACH(WORST_SUM) : sums[v]);
+    }
+    *margin = lowest_lane(rival) - sum;
+    return winner(sum, index);
+}
+
+// Both horizontal paths and the winners, as pick_winners gives them. A work-item takes a run of
+// rows, and keeps one row's costs and sums in its share of `scratch`.
+kernel void sweep_rows(global const uint2 *restrict left, global const uchar *restrict right_bytes,
+                       global const uchar *restrict volume, global uchar *restrict scratch,
+                       global uint *restrict winners, global uint *restrict right_view, int8 geometry,
+                       int4 penalties, int4 rows) {
+    Geometry g = unpack(geometry);
+    Band band = unpack_band(rows);
+    int item = get_global_id(0), items = get_global_size(0);
+    scratch += (size_t)item * g.width * 2 * CELLS;
+    for (int row = band.rows * item / items; row < band.rows * (item + 1) / items; row++) {
+        int y = band.first_row + row;
+        Bytes costs[VECTORS], sums[VECTORS];
+        Path path;
+        begin(&path, 0);
+        for (int x = 0; x < g.width; x++) {
+            uint2 pixel = left[at(g, x, y)];
+            count_costs(costs, pixel, right_bytes, g, x, y);
+            LOAD(sums, volume + volume_at(band, x, row));
+            advance(&path, sums, costs, grey_of(pixel), penalties, 0);
+            STORE(scratch + 2 * x * CELLS, costs);
+            STORE(scratch + (2 * x + 1) * CELLS, sums);
+        }
+        begin(&path, 0);
+        for (int x = g.width - 1; x >= 0; x--) {
+            LOAD(costs, scratch + 2 * x * CELLS);
+            LOAD(sums, scratch + (2 * x + 1) * CELLS);
+            advance(&path, sums, costs, grey_of(left[at(g, x, y)]), penalties, 0);
+            UNROLL for (int v = 0; v < VECTORS; v++) sums[v] = padded(sums[v] + costs[v], v, WORST_SUM);
+            int margin;
+            uint best = cheapest(sums, &margin);
+            int index = index_of(best), column = seen_at(g, x, index);
+            winners[at(g, x, y)] = winner(margin, index);
+            if (in_view(g, column)) {
+                global uint *bid = right_view + at(g, column / STRIDE, y);
+                *bid = max(*bid, winner(WORST_SUM - strength_of(best), index));
+            }
+        }
+    }
+}

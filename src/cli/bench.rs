@@ -1,8 +1,0 @@
-//! `parallax bench`.
-
-#[derive(clap::Args)]
-pub(super) struct Args {}
-
-pub(super) fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("this command is not built yet")
-}

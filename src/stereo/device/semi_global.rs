@@ -1,0 +1,301 @@
+//! Launches semi-global matching, in as many bands of rows as the device's memory demands.
+
+use super::planes::Planes;
+use crate::gpu::{Buffer, Defines, DeviceError, Gpu, Grid, Kernel, Profile, source};
+use crate::stereo::plan::Tuning;
+
+/// Columns that a CPU's work-item sweeps together.
+const STRIP: usize = 32;
+/// Past this, a volume is cut into bands on any device. That costs one more path.
+const LARGEST_VOLUME: usize = 1 << 30;
+
+pub(super) struct SemiGlobal {
+    variant: Variant,
+    /// Cells stored for a point: the range, rounded up.
+    cells: usize,
+    band_rows: usize,
+    /// The vertical paths' costs at the bands' borders.
+    carries: Buffer<u8>,
+}
+
+enum Variant {
+    Gpu {
+        sweep_paths: Grouped,
+        pick_winners: Grouped,
+        volumes: [Buffer<u8>; 4],
+    },
+    Cpu {
+        sweep_columns: Kernel,
+        sweep_rows: Kernel,
+        volume: Buffer<u8>,
+        scratch: Buffer<u8>,
+    },
+}
+
+/// A kernel whose groups take `lines` lines with `group` work-items.
+struct Grouped {
+    kernel: Kernel,
+    lines: usize,
+    group: usize,
+}
+
+impl SemiGlobal {
+    pub(super) fn new(gpu: &Gpu, planes: &Planes) -> Result<Self, DeviceError> {
+        let (grid, range) = (planes.shape.grid(), planes.shape.range);
+        let defines = planes
+            .defines()
+            .with("RANGE", range)
+            .with("COST_CAP", planes.shape.cost_cap());
+        let budget = LARGEST_VOLUME.min(gpu.info().memory / 4);
+        // Bands of equal height, each of which fits `buffers` buffers of `row_bytes` a row.
+        let band_rows = |row_bytes: usize, buffers: usize| {
+            let fitting = (budget / buffers).min(gpu.info().max_allocation) / row_bytes;
+            grid.height.div_ceil(grid.height.div_ceil(fitting.max(1)))
+        };
+
+        let (variant, cells, band_rows) = if gpu.profile() == Profile::Cpu {
+            let source = source!(
+                "stereo/common.cl",
+                "stereo/semi_global.cl",
+                "stereo/byte_vectors.cl",
+                "stereo/sweep_cpu.cl"
+            );
+            let program = gpu.program(source, &defines.with("STRIP", STRIP))?;
+            let cells = range.next_multiple_of(32);
+            let row_bytes = grid.width.next_multiple_of(STRIP) * cells;
+            let rows = band_rows(row_bytes, 1);
+            let scratch_bytes = 2 * grid.width * cells;
+            let workers = (4 * gpu.info().compute_units)
+                .min(gpu.info().max_allocation / scratch_bytes)
+                .clamp(1, rows);
+            let variant = Variant::Cpu {
+                sweep_columns: program.kernel("sweep_columns")?,
+                sweep_rows: program.kernel("sweep_rows")?,
+                volume: gpu.buffer(rows * row_bytes)?,
+                scratch: gpu.buffer(workers * scratch_bytes)?,
+            };
+            (variant, cells, rows)
+        } else {
+            let (chunk, sweep_paths, pick_winners) = gpu_kernels(gpu, planes, &defines)?;
+            let cells = range.next_multiple_of(chunk);
+            let row_bytes = grid.width * cells / 2;
+            let rows = band_rows(row_bytes, 4);
+            let volume = || gpu.buffer(rows * row_bytes);
+            let volumes = [volume()?, volume()?, volume()?, volume()?];
+            (
+                Variant::Gpu {
+                    sweep_paths,
+                    pick_winners,
+                    volumes,
+                },
+                cells,
+                rows,
+            )
+        };
+        let bands = grid.height.div_ceil(band_rows);
+        let carries = gpu.buffer(if bands > 1 {
+            bands * grid.width * cells
+        } else {
+            0
+        })?;
+        Ok(Self {
+            variant,
+            cells,
+            band_rows,
+            carries,
+        })
+    }
+
+    /// From the descriptors to `winners` and the right view.
+    pub(super) fn pick_winners(
+        &self,
+        p: &Planes,
+        tuning: &Tuning,
+        winners: &Buffer<u32>,
+    ) -> Result<(), DeviceError> {
+        let penalties = [tuning.p1, tuning.p1_ground, tuning.p2, 0];
+        let bands = p.shape.grid().height.div_ceil(self.band_rows);
+        for band in (1..bands).rev() {
+            self.sweep(p, penalties, band, None)?;
+        }
+        (0..bands).try_for_each(|band| self.sweep(p, penalties, band, Some(winners)))
+    }
+
+    /// Without `winners`, only scouts the upward path.
+    fn sweep(
+        &self,
+        p: &Planes,
+        penalties: [i32; 4],
+        number: usize,
+        winners: Option<&Buffer<u32>>,
+    ) -> Result<(), DeviceError> {
+        let (width, first_row) = (p.shape.grid().width, number * self.band_rows);
+        let rows = self.band_rows.min(p.shape.grid().height - first_row);
+        let band = [first_row, rows, number, winners.is_none().into()].map(|value| value as i32);
+        // Bytes for the band's points: so many half bytes a cell, readings of the descriptors, and more.
+        let traffic = |nibbles: usize, readings: usize, more: usize| {
+            width * rows * (nibbles * self.cells / 2 + readings * p.descriptor_bytes() + more)
+        };
+        match &self.variant {
+            Variant::Gpu {
+                sweep_paths: sweep,
+                pick_winners: pick,
+                volumes: [a, b, c, d],
+            } => {
+                let [row_groups, column_groups] =
+                    [rows, width].map(|lines| lines.div_ceil(sweep.lines));
+                let (groups, paths) = match winners {
+                    Some(_) => (2 * (row_groups + column_groups), 4),
+                    None => (column_groups, 1),
+                };
+                sweep.kernel.launch(
+                    Grid::of_groups([groups, 1], [sweep.group, 1]).moving(traffic(paths, paths, 0)),
+                    &[
+                        &p.left,
+                        &p.right,
+                        a,
+                        b,
+                        c,
+                        d,
+                        &self.carries,
+                        &p.geometry,
+                        &penalties,
+                        &band,
+                    ],
+                )?;
+                let Some(winners) = winners else {
+                    return Ok(());
+                };
+                pick.kernel.launch(
+                    Grid::of_groups([width.div_ceil(pick.lines), rows], [pick.group, 1])
+                        .moving(traffic(4, 1, 12)),
+                    &[
+                        &p.left,
+                        &p.right,
+                        a,
+                        b,
+                        c,
+                        d,
+                        winners,
+                        &p.right_view,
+                        &p.geometry,
+                        &band[0],
+                    ],
+                )
+            }
+            Variant::Cpu {
+                sweep_columns,
+                sweep_rows,
+                volume,
+                scratch,
+            } => {
+                let moved = if winners.is_some() {
+                    traffic(6, 2, 0)
+                } else {
+                    traffic(4, 1, 0)
+                };
+                sweep_columns.launch(
+                    Grid::of_groups([width.div_ceil(STRIP), 1], [1, 1]).moving(moved),
+                    &[
+                        &p.left,
+                        &p.right_bytes,
+                        volume,
+                        &self.carries,
+                        &p.geometry,
+                        &penalties,
+                        &band,
+                    ],
+                )?;
+                let Some(winners) = winners else {
+                    return Ok(());
+                };
+                sweep_rows.launch(
+                    Grid::of_groups([scratch.len() / (2 * width * self.cells), 1], [1, 1])
+                        .moving(traffic(10, 1, 20)),
+                    &[
+                        &p.left,
+                        &p.right_bytes,
+                        volume,
+                        scratch,
+                        winners,
+                        &p.right_view,
+                        &p.geometry,
+                        &penalties,
+                        &band,
+                    ],
+                )
+            }
+        }
+    }
+}
+
+/// The cells that a work-item holds, and both kernels built for that.
+///
+/// Larger chunks spend less on talking to each other. Smaller ones give a large GPU more to do at
+/// once, which counts when the image is small.
+fn gpu_kernels(
+    gpu: &Gpu,
+    planes: &Planes,
+    defines: &Defines,
+) -> Result<(usize, Grouped, Grouped), DeviceError> {
+    let range = planes.shape.range;
+    let knob =
+        |name: &str, value: usize| std::env::var(name).map_or(value, |text| text.parse().unwrap());
+    let mut chunk = knob(
+        "CHUNK",
+        if gpu.profile() == Profile::Discrete && range <= 128 || range < 64 {
+            16
+        } else {
+            32
+        },
+    );
+    loop {
+        let chunks = range.div_ceil(chunk);
+        let build = |source, name, most_lines: usize| {
+            let (kernel, group) = gpu.fit_kernel(256, |limit| {
+                let lines = 1 << (limit / chunks).clamp(1, most_lines).ilog2();
+                let defines = defines
+                    .clone()
+                    .with("WORDS", chunk / 4)
+                    .with("LINES", lines);
+                Ok((gpu.program(source, &defines)?.kernel(name)?, lines * chunks))
+            })?;
+            Ok::<_, DeviceError>(Grouped {
+                kernel,
+                lines: group / chunks,
+                group,
+            })
+        };
+        let is_last = chunk == 64;
+        if chunks <= gpu.info().max_work_group || is_last {
+            let sweep = build(
+                source!(
+                    "stereo/common.cl",
+                    "stereo/semi_global.cl",
+                    "stereo/packed.cl",
+                    "stereo/sweep_paths.cl"
+                ),
+                "sweep_paths",
+                knob("SWEEP", 32),
+            )?;
+            let pick = build(
+                source!(
+                    "stereo/common.cl",
+                    "stereo/semi_global.cl",
+                    "stereo/packed.cl",
+                    "stereo/pick_winners.cl"
+                ),
+                "pick_winners",
+                knob("PICK", 32),
+            )?;
+            if [&sweep, &pick]
+                .iter()
+                .all(|built| built.group <= built.kernel.max_group())
+                || is_last
+            {
+                return Ok((chunk, sweep, pick));
+            }
+        }
+        chunk *= 2;
+    }
+}

@@ -1,0 +1,124 @@
+//! What goes into the pipeline, and what comes out.
+
+use std::ops::RangeInclusive;
+
+use super::{Doubt, StatusCounts};
+use crate::camera::Rig;
+use crate::cloud::PointCloud;
+use crate::gpu::Timings;
+use crate::image::{Image, RawImage, Rgb, Size};
+use crate::prepare::CalibrationHealth;
+
+/// One pair of images, of one size.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct StereoInput<'a> {
+    /// The view that all outputs belong to.
+    pub left: RawImage<'a>,
+    /// The other view.
+    pub right: RawImage<'a>,
+    /// The left view in colour, for the clouds, where that is not `left` itself.
+    pub color: Option<RawImage<'a>>,
+}
+
+impl<'a> StereoInput<'a> {
+    /// A pair whose left image also colours the clouds.
+    pub fn new(left: impl Into<RawImage<'a>>, right: impl Into<RawImage<'a>>) -> Self {
+        Self {
+            left: left.into(),
+            right: right.into(),
+            color: None,
+        }
+    }
+}
+
+bitflags::bitflags! {
+    /// Which fields of a [`StereoFrame`] to compute. The others cost nothing.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Outputs: u32 {
+        /// [`StereoFrame::disparity`].
+        const DISPARITY = 1;
+        /// [`StereoFrame::disparity_color`].
+        const DISPARITY_COLOR = 1 << 1;
+        /// [`StereoFrame::confidence`].
+        const CONFIDENCE = 1 << 2;
+        /// [`StereoFrame::status`].
+        const STATUS = 1 << 3;
+        /// [`StereoFrame::counts`].
+        const COUNTS = 1 << 4;
+        /// [`StereoFrame::depth`].
+        const DEPTH = 1 << 5;
+        /// [`StereoFrame::depth_mm`].
+        const DEPTH_MM = 1 << 6;
+        /// [`StereoFrame::depth_error`].
+        const DEPTH_ERROR = 1 << 7;
+        /// [`StereoFrame::cloud`].
+        const CLOUD = 1 << 8;
+        /// [`StereoFrame::sparse_cloud`].
+        const SPARSE_CLOUD = 1 << 9;
+        /// [`StereoFrame::left_rect`].
+        const LEFT_RECT = 1 << 10;
+        /// [`StereoFrame::right_rect`].
+        const RIGHT_RECT = 1 << 11;
+        /// [`StereoFrame::left_rect_color`].
+        const LEFT_RECT_COLOR = 1 << 12;
+    }
+}
+
+impl Outputs {
+    pub(crate) const CLOUDS: Self = Self::CLOUD.union(Self::SPARSE_CLOUD);
+    /// Those that need a calibration.
+    pub(crate) const METRIC: Self = Self::DEPTH
+        .union(Self::DEPTH_MM)
+        .union(Self::DEPTH_ERROR)
+        .union(Self::CLOUDS);
+    /// Those that need no matching.
+    pub(crate) const RECTIFIED: Self = Self::LEFT_RECT
+        .union(Self::RIGHT_RECT)
+        .union(Self::LEFT_RECT_COLOR);
+}
+
+/// The results for one pair. An output is `None` if it was not wanted, or if it is in metres and
+/// there is no calibration.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct StereoFrame {
+    /// The size of all outputs but the rectified images: the input's, divided by `downsample`.
+    pub size: Size,
+    /// The geometry at that size.
+    pub rig: Option<Rig>,
+    /// The disparities that were searched, at that size.
+    pub searched: RangeInclusive<i32>,
+    /// x_left - x_right in steps of 1/16 px (y for a vertical rig), or NaN.
+    pub disparity: Option<Image<f32>>,
+    /// The searched range from blue to red, and black for none.
+    pub disparity_color: Option<Image<Rgb>>,
+    /// The estimated chance that the disparity is within 2 px, also where a gate dropped it.
+    pub confidence: Option<Image<f32>>,
+    /// [`PixelStatus`](super::PixelStatus) codes.
+    pub status: Option<Image<u8>>,
+    /// How often each status occurs.
+    pub counts: Option<StatusCounts>,
+    /// Metres along the optical axis: NaN for none, -inf for too near, +inf for too far (REP 117).
+    pub depth: Option<Image<f32>>,
+    /// Millimetres, and 0 for none.
+    pub depth_mm: Option<Image<u16>>,
+    /// The depth's standard deviation in metres, or NaN.
+    pub depth_error: Option<Image<f32>>,
+    /// One point a pixel.
+    pub cloud: Option<PointCloud>,
+    /// Measured points only, thinned.
+    pub sparse_cloud: Option<PointCloud>,
+    /// The rectified left image, at the input's size.
+    pub left_rect: Option<Image<u8>>,
+    /// The rectified right image.
+    pub right_rect: Option<Image<u8>>,
+    /// The rectified left image in colour.
+    pub left_rect_color: Option<Image<Rgb>>,
+    /// What costs part of this frame its depth.
+    pub doubts: Vec<Doubt>,
+    /// What the recent frames say of the calibration.
+    pub health: CalibrationHealth,
+    /// Where the device's time went.
+    pub timings: Timings,
+}

@@ -1,0 +1,214 @@
+//! Every stage, on every kernel variant, equals its twin bit for bit.
+
+use std::fmt::Debug;
+
+use super::pairs::{Pair, cluttered, pipeline};
+use crate::camera::{Pinhole, Rig, StereoCalibration};
+use crate::gpu::{Device, Profile, testing};
+use crate::image::{Image, Size};
+use crate::stereo::{Outputs, StereoFrame};
+
+pub(super) fn rig(size: Size) -> Rig {
+    let [cx, cy] = size.centre();
+    let left = Pinhole {
+        size,
+        fx: 100.0,
+        fy: 100.0,
+        cx,
+        cy,
+    };
+    Rig {
+        left,
+        baseline: 0.2,
+        disparity_offset: 0.0,
+        vertical: false,
+    }
+}
+
+fn assert_same<T: Copy + Debug + PartialEq>(got: &Image<T>, twin: &Image<T>, what: &str) {
+    assert_eq!(got.size(), twin.size(), "{what}");
+    if let Some(i) = got
+        .pixels()
+        .iter()
+        .zip(twin.pixels())
+        .position(|(a, b)| a != b)
+    {
+        let (x, y) = (i % got.size().width, i / got.size().width);
+        panic!(
+            "{what} at ({x}, {y}): {:x?}, but the twin has {:x?}",
+            got[(x, y)],
+            twin[(x, y)]
+        );
+    }
+}
+
+fn floats(frame: &StereoFrame) -> [Image<u32>; 4] {
+    [
+        &frame.disparity,
+        &frame.confidence,
+        &frame.depth,
+        &frame.depth_error,
+    ]
+    .map(|image| image.as_ref().unwrap().map(f32::to_bits))
+}
+
+/// Runs `pairs` in turn on each device and on the twins.
+fn compare(
+    devices: impl IntoIterator<Item = (String, Device)>,
+    parameters: &str,
+    calibration: &StereoCalibration,
+    pairs: &[Pair],
+) {
+    let run = |device: &Device| {
+        let mut stereo = pipeline(device, parameters);
+        stereo.set_calibration(Some(calibration));
+        let frames = pairs.iter().map(|pair| {
+            stereo
+                .process(pair.input(), Outputs::all())
+                .unwrap_or_else(|error| panic!("{error}"))
+        });
+        (frames.last().unwrap(), stereo.steps().unwrap().1)
+    };
+    let (twin_frame, twin) = run(&Device::reference());
+    for (name, device) in devices {
+        let (frame, got) = run(&device);
+        macro_rules! stages {
+            ($($stage:ident),*) => {$(assert_same(&got.$stage, &twin.$stage, &format!("{name}, {parameters}: {}", stringify!($stage)));)*};
+        }
+        stages!(
+            guide, winners, right_view, checked, evidence, kept, filled, reasons, smooth, symptoms,
+            estimates
+        );
+        for (got, twin) in floats(&frame).iter().zip(&floats(&twin_frame)) {
+            assert_same(got, twin, &format!("{name}, {parameters}: a float output"));
+        }
+        assert_eq!(frame.status, twin_frame.status, "{name}");
+        assert_eq!(frame.disparity_color, twin_frame.disparity_color, "{name}");
+        assert_eq!(frame.depth_mm, twin_frame.depth_mm, "{name}");
+        assert_eq!(frame.doubts, twin_frame.doubts, "{name}");
+    }
+}
+
+fn compare_on(
+    devices: impl IntoIterator<Item = (String, Device)>,
+    parameters: &str,
+    size: Size,
+    disparity: f32,
+) {
+    compare(
+        devices,
+        parameters,
+        &rig(size).into(),
+        &[cluttered(size, disparity, 0)],
+    );
+}
+
+/// One device for the CPU's kernels and one for the GPU's.
+fn both_kinds(max_allocation_mb: usize) -> [(String, Device); 2] {
+    [Profile::Cpu, Profile::Integrated].map(|profile| {
+        let device = testing::device_with(|settings| {
+            settings.device_profile = profile;
+            settings.max_allocation_mb = max_allocation_mb;
+        });
+        (profile.to_string(), device)
+    })
+}
+
+#[test]
+fn balanced_equals_twin() {
+    compare_on(testing::variants(), "", Size::new(83, 35), 12.0);
+}
+
+#[test]
+fn fast_equals_twin() {
+    let parameters = "preset=fast min_disparity=-9 disparity_range=80 min_confidence=0.3";
+    compare_on(both_kinds(0), parameters, Size::new(91, 37), -2.0);
+}
+
+#[test]
+fn accurate_equals_twin() {
+    let parameters = "preset=accurate min_disparity=3 disparity_range=16 min_confidence=0";
+    compare_on(both_kinds(0), parameters, Size::new(67, 21), 8.0);
+}
+
+#[test]
+fn zncc_equals_twin() {
+    let parameters =
+        "stereo_algorithm=0 disparity_range=32 min_disparity=-4 fill=nearest fill_radius=3";
+    compare_on(both_kinds(0), parameters, Size::new(131, 27), 9.0);
+    let parameters = "stereo_algorithm=0 disparity_range=16 correlation_window_size=35 fill=none";
+    compare_on(both_kinds(0), parameters, Size::new(33, 9), 4.0);
+}
+
+#[test]
+fn the_widest_range_equals_twin() {
+    let devices =
+        testing::variants().filter(|(name, _)| name.contains("cpu") || name.ends_with("12"));
+    compare_on(
+        devices.chain(both_kinds(0).into_iter().skip(1)),
+        "disparity_range=496 min_disparity=-400",
+        Size::new(41, 3),
+        6.0,
+    );
+    compare_on(both_kinds(0), "disparity_range=512", Size::new(5, 2), 1.0);
+}
+
+#[test]
+fn a_tiny_image_equals_twin() {
+    for (width, height) in [(1, 1), (2, 19), (17, 1)] {
+        compare_on(
+            both_kinds(0),
+            "min_confidence=0",
+            Size::new(width, height),
+            1.0,
+        );
+    }
+}
+
+#[test]
+fn a_gated_steadied_masked_vertical_rig_equals_twin() {
+    let (folder, size) = (tempfile::tempdir().unwrap(), Size::new(23, 59));
+    let mask = folder.path().join("mask.png");
+    let kept = Image::from_fn(size, |x, y| if x < 6 && y > 40 { 0_u8 } else { 255 });
+    std::fs::write(&mask, crate::files::png(&kept).unwrap()).unwrap();
+    let transposed = |image: &Image<u8>| Image::from_fn(size, |x, y| image[(y, x)]);
+    let pairs = [0, 1].map(|seed| {
+        let pair = cluttered(Size::new(size.height, size.width), 8.0, seed);
+        Pair {
+            left: transposed(&pair.left),
+            right: transposed(&pair.right),
+            ..pair
+        }
+    });
+    // Pincushion distortion leaves the corners outside the raw images.
+    let mut calibration = StereoCalibration::from(Rig {
+        vertical: true,
+        ..rig(size)
+    });
+    for camera in [&mut calibration.left, &mut calibration.right] {
+        (camera.distortion_model, camera.d) =
+            ("plumb_bob".to_owned(), vec![0.9, 0.0, 0.0, 0.0, 0.0]);
+    }
+    let gates = "min_confidence=0.1 min_depth=1.5 max_depth=2.8 max_depth_error=0.5";
+    for preset in [
+        "preset=balanced",
+        "preset=fast min_disparity=-9 disparity_range=80",
+    ] {
+        let parameters = format!(
+            "{preset} {gates} rectify=true temporal_filter=true mask_file={}",
+            mask.display()
+        );
+        compare(both_kinds(0), &parameters, &calibration, &pairs);
+    }
+}
+
+/// Too large for a simulator, so not named as the others are.
+#[test]
+fn bands_change_no_bit() {
+    compare_on(
+        both_kinds(1),
+        "disparity_range=128",
+        Size::new(251, 199),
+        20.0,
+    );
+}
