@@ -52,9 +52,13 @@ impl Received {
         M::from_cdr(&self.cdr).map_err(|error| self.refusal("bad_message", error))
     }
 
+    pub(crate) fn is_compressed(&self) -> bool {
+        self.input.topic.type_name == CompressedImage::TYPE
+    }
+
     /// The pixels of an [`Input::image`], in either transport.
     pub(crate) fn pixels(&self) -> Result<Pixels<'_>, Failure> {
-        if self.input.topic.type_name == CompressedImage::TYPE {
+        if self.is_compressed() {
             let image = self.decode::<CompressedImage>()?.decompress();
             let image = image.map_err(|cause| self.refusal("bad_image", cause))?;
             return Ok(Pixels::Decompressed(image));

@@ -21,6 +21,7 @@ pub(crate) mod motion;
 mod outbox;
 mod pairing;
 pub(crate) mod scene;
+pub(crate) mod stereo;
 #[cfg(test)]
 mod testing;
 pub(crate) mod tof;

@@ -1,0 +1,272 @@
+//! The stereo node: two cameras' images and calibrations in; disparity, depth and motion out.
+
+mod doubts;
+mod settings;
+mod topics;
+
+use std::ops::RangeInclusive;
+
+pub(crate) use settings::StereoNodeSettings;
+
+use super::job::Pixels;
+use super::motion::{MOTION_TOPICS, Motion};
+use super::{
+    Diagnosis, Failure, Input, Job, Outbox, POINTS, POINTS_SPARSE, PairingSettings, Processor,
+    Report, Role, Topic, Wanted,
+};
+use crate::camera::{Rig, Side, StereoCalibration};
+use crate::flow::DepthInput;
+use crate::gpu::{Device, DeviceSettings};
+use crate::image::Size;
+use crate::messages::{CameraInfo, Header};
+use crate::prepare::PrepareError;
+use crate::stereo::{Outputs, Stereo, StereoError, StereoFrame, StereoInput};
+use topics::{COLOR, INFOS};
+
+pub(crate) struct StereoProcessor {
+    stereo: Stereo,
+    motion: Motion,
+    /// The inputs of the left and the right image.
+    images: [&'static str; 2],
+    calibration: Option<StereoCalibration>,
+    /// The geometry and search that were last logged.
+    announced: Option<(Rig, RangeInclusive<i32>)>,
+    /// The remarks on upstream's parameters that have been logged.
+    remarked: Vec<String>,
+}
+
+impl Processor for StereoProcessor {
+    type Settings = StereoNodeSettings;
+
+    const NAME: &'static str = "stereo";
+    const ALIASES: &'static [&'static str] = &["disparity_node", "point_cloud_node"];
+
+    fn inputs(settings: &StereoNodeSettings) -> Vec<Input> {
+        topics::inputs(&settings.rows)
+    }
+
+    fn outputs(settings: &StereoNodeSettings) -> Vec<Topic> {
+        topics::outputs(&settings.rows)
+    }
+
+    fn needs(settings: &StereoNodeSettings, input: &Input, wanted: &Wanted) -> bool {
+        let wants_cloud = wanted.contains(&POINTS) || wanted.contains(&POINTS_SPARSE);
+        match input.role {
+            Role::Extra => wants_cloud && settings.matcher.cloud.use_color,
+            Role::Frame | Role::Calibration => !wanted.is_empty(),
+        }
+    }
+
+    fn device(settings: &StereoNodeSettings) -> &DeviceSettings {
+        &settings.rows.device
+    }
+
+    fn pairing(settings: &StereoNodeSettings) -> PairingSettings {
+        settings.rows.pairing.clone()
+    }
+
+    fn new(device: &Device, settings: &StereoNodeSettings) -> Result<Self, Failure> {
+        let mut processor = Self {
+            stereo: Stereo::new(device, settings.matcher.clone())?,
+            motion: Motion::new(device, &settings.rows.motion)?,
+            images: topics::images(&settings.rows),
+            calibration: None,
+            announced: None,
+            remarked: Vec::new(),
+        };
+        processor.remark(&settings.remarks);
+        Ok(processor)
+    }
+
+    fn configure(&mut self, settings: &StereoNodeSettings) -> Result<(), Failure> {
+        let old = self.stereo.settings().clone();
+        self.stereo.configure(settings.matcher.clone())?;
+        if let Err(refusal) = self.motion.configure(&settings.rows.motion) {
+            self.stereo.configure(old)?;
+            return Err(refusal);
+        }
+        // Depths from before and after would differ by more than the motion.
+        if old != settings.matcher {
+            self.motion.reset();
+        }
+        self.remark(&settings.remarks);
+        Ok(())
+    }
+
+    fn reset(&mut self) {
+        self.stereo.reset();
+        self.motion.reset();
+    }
+
+    fn process(&mut self, job: &Job, outbox: &mut Outbox) -> Result<Report, Failure> {
+        let [left, right] = self.images.map(|name| job.required(name));
+        // Decompressing a pair can take longer than matching it.
+        let (left_pixels, right_pixels) = match left.is_compressed() {
+            true => rayon::join(|| left.pixels(), || right.pixels()),
+            false => (left.pixels(), right.pixels()),
+        };
+        let (left_pixels, right_pixels) = (left_pixels?, right_pixels?);
+        self.calibrate(job)?;
+        let header = output_header(job);
+        let outputs = topics::demand(outbox);
+
+        let mut input = StereoInput::new(left_pixels.raw(), right_pixels.raw());
+        let color = color(job, outputs, input.left.size());
+        input.color = color.as_ref().ok().and_then(|c| Some(c.as_ref()?.raw()));
+        let moves = MOTION_TOPICS.into_iter().any(|topic| outbox.wants(topic));
+        let submitted = self.stereo.submit(input, outputs, moves);
+        submitted.map_err(|error| self.blame(error, job))?;
+        match moves.then(|| self.stereo.depth_planes()).flatten() {
+            Some(planes) => {
+                let depth = DepthInput {
+                    depth: planes.depth,
+                    measured: Some(planes.measured),
+                    rig: planes.rig,
+                };
+                let size = planes.rig.left.size;
+                self.motion
+                    .submit(&header, size, planes.grey, Some(depth), outbox)?;
+            }
+            None => self.motion.reset(),
+        }
+        let mut frame = self.stereo.collect()?;
+        self.announce(&frame);
+
+        let mut report = Report {
+            size: frame.size,
+            density: frame
+                .counts
+                .as_ref()
+                .map_or(f32::NAN, |c| c.density() as f32),
+            timings: std::mem::take(&mut frame.timings),
+            vertical_offset: frame.health.alignment.map(|a| a.offset as f32),
+            doubts: doubts::of(&frame, self.stereo.settings()),
+            ..Report::default()
+        };
+        topics::publish(frame, [&header, &right.header], outbox);
+        report.doubts.extend(self.motion.collect(&header, outbox)?);
+        report.doubts.extend(color.err());
+        if header.frame_id.is_empty() && outputs.intersects(Outputs::CLOUDS) {
+            let message = format!(
+                "{} has no frame_id, so TF cannot place the cloud; have the driver name the \
+                 camera's optical frame",
+                left.topic()
+            );
+            report
+                .doubts
+                .push(Diagnosis::warning("no_frame_id", message));
+        }
+        Ok(report)
+    }
+}
+
+impl StereoProcessor {
+    fn remark(&mut self, remarks: &[String]) {
+        for remark in remarks {
+            if !self.remarked.contains(remark) {
+                tracing::warn!("{remark}");
+                self.remarked.push(remark.clone());
+            }
+        }
+    }
+
+    fn calibrate(&mut self, job: &Job) -> Result<(), Failure> {
+        let [Some(left), Some(right)] = INFOS.map(|name| job.get(name)) else {
+            return Ok(());
+        };
+        let [left, right] = [left.decode::<CameraInfo>()?, right.decode()?];
+        let calibration = Some(StereoCalibration::new(
+            left.calibration(),
+            right.calibration(),
+        ));
+        if calibration != self.calibration {
+            self.stereo.set_calibration(calibration.as_ref());
+            self.motion.reset();
+            (self.calibration, self.announced) = (calibration, None);
+        }
+        Ok(())
+    }
+
+    /// Logs what the rig can measure, whenever that changes.
+    fn announce(&mut self, frame: &StereoFrame) {
+        let current = frame.rig.map(|rig| (rig, frame.searched.clone()));
+        if let Some((rig, searched)) = current.as_ref().filter(|_| current != self.announced) {
+            let [near, far] = [searched.end(), searched.start()].map(|&d| rig.depth(d.into()));
+            let far = if far.is_finite() {
+                format!("{far:.2} m")
+            } else {
+                "infinity".to_owned()
+            };
+            let kind = if rig.vertical {
+                "vertical"
+            } else {
+                "horizontal"
+            };
+            tracing::info!(
+                "{kind} rig at {}: baseline {:.4} m, focal length {:.1} px; measurable range \
+                 {near:.2} m to {far}",
+                frame.size,
+                rig.baseline,
+                rig.focal()
+            );
+        }
+        self.announced = current;
+    }
+
+    /// Names the topic that brought what the pipeline refused.
+    fn blame(&self, error: StereoError, job: &Job) -> Failure {
+        let [left, right] = self.images.map(|name| job.required(name));
+        match error {
+            StereoError::Input(PrepareError::Calibration(error)) => {
+                let info = INFOS[usize::from(error.side() == Side::Right)];
+                job.required(info).refusal("bad_calibration", error)
+            }
+            StereoError::Input(error @ PrepareError::UnequalSizes { .. }) => {
+                right.refusal("bad_image", error)
+            }
+            StereoError::Input(error) => left.refusal("bad_image", error),
+            error => error.into(),
+        }
+    }
+}
+
+impl From<StereoError> for Failure {
+    fn from(error: StereoError) -> Self {
+        match error {
+            StereoError::Settings(error) => error.into(),
+            StereoError::Device(error) => error.into(),
+            StereoError::MaskSize { .. } => Self::refused("settings", error),
+            StereoError::Input(_) => Self::refused("bad_image", error),
+        }
+    }
+}
+
+/// The left image's stamp, in the frame that the left calibration describes.
+fn output_header(job: &Job) -> Header {
+    let mut header = job.first().header.clone();
+    if let Some(info) = job.get(INFOS[0]).filter(|i| !i.header.frame_id.is_empty()) {
+        header.frame_id.clone_from(&info.header.frame_id);
+    }
+    header
+}
+
+/// The clouds' own colour image, if one came. A bad one costs the colour, not the frame.
+fn color(job: &Job, outputs: Outputs, size: Size) -> Result<Option<Pixels<'_>>, Diagnosis> {
+    let message = job.get(COLOR.name);
+    let Some(message) = message.filter(|_| outputs.intersects(Outputs::CLOUDS)) else {
+        return Ok(None);
+    };
+    let cause = match message.pixels() {
+        Ok(pixels) if pixels.raw().size() == size => return Ok(Some(pixels)),
+        Ok(pixels) => {
+            let (topic, own) = (message.topic(), pixels.raw().size());
+            format!("{topic} is {own}, but must be {size} like the pair")
+        }
+        Err(failure) => failure.to_string(),
+    };
+    let message = format!("{cause}; the clouds take their colour from the left image");
+    Err(Diagnosis::warning("bad_color", message))
+}
+
+#[cfg(test)]
+mod tests;
