@@ -1,0 +1,177 @@
+//! Feeds a bag's messages to a processor, with the bag's own times as the clock.
+
+use std::ops::Range;
+use std::sync::mpsc::SyncSender;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use indicatif::ProgressBar;
+
+use super::sink::Batch;
+use super::summary::Summary;
+use crate::bag::Record;
+use crate::stream::{Health, Intake, Losses, Processor, Wanted, Worker};
+
+/// How often health is checked, in nanoseconds of the bag.
+const CHECK_PERIOD: u64 = 500_000_000;
+/// TF is passed on without waiting for a frame once this many messages have gathered.
+const MAX_COPIES: usize = 1024;
+
+pub(super) struct Player<P: Processor> {
+    pub(super) intake: Intake,
+    pub(super) worker: Worker<P>,
+    /// The bag's topic for each input that is needed.
+    pub(super) topics: Vec<Option<String>>,
+    pub(super) wanted: Wanted,
+    /// When the bag begins.
+    pub(super) origin: u64,
+    /// A frame belongs to this replay if its first image was recorded then.
+    pub(super) window: Range<u64>,
+    pub(super) sink: SyncSender<Batch>,
+    pub(super) bar: ProgressBar,
+    pub(super) progress: Progress,
+}
+
+#[derive(Default)]
+pub(super) struct Progress {
+    health: Health,
+    summary: Summary,
+    copies: Vec<Record>,
+    now: u64,
+    next_check: u64,
+    /// The losses on entering the window, and on leaving it.
+    losses: [Option<Losses>; 2],
+}
+
+impl<P: Processor> Player<P> {
+    /// Takes a message of an input, or else one to copy.
+    pub(super) fn play(&mut self, record: Record) -> anyhow::Result<()> {
+        self.advance(record.time);
+        let is_input = |topic: &Option<String>| topic.as_ref() == Some(&record.topic);
+        let inputs: Vec<_> = (0..self.topics.len())
+            .filter(|&i| is_input(&self.topics[i]))
+            .collect();
+        // One camera_info may serve both sides.
+        if let Some((&last, others)) = inputs.split_last() {
+            let arrival = Duration::from_nanos(record.time);
+            for &input in others {
+                self.intake.receive(input, record.cdr.clone(), arrival);
+            }
+            self.intake.receive(last, record.cdr, arrival);
+        } else {
+            let time = record.time.max(self.window.start);
+            self.progress.copies.push(Record { time, ..record });
+            if self.progress.copies.len() >= MAX_COPIES {
+                self.send(Batch::default())?;
+            }
+        }
+        self.process_ready()
+    }
+
+    /// Processes the frames that still wait, unless the replay was `interrupted`.
+    pub(super) fn finish(mut self, interrupted: bool) -> anyhow::Result<Summary> {
+        if !interrupted {
+            self.intake.end();
+            self.process_ready()?;
+            self.check_health();
+        }
+        self.send(Batch::default())?;
+        self.bar.finish_and_clear();
+
+        let mut summary = self.progress.summary;
+        let [before, after] = self
+            .progress
+            .losses
+            .map(|l| l.unwrap_or(self.intake.losses()));
+        let unprocessed = |losses: Losses| losses.uncalibrated + losses.dropped;
+        summary.pairs += unprocessed(after) - unprocessed(before);
+        summary.failed += unprocessed(after) - unprocessed(before);
+        summary.orphans = after.unpaired - before.unpaired;
+        summary.corrupt = after.unreadable - before.unreadable;
+        if let Some(skew) = self.intake.skew().filter(|_| summary.processed == 0) {
+            summary.add_skew(skew.as_secs_f32() * 1e3);
+        }
+        let inputs = self
+            .intake
+            .counts()
+            .zip(&self.topics)
+            .filter(|(_, t)| t.is_some());
+        summary.inputs = inputs
+            .map(|((name, count), _)| (name.to_owned(), count))
+            .collect();
+        summary.device = self.worker.device_name().to_owned();
+        summary.interrupted = interrupted;
+        Ok(summary)
+    }
+
+    fn now(&self) -> Duration {
+        Duration::from_nanos(self.progress.now)
+    }
+
+    /// Parts of a split bag may overlap a little, and the clock must not run back.
+    fn advance(&mut self, time: u64) {
+        self.progress.now = self.progress.now.max(time);
+        let now = self.progress.now;
+        for (losses, edge) in self
+            .progress
+            .losses
+            .iter_mut()
+            .zip([self.window.start, self.window.end])
+        {
+            if now >= edge {
+                losses.get_or_insert(self.intake.losses());
+            }
+        }
+        if self.window.contains(&now) && now >= self.progress.next_check {
+            self.progress.next_check = now.saturating_add(CHECK_PERIOD);
+            self.check_health();
+        }
+    }
+
+    fn check_health(&mut self) {
+        let now = self.now();
+        for (input, topic) in self.topics.iter().enumerate() {
+            self.intake.set_subscribed(input, topic.is_some(), now);
+            self.intake.set_publishers(input, topic.iter().count());
+        }
+        let found = self
+            .bar
+            .suspend(|| self.progress.health.check(&self.intake, now));
+        self.progress.summary.add_diagnoses(found, self.seconds());
+    }
+
+    fn seconds(&self) -> f64 {
+        self.progress.now.saturating_sub(self.origin) as f64 / 1e9
+    }
+
+    fn process_ready(&mut self) -> anyhow::Result<()> {
+        let now = self.now();
+        while let Some(job) = self.intake.next(now) {
+            let time = job.first().arrival.as_nanos() as u64;
+            if !self.window.contains(&time) {
+                continue;
+            }
+            let outcome = self.worker.process(&job, &self.wanted);
+            self.bar
+                .suspend(|| self.progress.health.finish(&outcome, now));
+            ensure!(!outcome.fatal, "the device keeps failing");
+            self.progress.summary.add_frame(outcome.stats.as_ref());
+            self.progress
+                .summary
+                .add_diagnoses(outcome.diagnoses, self.seconds());
+            self.bar.inc(1);
+            self.send(Batch {
+                time,
+                outputs: outcome.messages,
+                ..Batch::default()
+            })?;
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, batch: Batch) -> anyhow::Result<()> {
+        let copies = std::mem::take(&mut self.progress.copies);
+        let sent = self.sink.send(Batch { copies, ..batch });
+        sent.ok().context("the writer has stopped")
+    }
+}
