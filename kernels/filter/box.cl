@@ -24,27 +24,53 @@ typedef float16 Lanes;
 // The running sums: sums[k][j] is pass k's, j windows behind the leading copy. Pass 0 is the input.
 typedef Lanes Sums[PASSES + 1][PASSES + 1];
 
-// Moves all sums on to the row `at`, and returns the last pass's mean there. Input rows before
-// `first` count as zero. `inverse` is 1 / the rows in each row's window, and 0 outside the matrix.
-INLINE Lanes advance(Sums sums, global const SAMPLE *column, global const float *inverse, int2 size,
-                     int radius, int first, int at) {
-    const int window = 2 * radius + 1;
+typedef struct {
+    global const SAMPLE *column;
+    global const float *inverse;  // 1 / the rows in each row's window, and 0 outside the matrix
+    float full_inverse;           // the same for a window that is whole
+    int2 size;
+    int radius;
+    int first;  // input rows before this one count as zero
+} Source;
+
+// What a step has to mind: nothing; input rows before `first`; or the matrix's edges as well.
+enum { CLEAR, RUN_UP, EDGES };
+
+// Moves all sums on to the row `at`, and returns the last pass's mean there.
+INLINE Lanes advance(Sums sums, Source in, int at, int mind) {
+    const int window = 2 * in.radius + 1;
     float scale[PASSES + 1];
     UNROLLED for (int j = 0; j <= PASSES; j++) {
-        const int row = at + PASSES * radius - j * window;
-        const bool counts = row >= first && row < size.y;
-        sums[0][j] = LOAD(column + (counts ? row : first) * size.x);
+        const int row = at + PASSES * in.radius - j * window;
+        const bool counts = mind == CLEAR || (row >= in.first && (mind == RUN_UP || row < in.size.y));
+        sums[0][j] = LOAD(in.column + (counts ? row : in.first) * in.size.x);
         scale[j] = counts ? 1.0f : 0.0f;
     }
     UNROLLED for (int k = 1; k <= PASSES; k++) {
         UNROLLED for (int j = 0; j <= PASSES - k; j++) {
             sums[k][j] = fma(sums[k - 1][j], (Lanes)scale[j], sums[k][j]);
             sums[k][j] = fma(sums[k - 1][j + 1], (Lanes)-scale[j + 1], sums[k][j]);
-            scale[j] = inverse[at + (PASSES - k) * radius - j * window];
+            const int row = at + (PASSES - k) * in.radius - j * window;
+            scale[j] = mind == EDGES ? in.inverse[row] : in.full_inverse;
         }
     }
     return sums[PASSES][0] * scale[0];
 }
+
+// A GPU hides the latency of its loads only if those of several steps are under way at once.
+#if LANES == 1
+#define OVERLAPPED _Pragma("unroll 4")
+#else
+#define OVERLAPPED
+#endif
+
+// Assigns `target`, which depends on `step`, the results from row `top` on.
+#define SWEEP(target, sums, in, top, steps)                                                        \
+    if ((top) - PASSES * (in.radius + 1) >= in.first && (top) + (steps) + PASSES * in.radius <= in.size.y) { \
+        OVERLAPPED for (int step = 0; step < (steps); step++) target = advance(sums, in, (top) + step, CLEAR); \
+    } else {                                                                                       \
+        OVERLAPPED for (int step = 0; step < (steps); step++) target = advance(sums, in, (top) + step, EDGES); \
+    }
 
 // Where the results go. Column c becomes channel c / lines of line c % lines. With `blur`, that
 // takes the result, and `out` its difference from what `blur` held.
@@ -92,21 +118,26 @@ INLINE void emit8(Target target, int at, float8 values) {
 #endif
 
 // `size` is the matrix's columns and rows; with 16 lanes it has at least 16 columns.
-kernel void box_blur(global const SAMPLE *restrict in, global const float *restrict inverse,
+kernel void box_blur(global const SAMPLE *restrict matrix, global const float *restrict inverse,
                      global void *out, global float *blur, int2 size, int radius, int segment,
                      int channels, int form) {
     const Target target = {out, blur, size.x / channels, channels, form};
     const int begin = get_group_id(1) * segment, end = min(begin + segment, size.y);
-    const int first = max(begin - PASSES * radius, 0);
+    const int reach = PASSES * (radius + 1);
     // Items past the last column repeat it; the last vector overlaps its neighbour.
     const int own = get_global_id(0) * LANES, column = min(own, size.x - LANES);
-    in += column;
-    inverse += 2 * PASSES * (radius + 1);
+    const Source in = {matrix + column, inverse + 2 * reach, inverse[2 * reach + size.y / 2],
+                       size, radius, max(begin - reach, 0)};
 
     Sums sums;
-    UNROLLED for (int k = 0; k <= PASSES; k++) UNROLLED for (int j = 0; j <= PASSES; j++) sums[k][j] = 0;
-    for (int at = first - PASSES * radius; at < begin; at++)
-        advance(sums, in, inverse, size, radius, first, at);
+    UNROLLED for (int k = 0; k <= PASSES; k++)
+        UNROLLED for (int j = 0; j <= PASSES; j++) sums[k][j] = 0;
+    const int start = in.first - PASSES * radius;
+    if (start >= radius && begin + reach <= size.y) {
+        OVERLAPPED for (int at = start; at < begin; at++) advance(sums, in, at, RUN_UP);
+    } else {
+        OVERLAPPED for (int at = start; at < begin; at++) advance(sums, in, at, EDGES);
+    }
 
 #if LANES == 1
     local float tile[64][STEPS + 1];
@@ -116,10 +147,9 @@ kernel void box_blur(global const SAMPLE *restrict in, global const float *restr
     starts[item] = start_of(target, column, size.y);
     for (int top = begin; top < end; top += STEPS) {
         const int steps = min(STEPS, end - top);
-        for (int step = 0; step < steps; step++)
-            tile[item][step] = advance(sums, in, inverse, size, radius, first, top + step);
+        SWEEP(tile[item][step], sums, in, top, steps)
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (uint i = item; i < columns * STEPS; i += items) {
+        OVERLAPPED for (uint i = item; i < columns * STEPS; i += items) {
             const int line = i / STEPS, step = i % STEPS;
             if (step < steps) emit(target, starts[line] + (top + step) * channels, tile[line][step]);
         }
@@ -131,8 +161,7 @@ kernel void box_blur(global const SAMPLE *restrict in, global const float *restr
     for (int top = begin; top < end; top += STEPS) {
         const int steps = min(STEPS, end - top);
         float tile[STEPS][LANES] __attribute__((aligned(64)));
-        for (int step = 0; step < steps; step++)
-            *(Lanes *)tile[step] = advance(sums, in, inverse, size, radius, first, top + step);
+        SWEEP(*(Lanes *)tile[step], sums, in, top, steps)
         const int whole = channels == 1 && column == own ? steps / 8 * 8 : 0;
         for (int lane = 0; lane < LANES; lane += 8) {
             for (int step = 0; step < whole; step += 8) {

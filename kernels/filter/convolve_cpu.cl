@@ -10,7 +10,7 @@
 #define PADDED (STRIP + 2 * BORDER)
 
 // Fills `padded` from sample `first` of `row` on, repeating the edge pixels.
-INLINE void load_row(float *restrict padded, global const SAMPLE *restrict row, int first,
+INLINE void load_row(float *padded, global const SAMPLE *row, int first,
                      int count, int samples) {
     const int begin = max(-first, 0), end = min(count, samples - first);
     for (int i = 0; i < begin; i++) padded[i] = row[(first + i + BORDER) % CHANNELS];

@@ -30,18 +30,25 @@ INLINE Color interleaved(global const uchar *pixel, int red_at) {
     return (Color){red_at ? last : first, pixel[1], red_at ? first : last};
 }
 
+// `flag ? yes : no` without a branch, into which the loads would sink and keep a loop scalar.
+INLINE int choose(int flag, int yes, int no) {
+    return no + ((yes - no) & -flag);
+}
+
 // Bilinear demosaicing of a pixel that has all eight neighbours. `across` and `down` are its
 // distance from a red one.
 INLINE Color mosaic(global const uchar *above, global const uchar *row, global const uchar *below,
                     int x, int across, int down) {
+    // A compiler that knew this to be 1 would carry loads from pixel to pixel, in a scalar loop.
+    int one = WHOLE_ROWS ? get_work_dim() - 1 : 1;
     int own = row[x];
-    int sides = row[x - 1] + row[x + 1], ends = above[x] + below[x];
-    int corners = above[x - 1] + above[x + 1] + below[x - 1] + below[x + 1];
-    bool is_green = across != down;
+    int sides = (row - one)[x] + (row + one)[x], ends = above[x] + below[x];
+    int corners = (above - one)[x] + (above + one)[x] + (below - one)[x] + (below + one)[x];
     // A row holds green and one other colour; the rows around it hold the third.
-    int of_row = is_green ? (sides + 1) >> 1 : own;
-    int of_others = is_green ? (ends + 1) >> 1 : (corners + 2) >> 2;
-    int green = is_green ? own : (sides + ends + 2) >> 2;
+    int is_green = across ^ down;
+    int of_row = choose(is_green, (sides + 1) >> 1, own);
+    int of_others = choose(is_green, (ends + 1) >> 1, (corners + 2) >> 2);
+    int green = choose(is_green, own, (sides + ends + 2) >> 2);
     return (Color){down ? of_others : of_row, green, down ? of_row : of_others};
 }
 

@@ -42,10 +42,11 @@ INLINE Taps find_taps(global const int2 *nodes, int2 size, uint x, uint y) {
     const int2 right = nodes[1] * CELL + (nodes[pitch + 1] - nodes[1]) * (int)(y % CELL);
     const int2 start = left * CELL + CELL * CELL / 2, slope = right - left;
     const Lanes within = (int)(x % CELL) + LANE_INDEX;
-    const Lanes u = clamp((start.x + slope.x * within) >> 2 * CELL_BITS, 0, (size.x - 1) * ONE);
-    const Lanes v = clamp((start.y + slope.y * within) >> 2 * CELL_BITS, 0, (size.y - 1) * ONE);
-    const Lanes column = min(u >> FRACTION_BITS, size.x - 2);
-    const Lanes row = min(v >> FRACTION_BITS, size.y - 2);
+    const Lanes zero = 0, last_column = size.x - 1, last_row = size.y - 1;
+    const Lanes u = clamp((start.x + slope.x * within) >> 2 * CELL_BITS, zero, last_column * ONE);
+    const Lanes v = clamp((start.y + slope.y * within) >> 2 * CELL_BITS, zero, last_row * ONE);
+    const Lanes column = min(u >> FRACTION_BITS, last_column - 1);
+    const Lanes row = min(v >> FRACTION_BITS, last_row - 1);
     return (Taps){row * size.x + column, u - column * ONE, v - row * ONE};
 }
 

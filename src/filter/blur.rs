@@ -9,6 +9,10 @@ use crate::image::Size;
 const FUSED_PASSES: usize = 5;
 /// The rows of the tile in which a sweep turns its results round.
 const STEPS: usize = 32;
+/// Rows after which the sums start afresh, and so shed their rounding errors.
+const MAX_SEGMENT: usize = 1024;
+/// Work-items that keep a large GPU busy.
+const GPU_ITEMS: usize = 1 << 16;
 
 /// Blurs of images of one format.
 pub(super) struct Blurs {
@@ -120,12 +124,14 @@ impl Sweep {
             &defines,
         )?;
 
-        // Segments grow with the radius, so that their run-ups stay a bounded share of the work.
+        // Segments are as long as still fills the device, and grow with the radius, so that their
+        // run-ups stay a bounded share of the work.
         let run_up = 2 * passes * radius;
-        let segment = if is_cpu {
-            1024.max(8 * run_up)
-        } else {
-            64.max(run_up)
+        let segment = match is_cpu {
+            true => MAX_SEGMENT.max(8 * run_up),
+            false => (matrix.area() / GPU_ITEMS)
+                .clamp(STEPS, MAX_SEGMENT)
+                .max(run_up),
         };
         let padding = vec![0.0; 2 * passes * (radius + 1)];
         let in_window = |row: usize| rows.min(row + radius + 1) - row.saturating_sub(radius);

@@ -5,6 +5,8 @@
 
 mod blur;
 mod convolve;
+mod frame;
+mod grey;
 mod pixel;
 mod plan;
 mod settings;
@@ -13,16 +15,16 @@ mod weights;
 
 use std::path::PathBuf;
 
-use bytemuck::Pod;
-
+pub use frame::{FilterFrame, Layers};
+pub(crate) use grey::GreyFilter;
 pub use pixel::FilterPixel;
 pub use settings::{FilterMode, FilterOutput, FilterSettings, FilterShape, NamedKernel};
 
 use blur::Blurs;
 use convolve::Convolution;
-use plan::{Form, Operation, Plan};
+use plan::{Operation, Plan};
 
-use crate::gpu::{Arg, Buffer, Device, DeviceError, Gpu, HostBuffer, Plane, Timings};
+use crate::gpu::{Arg, Device, DeviceError, Gpu, HostBuffer, Plane, Timings};
 use crate::image::{Image, ImageError, Size};
 use crate::params::ParameterError;
 
@@ -47,23 +49,6 @@ pub enum FilterError {
     /// The device failed.
     #[error(transparent)]
     Device(#[from] DeviceError),
-}
-
-/// A filtered image.
-#[non_exhaustive]
-pub struct FilterFrame<T: FilterPixel> {
-    /// The result: one image, or one for each difference of a stack.
-    pub layers: Layers<T>,
-    /// Where the time went.
-    pub timings: Timings,
-}
-
-/// Images in the form that [`FilterSettings::output`] asks for.
-pub enum Layers<T: FilterPixel> {
-    /// Any 8-bit form.
-    Bytes(Vec<Image<T::Bytes>>),
-    /// The values themselves.
-    Floats(Vec<Image<T::Floats>>),
 }
 
 /// The size and pixel type that kernels and buffers are made for.
@@ -141,52 +126,59 @@ impl Filter {
         &mut self,
         image: &Image<T>,
     ) -> Result<FilterFrame<T>, FilterError> {
+        let mut frame = FilterFrame::default();
+        self.process_into(image, &mut frame)?;
+        Ok(frame)
+    }
+
+    /// [`Filter::process`] into an earlier frame's memory. For a large image, fresh memory costs
+    /// more than the filter.
+    ///
+    /// # Errors
+    /// As [`Filter::process`]; `frame` then holds nothing of use.
+    pub fn process_into<T: FilterPixel>(
+        &mut self,
+        image: &Image<T>,
+        frame: &mut FilterFrame<T>,
+    ) -> Result<(), FilterError> {
         let size = image.size().check()?;
         let Some(gpu) = self.device.gpu() else {
-            return self.process_plane(Plane::Host(image.pixels()), size);
+            return Ok(self.process_plane(Plane::Host(image.pixels()), size, frame)?);
         };
         let bytes: &[u8] = bytemuck::cast_slice(image.pixels());
         let kept = self.input.take().filter(|input| input.len() == bytes.len());
         let mut input = kept.map_or_else(|| gpu.host_buffer(bytes.len()), Ok)?;
-        input.write(|target| target.copy_from_slice(bytes))?;
-        let frame = self.process_on_device(&input, size);
+        input.write(|target| frame::copy(bytes, target))?;
+        self.process_on_device(&input, size, frame)?;
         self.input = Some(input);
-        frame
+        Ok(())
     }
 
-    /// [`Filter::process`] for pixels that are with the device already.
+    /// [`Filter::process_into`] for pixels that are with the device already.
     pub(crate) fn process_plane<T: FilterPixel>(
         &mut self,
         image: Plane<'_, T>,
         size: Size,
-    ) -> Result<FilterFrame<T>, FilterError> {
-        let pixels = match image {
-            Plane::Device(buffer) => return self.process_on_device(buffer, size),
-            Plane::Host(pixels) => pixels,
+        frame: &mut FilterFrame<T>,
+    ) -> Result<(), DeviceError> {
+        let (pixels, form) = match image {
+            Plane::Device(buffer) => return self.process_on_device(buffer, size, frame),
+            Plane::Host(pixels) => (pixels, self.plan.form),
         };
-        let results = twin::apply(&self.plan, pixels, size).into_iter();
-        let layers = match self.plan.form {
-            Form::Float => Layers::Floats(results.map(|layer| image_of(size, &layer)).collect()),
-            form => {
-                let bytes =
-                    |layer: Vec<f32>| layer.into_iter().map(|v| twin::to_byte(v, form)).collect();
-                Layers::Bytes(
-                    results
-                        .map(bytes)
-                        .map(|layer: Vec<u8>| image_of(size, &layer))
-                        .collect(),
-                )
-            }
-        };
-        let timings = Timings::default();
-        Ok(FilterFrame { layers, timings })
+        let targets = frame.layers.fit(&self.plan, size);
+        for (values, target) in twin::apply(&self.plan, pixels, size).iter().zip(targets) {
+            twin::store(values, form, target);
+        }
+        frame.timings = Timings::default();
+        Ok(())
     }
 
     fn process_on_device<T: FilterPixel>(
         &mut self,
         image: &dyn Arg,
         size: Size,
-    ) -> Result<FilterFrame<T>, FilterError> {
+        frame: &mut FilterFrame<T>,
+    ) -> Result<(), DeviceError> {
         let (gpu, format) = (self.gpu().clone(), Format::of::<T>(size));
         // Held here, the buffers are dropped with any request that a failure leaves open.
         let mut outputs = std::mem::take(&mut self.outputs);
@@ -200,13 +192,12 @@ impl Filter {
         let targets: Vec<_> = outputs.iter().map(|output| output as &dyn Arg).collect();
         self.launch(image, format, &targets)?;
         outputs.iter_mut().try_for_each(HostBuffer::request)?;
-        let timings = gpu.finish()?;
-        let layers = match self.plan.form {
-            Form::Float => Layers::Floats(read(&mut outputs, size)?),
-            _ => Layers::Bytes(read(&mut outputs, size)?),
-        };
+        frame.timings = gpu.finish()?;
+        for (output, target) in outputs.iter_mut().zip(frame.layers.fit(&self.plan, size)) {
+            output.read(|bytes| frame::copy(bytes, target))?;
+        }
         self.outputs = outputs;
-        Ok(FilterFrame { layers, timings })
+        Ok(())
     }
 
     fn launch(
@@ -236,60 +227,6 @@ impl Filter {
     fn gpu(&self) -> &Gpu {
         self.device.gpu().expect("the image is on it")
     }
-}
-
-/// A filter from grey to grey that stays with the device: a step of another pipeline.
-pub(crate) struct GreyFilter(Filter);
-
-impl GreyFilter {
-    /// A kernel that takes away most of the brightness gives signed results, and they are put
-    /// around 128 like a difference of Gaussians.
-    pub(crate) fn new(
-        device: &Device,
-        mode: FilterMode,
-        shape: FilterShape,
-    ) -> Result<Self, FilterError> {
-        let settings = FilterSettings {
-            mode,
-            shape,
-            ..FilterSettings::default()
-        };
-        let mut filter = Filter::new(device, settings)?;
-        if matches!(&filter.plan.operation, Operation::Convolve(weights) if weights.gain().abs() < 0.1)
-        {
-            filter.plan.form = Form::Offset;
-        }
-        Ok(Self(filter))
-    }
-
-    pub(crate) fn launch(
-        &mut self,
-        image: &Buffer<u8>,
-        size: Size,
-        out: &Buffer<u8>,
-    ) -> Result<(), DeviceError> {
-        self.0.launch(image, Format::of::<u8>(size), &[out])
-    }
-
-    pub(crate) fn twin(&self, image: &[u8], size: Size, out: &mut [u8]) {
-        for (pixel, &value) in out
-            .iter_mut()
-            .zip(&twin::apply(&self.0.plan, image, size)[0])
-        {
-            *pixel = twin::to_byte(value, self.0.plan.form);
-        }
-    }
-}
-
-fn image_of<S: Pod, P: Pod>(size: Size, samples: &[S]) -> Image<P> {
-    Image::copied(size, bytemuck::cast_slice(samples))
-}
-
-fn read<P: Pod>(outputs: &mut [HostBuffer<u8>], size: Size) -> Result<Vec<Image<P>>, DeviceError> {
-    outputs
-        .iter_mut()
-        .map(|output| output.read(|bytes| image_of(size, bytes)))
-        .collect()
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 use std::io::Write;
 
+use bytemuck::Pod;
+
 use super::*;
 use crate::gpu::testing;
 use crate::image::Rgb;
@@ -188,4 +190,21 @@ fn a_refusal_leaves_the_old_filter() {
     assert!(matches!(refusal, Err(FilterError::KernelFile { .. })));
     let image = noise(4, 3);
     assert!(matches!(filter.process(&image).unwrap().layers, Layers::Bytes(got) if got == [image]));
+}
+
+#[test]
+fn a_reused_frame_follows_the_settings_and_the_size() {
+    let mut filter = Filter::new(&testing::device(), FilterSettings::default()).unwrap();
+    let mut frame = FilterFrame::default();
+    for (assignments, width, layers) in [
+        ("mode=dog_stack", 20, 3),
+        ("mode=dog", 20, 1),
+        ("mode=dog", 30, 1),
+    ] {
+        let flat = Image::filled(Size::new(width, 16), 77_u8);
+        filter.configure(settings(assignments).unwrap()).unwrap();
+        filter.process_into(&flat, &mut frame).unwrap();
+        let expected = vec![Image::filled(flat.size(), 128); layers];
+        assert!(matches!(&frame.layers, Layers::Bytes(got) if *got == expected));
+    }
 }

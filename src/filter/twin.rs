@@ -28,14 +28,17 @@ pub(super) fn apply<T: FilterPixel>(plan: &Plan, pixels: &[T], size: Size) -> Ve
     layers
 }
 
-pub(super) fn to_byte(value: f32, form: Form) -> u8 {
-    // The cast truncates and saturates.
-    (match form {
-        Form::Wrapped if value <= -1.0 => value + 257.0,
-        Form::Wrapped => value,
-        Form::Offset => value + 128.5,
-        Form::Clamped | Form::Float => value + 0.5,
-    }) as u8
+pub(super) fn store(values: &[f32], form: Form, out: &mut [u8]) {
+    let to_byte_range: fn(f32) -> f32 = match form {
+        Form::Float => return out.copy_from_slice(bytemuck::cast_slice(values)),
+        Form::Clamped => |value| value + 0.5,
+        Form::Offset => |value| value + 128.5,
+        Form::Wrapped => |value| if value <= -1.0 { value + 257.0 } else { value },
+    };
+    for (byte, &value) in out.iter_mut().zip(values) {
+        // The cast truncates and saturates.
+        *byte = to_byte_range(value) as u8;
+    }
 }
 
 fn convolve(image: &Image<f32>, weights: &Weights) -> Image<f32> {

@@ -355,4 +355,5 @@ fn common_size(
 
 #[cfg(test)]
 #[cfg(test)]
+#[cfg(test)]
 mod tests;

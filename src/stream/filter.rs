@@ -1,5 +1,7 @@
 //! The processor behind `filter_node`.
 
+use std::convert::identity;
+
 use bytemuck::Pod;
 
 use super::{Failure, Input, Job, Outbox, Processor, Report, Role, STATS, Topic, Transport};
@@ -8,7 +10,7 @@ use crate::gpu::{Device, DeviceSettings};
 use crate::image::{Image, Size};
 use crate::messages::{Header, Pixel};
 use crate::params::{ParameterError, Rules, parameters};
-use crate::prepare::{MonoPreparer, PrepareError};
+use crate::prepare::{Bgr0, MonoPreparer, PrepareError};
 
 const FILTERED: Topic = Topic::image("image_filtered");
 
@@ -30,6 +32,8 @@ impl Rules for FilterNodeSettings {}
 pub(crate) struct FilterProcessor {
     preparer: MonoPreparer,
     filter: Filter,
+    grey: FilterFrame<u8>,
+    color: FilterFrame<Bgr0>,
 }
 
 impl Processor for FilterProcessor {
@@ -53,6 +57,8 @@ impl Processor for FilterProcessor {
         Ok(Self {
             preparer: MonoPreparer::new(device),
             filter: Filter::new(device, settings.filter.clone())?,
+            grey: FilterFrame::default(),
+            color: FilterFrame::default(),
         })
     }
 
@@ -71,20 +77,16 @@ impl Processor for FilterProcessor {
             PrepareError::Device(error) => error.into(),
             error => message.refusal("bad_image", error),
         };
-        Ok(if image.encoding().is_color() {
+        if image.encoding().is_color() {
             let color = self.preparer.submit_color(image).map_err(refusal)?;
-            let frame = self.filter.process_plane(color, image.size())?;
-            publish(frame, rgb, rgb, header, outbox)
+            self.filter
+                .process_plane(color, image.size(), &mut self.color)?;
+            Ok(publish(&self.color, rgb, rgb, header, outbox))
         } else {
             let (size, grey) = self.preparer.submit(image, 1).map_err(refusal)?;
-            publish(
-                self.filter.process_plane(grey, size)?,
-                |v| v,
-                |v| v,
-                header,
-                outbox,
-            )
-        })
+            self.filter.process_plane(grey, size, &mut self.grey)?;
+            Ok(publish(&self.grey, identity, identity, header, outbox))
+        }
     }
 }
 
@@ -93,7 +95,7 @@ fn rgb<T>([blue, green, red, _]: [T; 4]) -> [T; 3] {
 }
 
 fn publish<T: FilterPixel, B: Pixel, F: Pixel>(
-    frame: FilterFrame<T>,
+    frame: &FilterFrame<T>,
     from_bytes: impl Fn(T::Bytes) -> B,
     from_floats: impl Fn(T::Floats) -> F,
     header: &Header,
@@ -106,7 +108,7 @@ fn publish<T: FilterPixel, B: Pixel, F: Pixel>(
     Report {
         size,
         density: 1.0,
-        timings: frame.timings,
+        timings: frame.timings.clone(),
         ..Report::default()
     }
 }
@@ -138,5 +140,39 @@ impl From<FilterError> for Failure {
             }
             FilterError::Image(error) => Self::refused("bad_image", error),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::messages::{ImageMessage, Message};
+    use crate::stream::testing::{MS, Node, header};
+
+    /// The encoding, height and first samples of what `image` becomes.
+    fn filtered<T: Pixel>(assignments: &str, pixel: T) -> (String, u32, Vec<u8>) {
+        let mut node = Node::<FilterProcessor>::new(assignments);
+        let image = Image::filled(Size::new(20, 16), pixel);
+        node.send("image", &ImageMessage::new(header(5 * MS), &image));
+        let outputs = node.outputs();
+        let out = ImageMessage::from_cdr(&outputs["image_filtered"]).unwrap();
+        assert_eq!(out.header, header(5 * MS));
+        (out.encoding.to_string(), out.height, out.data[..4].to_vec())
+    }
+
+    #[test]
+    fn the_output_keeps_the_colours_and_stacks_the_layers() {
+        assert_eq!(
+            filtered("", [10, 20, 30]),
+            ("rgb8".into(), 16, vec![10, 20, 30, 10])
+        );
+        assert_eq!(
+            filtered("mode:=dog_stack", 9_u8),
+            ("mono8".into(), 48, vec![128; 4])
+        );
+        assert_eq!(
+            filtered("mode:=convolve kernel:=sharpen output:=float", 9_u8),
+            ("32FC1".into(), 16, 9_f32.to_ne_bytes().to_vec())
+        );
     }
 }

@@ -1,0 +1,63 @@
+//! A filter's result.
+
+use bytemuck::Pod;
+use rayon::prelude::*;
+
+use super::FilterPixel;
+use super::plan::{Form, Plan};
+use crate::gpu::Timings;
+use crate::image::{Image, Size};
+
+/// A filtered image.
+#[non_exhaustive]
+pub struct FilterFrame<T: FilterPixel> {
+    /// The result: one image, or one for each difference of a stack.
+    pub layers: Layers<T>,
+    /// Where the time went.
+    pub timings: Timings,
+}
+
+/// Images in the form that [`output`](super::FilterSettings::output) asks for.
+pub enum Layers<T: FilterPixel> {
+    /// Any 8-bit form.
+    Bytes(Vec<Image<T::Bytes>>),
+    /// The values themselves.
+    Floats(Vec<Image<T::Floats>>),
+}
+
+impl<T: FilterPixel> Default for FilterFrame<T> {
+    fn default() -> Self {
+        Self {
+            layers: Layers::Bytes(Vec::new()),
+            timings: Timings::default(),
+        }
+    }
+}
+
+impl<T: FilterPixel> Layers<T> {
+    /// Makes these the images that `plan` yields, keeping what fits, and returns their bytes.
+    pub(super) fn fit(&mut self, plan: &Plan, size: Size) -> Vec<&mut [u8]> {
+        fn fit<P: Pod>(images: &mut Vec<Image<P>>, count: usize, size: Size) -> Vec<&mut [u8]> {
+            images.retain(|image| image.size() == size);
+            images.resize_with(count, || Image::filled(size, P::zeroed()));
+            let pixels = images.iter_mut().map(Image::pixels_mut);
+            pixels.map(bytemuck::cast_slice_mut).collect()
+        }
+        match (&self, plan.form == Form::Float) {
+            (Self::Bytes(_), true) => *self = Self::Floats(Vec::new()),
+            (Self::Floats(_), false) => *self = Self::Bytes(Vec::new()),
+            _ => {}
+        }
+        match self {
+            Self::Bytes(images) => fit(images, plan.layers(), size),
+            Self::Floats(images) => fit(images, plan.layers(), size),
+        }
+    }
+}
+
+/// One core cannot move a large image as fast as a device filters it.
+pub(super) fn copy(source: &[u8], target: &mut [u8]) {
+    const SHARE: usize = 1 << 20;
+    let shares = target.par_chunks_mut(SHARE).zip(source.par_chunks(SHARE));
+    shares.for_each(|(target, source)| target.copy_from_slice(source));
+}
