@@ -10,8 +10,8 @@ typedef int ints;
 #define LANE 0
 #define to_floats convert_float
 #define to_ints convert_int
-#define LOAD_LANES(first) (*(first))
 #define ANY(condition) (condition)
+#define LANES_AT(first) (*(first))
 #define RARE INLINE
 #else
 typedef float8 floats;
@@ -19,15 +19,12 @@ typedef int8 ints;
 #define LANE (int8)(0, 1, 2, 3, 4, 5, 6, 7)
 #define to_floats convert_float8
 #define to_ints convert_int8
-#define LOAD_LANES(first) vload8(0, first)
+#define LANES_AT(first) UNALIGNED(global, float8, first)
 // As `any`, which PoCL takes lane by lane.
 #define ANY(condition) (as_long(convert_char8(condition)) != 0)
 #define RARE static __attribute__((noinline))
 #define USUALLY(condition) __builtin_expect(condition, 1)
 #endif
-
-#define INLINE static inline __attribute__((always_inline))
-#define UNROLL _Pragma("unroll")
 
 // Declares the work-item's first column `x` and row `y`, and sends surplus work-items home.
 #define PIXELS_OF(size)                                     \
@@ -64,7 +61,7 @@ RARE floats load_anywhere(global const float *plane, int2 size, ints x, ints y) 
 INLINE floats load(global const float *plane, int2 size, int x, int y) {
 #if LANES > 1
     if (USUALLY(x >= 0 && x + LANES <= size.x)) {
-        return vload8(0, plane + within(y, size.y) * size.x + x);
+        return LANES_AT(plane + within(y, size.y) * size.x + x);
     }
 #endif
     return load_anywhere(plane, size, x + LANE, (ints)y);
@@ -76,7 +73,7 @@ INLINE void store(floats value, global float *plane, int2 size, int x, int y) {
     *first = value;
 #else
     if (x + LANES <= size.x) {
-        vstore8(value, 0, first);
+        LANES_AT(first) = value;
         return;
     }
     float lanes[LANES];
@@ -98,19 +95,14 @@ INLINE void store_pair(Pair pair, global float *planes, int2 size, int x, int y)
     store(pair.v, planes + size.x * size.y, size, x, y);
 }
 
-// As vload4, which PoCL splits in two.
-typedef struct __attribute__((packed)) {
-    float4 pixels;
-} Unaligned;
-#define FOUR(first) (((global const Unaligned *)(first))->pixels)
-
 // For each lane, the 4x4 pixels whose second column and row are (x, y).
 INLINE void load_patch(floats patch[4][4], global const float *plane, int2 size, ints x, ints y) {
 #if LANES > 1
     // Four pixels a load and a transposition take a quarter of the time of single pixels.
     if (USUALLY(!ANY((x < 1) | (y < 1) | (x > size.x - 3) | (y > size.y - 3)))) {
         ints i = (y - 1) * size.x + x - 1;
-        UNROLL for (int row = 0; row < 4; row++, plane += size.x) {
+        UNROLLED for (int row = 0; row < 4; row++, plane += size.x) {
+#define FOUR(first) UNALIGNED(global, float4, first)
             floats a = (floats)(FOUR(plane + i.s0), FOUR(plane + i.s4));
             floats b = (floats)(FOUR(plane + i.s1), FOUR(plane + i.s5));
             floats c = (floats)(FOUR(plane + i.s2), FOUR(plane + i.s6));
@@ -126,7 +118,7 @@ INLINE void load_patch(floats patch[4][4], global const float *plane, int2 size,
         return;
     }
 #endif
-    UNROLL for (int i = 0; i < 16; i++) {
+    UNROLLED for (int i = 0; i < 16; i++) {
         patch[i / 4][i % 4] = load_anywhere(plane, size, x + i % 4 - 1, y + i / 4 - 1);
     }
 }
@@ -149,14 +141,16 @@ INLINE floats blend(floats a, floats b, floats share) { return a + (b - a) * sha
 
 // The 3x3 pixels around (x, y), row by row.
 INLINE void load_window(floats window[9], global const float *plane, int2 size, int x, int y) {
-    UNROLL for (int i = 0; i < 9; i++) window[i] = load(plane, size, x + i % 3 - 1, y + i / 3 - 1);
+    UNROLLED for (int i = 0; i < 9; i++) {
+        window[i] = load(plane, size, x + i % 3 - 1, y + i / 3 - 1);
+    }
 }
 
 // The same around a target, interpolated bilinearly.
 INLINE void sample_window(floats window[9], global const float *plane, int2 size, Target target) {
     floats patch[4][4];
     load_patch(patch, plane, size, target.x, target.y);
-    UNROLL for (int i = 0; i < 9; i++) {
+    UNROLLED for (int i = 0; i < 9; i++) {
         int row = i / 3, column = i % 3;
         floats upper = blend(patch[row][column], patch[row][column + 1], target.right);
         floats lower = blend(patch[row + 1][column], patch[row + 1][column + 1], target.right);

@@ -18,8 +18,8 @@ typedef struct {
 // At `t` from the second of four samples towards the third.
 INLINE Spline spline(floats a, floats b, floats c, floats d, floats t) {
     floats slope = 0.5f * (c - a), bend = a + c - 2.0f * b, jerk = (d - a + 3.0f * (b - c)) * t;
-    return (Spline){b + bend * (1.0f / 6.0f) + t * (slope + t * (0.5f * bend + jerk * (1.0f / 6.0f))),
-                    slope + t * (bend + 0.5f * jerk), bend + jerk};
+    floats rise = t * (slope + t * (0.5f * bend + jerk * (1.0f / 6.0f)));
+    return (Spline){b + bend * (1.0f / 6.0f) + rise, slope + t * (bend + 0.5f * jerk), bend + jerk};
 }
 
 // At the middle of three samples.
@@ -34,12 +34,13 @@ INLINE Jet jet_of(Spline value, Spline slope, Spline bend) {
 
 INLINE Jet jet_at_pixel(global const float *texture, int2 size, int x, int y) {
     Spline r[3];
-    UNROLL for (int i = 0; i < 3; i++) {
+    UNROLLED for (int i = 0; i < 3; i++) {
         int row = y + i - 1;
         r[i] = knot(load(texture, size, x - 1, row), load(texture, size, x, row),
                     load(texture, size, x + 1, row));
     }
-    return jet_of(knot(r[0].value, r[1].value, r[2].value), knot(r[0].slope, r[1].slope, r[2].slope),
+    return jet_of(knot(r[0].value, r[1].value, r[2].value),
+                  knot(r[0].slope, r[1].slope, r[2].slope),
                   knot(r[0].bend, r[1].bend, r[2].bend));
 }
 
@@ -47,7 +48,9 @@ INLINE Jet jet_at_target(global const float *texture, int2 size, Target target) 
     floats p[4][4];
     load_patch(p, texture, size, target.x, target.y);
     Spline r[4];
-    UNROLL for (int i = 0; i < 4; i++) r[i] = spline(p[i][0], p[i][1], p[i][2], p[i][3], target.right);
+    UNROLLED for (int i = 0; i < 4; i++) {
+        r[i] = spline(p[i][0], p[i][1], p[i][2], p[i][3], target.right);
+    }
     return jet_of(spline(r[0].value, r[1].value, r[2].value, r[3].value, target.down),
                   spline(r[0].slope, r[1].slope, r[2].slope, r[3].slope, target.down),
                   spline(r[0].bend, r[1].bend, r[2].bend, r[3].bend, target.down));
@@ -70,7 +73,7 @@ kernel void flow_linearise(global const float *grey, global const float *first,
     PIXELS_OF(size);
     Pair own = load_pair(flow, size, x, y);
     floats centre = load(grey, size, x, y), tie[4];
-    UNROLL for (int side = 0; side < 4; side++) {
+    UNROLLED for (int side = 0; side < 4; side++) {
         int step = side & 2 ? -1 : 1, dy = side & 1 ? step : 0, dx = step - dy;
         ints column = x + dx + LANE, row = y + dy;
         floats weight = link(own, load_pair(flow, size, x + dx, y + dy),
@@ -85,7 +88,8 @@ kernel void flow_linearise(global const float *grey, global const float *first,
     Jet to = jet_at_target(second, size, target), from = jet_at_pixel(first, size, x, y);
     floats t = to.value - from.value, tx = to.x - from.x, ty = to.y - from.y;
     floats gx = 0.5f * (to.x + from.x), gy = 0.5f * (to.y + from.y);
-    floats xx = 0.5f * (to.xx + from.xx), xy = 0.5f * (to.xy + from.xy), yy = 0.5f * (to.yy + from.yy);
+    floats xx = 0.5f * (to.xx + from.xx), xy = 0.5f * (to.xy + from.xy);
+    floats yy = 0.5f * (to.yy + from.yy);
 
     floats w = 1.0f / (gx * gx + gy * gy + FLAT * FLAT);
     floats wx = 1.0f / (xx * xx + xy * xy + FLAT * FLAT);

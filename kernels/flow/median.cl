@@ -8,7 +8,7 @@ INLINE floats middle(floats a, floats b, floats c) {
 // least high.
 INLINE floats median_at(global const float *plane, int2 size, int x, int y) {
     floats low = -INFINITY, high = INFINITY, middles[3];
-    UNROLL for (int i = 0; i < 3; i++) {
+    UNROLLED for (int i = 0; i < 3; i++) {
         floats a = load(plane, size, x - 1, y + i - 1), b = load(plane, size, x, y + i - 1);
         floats c = load(plane, size, x + 1, y + i - 1);
         low = most(low, least(least(a, b), c));

@@ -20,7 +20,7 @@ kernel void flow_halve(global const float *fine, int2 fine_size, global float *g
     PIXELS_OF(size);
     floats patch[4][4], rows[4];
     load_patch(patch, fine, fine_size, 2 * (x + LANE), (ints)(2 * y));
-    UNROLL for (int row = 0; row < 4; row++) {
+    UNROLLED for (int row = 0; row < 4; row++) {
         rows[row] = patch[row][0] + patch[row][3] + 3.0f * (patch[row][1] + patch[row][2]);
     }
     store((rows[0] + rows[3] + 3.0f * (rows[1] + rows[2])) / 64.0f, grey, size, x, y);
@@ -32,7 +32,7 @@ kernel void flow_texture(global const float *grey, global float *texture, int2 s
     PIXELS_OF(size);
     floats centre = load(grey, size, x, y), sum = 0.0f, squares = 0.0f;
     for (int dy = -2; dy <= 2; dy++) {
-        UNROLL for (int dx = -2; dx <= 2; dx++) {
+        UNROLLED for (int dx = -2; dx <= 2; dx++) {
             floats difference = centre - load(grey, size, x + dx, y + dy);
             sum += difference;
             squares += difference * difference;

@@ -15,20 +15,20 @@ INLINE float momentum(int iteration) { return (4 * iteration + 2.0f) / (2 * iter
 INLINE void relax_at(SYSTEM, int iteration, global const float *flow, global float *next, int x,
                      int y, bool inner) {
 #define AT(plane, dx, dy) \
-    (inner ? LOAD_LANES((plane) + within(y + dy, size.y) * size.x + x + dx) \
+    (inner ? LANES_AT((plane) + within(y + dy, size.y) * size.x + x + dx) \
            : load(plane, size, x + dx, y + dy))
     int area = size.x * size.y;
     floats left = AT(links, -1, 0), right = AT(links, 0, 0), down = AT(links + area, 0, 0);
     floats up = y > 0 ? AT(links + area, 0, -1) : (floats)0.0f, sums[2];
     if (!inner) left = x + LANE > 0 ? left : (floats)0.0f;
-    UNROLL for (int i = 0; i < 2; i++) {
+    UNROLLED for (int i = 0; i < 2; i++) {
         global const float *w = flow + i * area;
         sums[i] = AT(pull + i * area, 0, 0) + (left * AT(w, -1, 0) + right * AT(w, 1, 0) +
                                                up * AT(w, 0, -1) + down * AT(w, 0, 1));
     }
     global const float *older = iteration == 0 ? flow : next;
     floats both = AT(cross, 0, 0);
-    UNROLL for (int i = 0; i < 2; i++) {
+    UNROLLED for (int i = 0; i < 2; i++) {
         floats solved = AT(diagonal + i * area, 0, 0) * sums[i] + both * sums[1 - i];
         floats result = blend(AT(older + i * area, 0, 0), solved, momentum(iteration));
         store(result, next + i * area, size, x, y);
@@ -55,12 +55,13 @@ kernel void flow_relax_band(SYSTEM, int first, int end, int rows, int seams, glo
         for (int step = 0; step < count; step++) {
             int y = front - step;
             if (y < top + top_slope * step || y >= bottom - bottom_slope * step) continue;
+            int i = first + step;
             global float *from = step & 1 ? other : flow, *to = step & 1 ? flow : other;
             for (int x = 0; x < size.x; x += LANES) {
                 for (; x > 0 && x + LANES < size.x; x += LANES) {
-                    relax_at(diagonal, cross, pull, links, size, first + step, from, to, x, y, true);
+                    relax_at(diagonal, cross, pull, links, size, i, from, to, x, y, true);
                 }
-                relax_at(diagonal, cross, pull, links, size, first + step, from, to, x, y, false);
+                relax_at(diagonal, cross, pull, links, size, i, from, to, x, y, false);
             }
         }
     }
@@ -95,7 +96,7 @@ kernel void flow_relax_tile(SYSTEM, int first, int end, int halo, global const f
     float both[STRIP], left[STRIP], right[STRIP], above[STRIP + 1];
     int start = within(x, size.x);
     above[0] = y > 0 ? links[area + within(y - 1, size.y) * size.x + start] : 0.0f;
-    UNROLL for (int i = 0; i < STRIP; i++) {
+    UNROLLED for (int i = 0; i < STRIP; i++) {
         int pixel = within(y + i, size.y) * size.x + start;
         now[i] = pair_at(flow, area, pixel);
         before[i] = pair_at(older, area, pixel);
@@ -108,10 +109,10 @@ kernel void flow_relax_tile(SYSTEM, int first, int end, int halo, global const f
     }
 
     for (int iteration = first; iteration < end; iteration++) {
-        UNROLL for (int i = 0; i < STRIP; i++) tile[top + i][column] = now[i];
+        UNROLLED for (int i = 0; i < STRIP; i++) tile[top + i][column] = now[i];
         barrier(CLK_LOCAL_MEM_FENCE);
         float2 up = tile[max(top - 1, 0)][column];
-        UNROLL for (int i = 0; i < STRIP; i++) {
+        UNROLLED for (int i = 0; i < STRIP; i++) {
             float2 down = i + 1 < STRIP ? now[i + 1] : tile[min(top + STRIP, TILE - 1)][column];
             float2 sum = own[i] + (left[i] * tile[top + i][max(column - 1, 0)] +
                                    right[i] * tile[top + i][min(column + 1, TILE - 1)] +
@@ -125,7 +126,7 @@ kernel void flow_relax_tile(SYSTEM, int first, int end, int halo, global const f
     }
 
     if (column < halo || column >= TILE - halo || x >= size.x) return;
-    UNROLL for (int i = 0; i < STRIP; i++) {
+    UNROLLED for (int i = 0; i < STRIP; i++) {
         if (top + i < halo || top + i >= TILE - halo || y + i >= size.y) continue;
         store_pair((Pair){now[i].x, now[i].y}, next, size, x, y + i);
         if (next_older) store_pair((Pair){before[i].x, before[i].y}, next_older, size, x, y + i);

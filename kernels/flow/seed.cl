@@ -9,7 +9,7 @@ kernel void flow_enlarge(global const float *coarse, int2 coarse_size, global fl
     ints far_x = each_within((column >> 1) + 2 * (column & 1) - 1, coarse_size.x);
     int near_y = (y >> 1) * coarse_size.x;
     int far_y = within((y >> 1) + 2 * (y & 1) - 1, coarse_size.y) * coarse_size.x;
-    UNROLL for (int component = 0; component < 2; component++) {
+    UNROLLED for (int component = 0; component < 2; component++) {
         floats value = 0.0f;
         if (coarse) {
             global const float *plane = coarse + component * coarse_size.x * coarse_size.y;
@@ -28,11 +28,11 @@ INLINE floats mismatch(floats window[9], global const float *second, Pair flow, 
     Target target = target_of(flow, size, x, y);
     floats differences[9], sum = 0.0f, cost = 0.0f;
     sample_window(differences, second, size, target);
-    UNROLL for (int i = 0; i < 9; i++) {
+    UNROLLED for (int i = 0; i < 9; i++) {
         differences[i] -= window[i];
         sum += differences[i];
     }
-    UNROLL for (int i = 0; i < 9; i++) cost += magnitude(differences[i] - sum * (1.0f / 9.0f));
+    UNROLLED for (int i = 0; i < 9; i++) cost += magnitude(differences[i] - sum * (1.0f / 9.0f));
     return target.inside ? cost * (1.0f / 9.0f) : (floats)INFINITY;
 }
 

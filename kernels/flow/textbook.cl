@@ -8,9 +8,10 @@ kernel void flow_textbook_derivatives(global const float *first, global const fl
                                       global float *flow) {
     PIXELS_OF(size);
     floats dx = 0.0f, dy = 0.0f, dt = 0.0f;
-    UNROLL for (int corner = 0; corner < 4; corner++) {
+    UNROLLED for (int corner = 0; corner < 4; corner++) {
         int right = corner & 1, down = corner >> 1;
-        floats a = load(first, size, x + right, y + down), b = load(second, size, x + right, y + down);
+        floats a = load(first, size, x + right, y + down);
+        floats b = load(second, size, x + right, y + down);
         dx += (right ? 0.25f : -0.25f) * (a + b);
         dy += (down ? 0.25f : -0.25f) * (a + b);
         dt += 0.25f * (b - a);

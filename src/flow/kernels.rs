@@ -15,6 +15,7 @@ pub(super) fn lanes(gpu: &Gpu) -> usize {
 
 pub(super) fn program(gpu: &Gpu) -> Result<Program, DeviceError> {
     let source = source!(
+        "common.cl",
         "flow/lanes.cl",
         "flow/pyramid.cl",
         "flow/seed.cl",

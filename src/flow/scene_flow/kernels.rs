@@ -1,4 +1,4 @@
-//! Launches `kernels/flow/scene_flow.cl`, and keeps the buffers.
+//! Launches `kernels/flow/scene`, and keeps the buffers.
 
 use super::{DepthInput, Job, SceneFrame, SceneOutputs, at_one_metre, constants, nodes, pinhole};
 use crate::flow::kernels::{self as flow, LaneKernel};
@@ -27,7 +27,16 @@ pub(super) struct Kernels {
 impl Kernels {
     pub(super) fn new(gpu: &Gpu, size: Size) -> Result<Self, DeviceError> {
         let defines = constants().with("LANES", flow::lanes(gpu));
-        let program = gpu.program(source!("flow/lanes.cl", "flow/scene_flow.cl"), &defines)?;
+        let program = gpu.program(
+            source!(
+                "common.cl",
+                "flow/lanes.cl",
+                "flow/scene/track.cl",
+                "flow/scene/growth.cl",
+                "flow/scene/velocity.cl"
+            ),
+            &defines,
+        )?;
         let node_pair = || gpu.buffer(2 * nodes(size).area());
         Ok(Self {
             to_disparity: program.kernel("scene_disparity")?,

@@ -2,7 +2,7 @@
 //!
 //! Between two frames a far object's disparity changes by less than the matcher's noise. It also
 //! grows in the image, though, by the same ratio, so both are measured over each surface and
-//! weighed. `kernels/flow/scene_flow.cl` has the steps.
+//! weighed. `kernels/flow/scene` has the steps.
 
 mod kernels;
 mod twin;
