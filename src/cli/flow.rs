@@ -13,7 +13,7 @@ use crate::gpu::{Device, DeviceSettings};
 use crate::params::{Rules, parameters};
 
 parameters! {
-    struct Settings {}
+    pub(super) struct Settings {}
     nested {
         device: DeviceSettings = "";
         flow: FlowSettings = "";

@@ -159,3 +159,6 @@ impl Motion {
         Some(Diagnosis::warning("motion_restarted", message))
     }
 }
+
+#[cfg(test)]
+mod tests;
