@@ -1,3 +1,5 @@
-//! A ROS 2 node.
+//! The image filter node.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    parallax::ros::filter_node()
+}

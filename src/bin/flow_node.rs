@@ -1,3 +1,5 @@
-//! A ROS 2 node.
+//! The optical flow node.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    parallax::ros::flow_node()
+}

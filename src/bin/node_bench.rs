@@ -1,3 +1,5 @@
-//! A ROS 2 node.
+//! The benchmark of the stereo node through DDS.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    parallax::ros::node_bench()
+}

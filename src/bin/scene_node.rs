@@ -1,3 +1,5 @@
-//! A ROS 2 node.
+//! The node that publishes the rendered scene.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    parallax::ros::scene_node()
+}

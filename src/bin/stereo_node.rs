@@ -1,3 +1,5 @@
-//! A ROS 2 node.
+//! The stereo node.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    parallax::ros::stereo_node()
+}

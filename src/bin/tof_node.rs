@@ -1,3 +1,5 @@
-//! A ROS 2 node.
+//! The time-of-flight node.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    parallax::ros::tof_node()
+}

@@ -1,1 +1,66 @@
 //! The ROS 2 nodes. Only this module names r2r.
+//!
+//! A node is a [`Processor`] hosted on three threads:
+//!
+//! ```text
+//! spin: inputs, parameters, diagnostics -> compute: the newest frame -> publish: encode and send
+//! ```
+
+mod arguments;
+mod bench;
+mod compute;
+mod diagnostics;
+mod host;
+mod inputs;
+mod logging;
+mod names;
+mod outputs;
+mod parameters;
+mod program;
+mod qos;
+mod scene;
+mod services;
+
+use std::process::ExitCode;
+
+use crate::stream::Processor;
+use crate::stream::filter::FilterProcessor;
+use crate::stream::flow::FlowProcessor;
+use crate::stream::stereo::StereoProcessor;
+use crate::stream::tof::TofProcessor;
+
+/// Runs `stereo_node`.
+pub fn stereo_node() -> ExitCode {
+    run::<StereoProcessor>("Disparity, depth, clouds and motion from a stereo pair.")
+}
+
+/// Runs `flow_node`.
+pub fn flow_node() -> ExitCode {
+    run::<FlowProcessor>("Optical flow from one camera.")
+}
+
+/// Runs `filter_node`.
+pub fn filter_node() -> ExitCode {
+    run::<FilterProcessor>("Convolution, box blur or difference of Gaussians.")
+}
+
+/// Runs `tof_node`.
+pub fn tof_node() -> ExitCode {
+    run::<TofProcessor>("Depth and clouds from a Kinect v2's raw packets.")
+}
+
+/// Runs `scene_node`.
+pub fn scene_node() -> ExitCode {
+    let about = "A rendered stereo camera in a moving scene, with its truth.";
+    program::main("scene", &[], about, scene::run)
+}
+
+/// Runs `node_bench`.
+pub fn node_bench() -> ExitCode {
+    let about = "Starts stereo_node and measures it through DDS.";
+    program::main("node_bench", &[], about, bench::run)
+}
+
+fn run<P: Processor + 'static>(about: &str) -> ExitCode {
+    program::main(P::NAME, P::ALIASES, about, host::run::<P>)
+}

@@ -1,0 +1,193 @@
+//! The compute and publish threads, and the desk at which they meet the spin thread.
+
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use futures::channel::oneshot;
+
+use super::outputs::Outputs;
+use crate::messages::FrameStats;
+use crate::stream::{Failure, Health, Intake, Job, Outcome, Outgoing, Processor, Worker};
+
+/// Starts the log line that says that frames can be taken.
+pub(super) const READY: &str = "ready on";
+
+/// A frame also becomes ready by waiting, which nothing signals.
+const POLL: Duration = Duration::from_millis(25);
+
+/// No thread holds the desk's lock while it computes or publishes a frame.
+pub(super) struct Desk<S> {
+    state: Mutex<State<S>>,
+    bell: Condvar,
+    epoch: Instant,
+}
+
+pub(super) struct State<S> {
+    pub(super) intake: Intake,
+    pub(super) health: Health,
+    pub(super) device: String,
+    /// Of the latest good frame.
+    pub(super) stats: Option<FrameStats>,
+    change: Option<Change<S>>,
+    closed: bool,
+}
+
+struct Change<S> {
+    settings: S,
+    verdict: oneshot::Sender<Result<(), Failure>>,
+}
+
+enum Task<S> {
+    Configure(Change<S>),
+    Process(Job),
+}
+
+impl<S> Desk<S> {
+    pub(super) fn new(intake: Intake) -> Arc<Self> {
+        let state = State {
+            intake,
+            health: Health::default(),
+            device: String::new(),
+            stats: None,
+            change: None,
+            closed: false,
+        };
+        Arc::new(Self {
+            state: Mutex::new(state),
+            bell: Condvar::new(),
+            epoch: Instant::now(),
+        })
+    }
+
+    pub(super) fn now(&self) -> Duration {
+        self.epoch.elapsed()
+    }
+
+    /// A panic ends the node anyway, so poison is ignored.
+    pub(super) fn lock(&self) -> MutexGuard<'_, State<S>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn receive(&self, input: usize, cdr: Vec<u8>) {
+        self.lock().intake.receive(input, cdr, self.now());
+        self.bell.notify_one();
+    }
+
+    /// Has the processor take `settings` between two frames. One change may be under way.
+    pub(super) async fn configure(&self, settings: S) -> Result<()> {
+        let (verdict, answer) = oneshot::channel();
+        self.lock().change = Some(Change { settings, verdict });
+        self.bell.notify_one();
+        Ok(answer.await.context("the node is stopping")??)
+    }
+
+    fn close(&self) {
+        self.lock().closed = true;
+        self.bell.notify_one();
+    }
+
+    /// Waits for work; `None` once the desk is closed.
+    fn next_task(&self) -> Option<Task<S>> {
+        let mut state = self.lock();
+        while !state.closed {
+            let now = self.now();
+            let change = state.change.take().map(Task::Configure);
+            if let Some(task) = change.or_else(|| state.intake.newest(now).map(Task::Process)) {
+                return Some(task);
+            }
+            let woken = self.bell.wait_timeout(state, POLL);
+            (state, _) = woken.unwrap_or_else(PoisonError::into_inner);
+        }
+        None
+    }
+}
+
+pub(super) struct Compute<S> {
+    desk: Arc<Desk<S>>,
+    thread: JoinHandle<Result<()>>,
+}
+
+impl<S: Send + 'static> Compute<S> {
+    pub(super) fn start<P: Processor<Settings = S> + 'static>(
+        desk: Arc<Desk<S>>,
+        settings: S,
+        outputs: Outputs,
+    ) -> Result<Self> {
+        let shared = desk.clone();
+        let thread = thread::Builder::new()
+            .name("compute".to_owned())
+            .spawn(move || {
+                thread::scope(|scope| {
+                    // With no room in the channel, one frame is sent while the next is computed.
+                    let (outbox, frames) = mpsc::sync_channel::<Vec<Outgoing>>(0);
+                    let publishers = outputs.clone();
+                    let publish =
+                        move || frames.iter().flatten().for_each(|m| publishers.publish(m));
+                    let thread = thread::Builder::new().name("publish".to_owned());
+                    thread.spawn_scoped(scope, publish)?;
+                    work::<P>(&shared, settings, &outputs, &outbox)
+                })
+            })?;
+        Ok(Self { desk, thread })
+    }
+
+    /// It ends by itself only with an error.
+    pub(super) fn has_ended(&self) -> bool {
+        self.thread.is_finished()
+    }
+
+    /// Lets the frame in hand finish. `None` if that takes longer than launch would wait.
+    pub(super) fn stop(self) -> Option<Result<()>> {
+        const PATIENCE: Duration = Duration::from_secs(2);
+        self.desk.close();
+        let deadline = Instant::now() + PATIENCE;
+        while !self.has_ended() && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(5));
+        }
+        let panicked = |_| Err(anyhow!("the compute thread panicked"));
+        self.has_ended()
+            .then(|| self.thread.join().unwrap_or_else(panicked))
+    }
+}
+
+fn work<P: Processor>(
+    desk: &Desk<P::Settings>,
+    settings: P::Settings,
+    outputs: &Outputs,
+    outbox: &mpsc::SyncSender<Vec<Outgoing>>,
+) -> Result<()> {
+    desk.lock().health.begin(desk.now());
+    let mut worker = Worker::<P>::new(settings)?;
+    desk.lock().health.finish(&Outcome::default(), desk.now());
+    desk.lock().device = worker.device_name().to_owned();
+    tracing::info!("{READY} {}", worker.device_name());
+
+    while let Some(task) = desk.next_task() {
+        match task {
+            Task::Configure(Change { settings, verdict }) => {
+                let pairing = P::pairing(&settings);
+                let outcome = worker.configure(settings);
+                if outcome.is_ok() {
+                    desk.lock().intake.configure(pairing);
+                }
+                verdict.send(outcome).ok();
+            }
+            Task::Process(job) => {
+                desk.lock().health.begin(desk.now());
+                let mut outcome = worker.process(&job, &outputs.wanted());
+                let sent = outbox.send(std::mem::take(&mut outcome.messages));
+                let mut state = desk.lock();
+                state.health.finish(&outcome, desk.now());
+                state.stats = outcome.stats.or(state.stats.take());
+                ensure!(sent.is_ok(), "the publish thread panicked");
+                ensure!(
+                    !outcome.fatal,
+                    "the device keeps failing, so the node gives up"
+                );
+            }
+        }
+    }
+    Ok(())
+}

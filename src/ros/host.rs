@@ -1,0 +1,116 @@
+//! The spin thread of a node that hosts a [`Processor`].
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::compute::{Compute, Desk};
+use super::diagnostics::Diagnostics;
+use super::inputs::Subscription;
+use super::outputs::Outputs;
+use super::parameters::Parameters;
+use super::program::Node;
+use super::qos::Qos;
+use super::services::{self, Current};
+use crate::stream::{Diagnosis, Intake, Processor};
+
+/// How often subscribers and publishers are counted, for which r2r has no callback.
+const SURVEY: Duration = Duration::from_millis(50);
+const REPORT: Duration = Duration::from_secs(1);
+
+pub(super) fn run<P: Processor + 'static>(
+    node: &mut Node,
+    parameters: Parameters<P::Settings>,
+) -> Result<()> {
+    let mut host = Host::<P>::new(node, parameters)?;
+    let settings = host.parameters.borrow().settings.clone();
+    let compute = Compute::start::<P>(host.desk.clone(), settings, host.outputs.clone())?;
+    let spun = host.spin(node, &compute);
+    let computed = compute.stop();
+    node.abandons_thread = computed.is_none();
+    spun.and(computed.unwrap_or(Ok(())))
+}
+
+struct Host<P: Processor> {
+    parameters: Current<P::Settings>,
+    subscriptions: Vec<Subscription>,
+    outputs: Outputs,
+    diagnostics: Diagnostics,
+    desk: Arc<Desk<P::Settings>>,
+}
+
+impl<P: Processor> Host<P> {
+    fn new(node: &mut Node, mut parameters: Parameters<P::Settings>) -> Result<Self> {
+        let settings = parameters.settings.clone();
+        let mut outputs = Outputs::default();
+        for topic in P::outputs(&settings) {
+            outputs.advertise(node, &mut parameters, topic, &Qos::default())?;
+        }
+        let subscribe = |input| Subscription::new(node, &mut parameters, input);
+        let subscriptions: Vec<_> = P::inputs(&settings)
+            .into_iter()
+            .map(subscribe)
+            .collect::<Result<_>>()?;
+        let inputs = subscriptions.iter().map(|s| s.input.clone()).collect();
+        let desk = Desk::new(Intake::new(inputs, P::pairing(&settings)));
+        let shared = desk.clone();
+        let apply = async move |settings| shared.configure(settings).await;
+        Ok(Self {
+            parameters: services::serve(node, parameters, apply)?,
+            subscriptions,
+            outputs,
+            diagnostics: Diagnostics::new(node)?,
+            desk,
+        })
+    }
+
+    fn spin(&mut self, node: &mut Node, compute: &Compute<P::Settings>) -> Result<()> {
+        let (mut next_survey, mut next_report) = (Duration::ZERO, Duration::ZERO);
+        while node.spin(next_survey.saturating_sub(self.desk.now())) && !compute.has_ended() {
+            for (index, subscription) in self.subscriptions.iter_mut().enumerate() {
+                if let Some(cdr) = subscription.take() {
+                    self.desk.receive(index, cdr);
+                }
+            }
+            let now = self.desk.now();
+            if now >= next_survey {
+                next_survey = now + SURVEY;
+                let mismatches = self.survey(node)?;
+                if now >= next_report {
+                    next_report = now + REPORT;
+                    self.report(mismatches)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Subscribes to what the wanted outputs need, and tells which of that cannot connect.
+    fn survey(&mut self, node: &mut Node) -> Result<Vec<Diagnosis>> {
+        let wanted = self.outputs.wanted();
+        let settings = &self.parameters.borrow().settings;
+        let mut mismatches = Vec::new();
+        for (index, subscription) in self.subscriptions.iter_mut().enumerate() {
+            let needed = P::needs(settings, &subscription.input, &wanted);
+            let sources = subscription.sources(node)?;
+            subscription.update(node, needed, &sources)?;
+            mismatches.extend(sources.mismatch.filter(|_| needed));
+            let intake = &mut self.desk.lock().intake;
+            intake.set_subscribed(index, needed, self.desk.now());
+            intake.set_publishers(index, sources.count);
+        }
+        Ok(mismatches)
+    }
+
+    /// A mismatch comes first, since it explains the silence that health finds.
+    fn report(&self, mut diagnoses: Vec<Diagnosis>) -> Result<()> {
+        let idle = self.outputs.wanted().is_empty();
+        let (state, now) = (&mut *self.desk.lock(), self.desk.now());
+        for mismatch in &diagnoses {
+            state.health.log(mismatch, now);
+        }
+        diagnoses.extend(state.health.check(&state.intake, now));
+        self.diagnostics.publish(state, &diagnoses, idle)
+    }
+}

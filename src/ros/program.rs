@@ -1,0 +1,165 @@
+//! What every node does first and last: arguments, logging, signals and the exit status.
+
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::panic;
+use std::process::{Command, ExitCode};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use futures::executor::LocalPool;
+use futures::task::LocalSpawnExt;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::arguments::{Arguments, Request, Rule};
+use super::logging;
+use super::names::NodeName;
+use super::parameters::{self, Parameters};
+use crate::params::{ParameterError, Spec, Table};
+use crate::stream::Failure;
+
+/// An r2r node with its names, its tasks and its signals.
+pub(super) struct Node {
+    pub(super) ros: r2r::Node,
+    pub(super) name: NodeName,
+    /// A thread is stuck in a driver, so the process must end without its exit handlers.
+    pub(super) abandons_thread: bool,
+    remappings: Vec<Rule>,
+    tasks: LocalPool,
+    stop: Arc<AtomicBool>,
+}
+
+impl Node {
+    /// Waits for messages, then runs the tasks that they wake. False once told to stop.
+    pub(super) fn spin(&mut self, timeout: Duration) -> bool {
+        self.ros.spin_once(timeout);
+        self.tasks.run_until_stalled();
+        !self.stop.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn spawn(&self, task: impl Future<Output = ()> + 'static) -> Result<()> {
+        Ok(self.tasks.spawner().spawn_local(task)?)
+    }
+
+    /// The absolute name of `topic`, after remapping.
+    pub(super) fn resolve(&self, topic: &str) -> String {
+        self.name.resolve(topic, &self.remappings)
+    }
+
+    pub(super) fn is_remapped(&self, topic: &str) -> bool {
+        self.resolve(topic) != self.name.resolve(topic, &[])
+    }
+}
+
+/// Runs `body` as a node. Exits with 0 when told to stop, 1 on a failure and 2 on wrong usage.
+pub(super) fn main<S: Table>(
+    name: &str,
+    aliases: &[&str],
+    about: &str,
+    body: impl FnOnce(&mut Node, Parameters<S>) -> Result<()>,
+) -> ExitCode {
+    let arguments = match Arguments::from_env() {
+        Ok(arguments) => arguments,
+        Err(error) => return fail(&error, 2),
+    };
+    if let Some(request) = arguments.request {
+        let specs = Parameters::<S>::own_specs();
+        let text = match request {
+            Request::Help => help(about, &specs),
+            Request::Parameters => format!("{:#}\n", parameters::to_json(&specs)),
+        };
+        let written = std::io::stdout().write_all(text.as_bytes());
+        return written.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
+    let mut node = match start(name, &arguments) {
+        Ok(node) => node,
+        Err(error) => return fail(&error, 2),
+    };
+    let outcome = Parameters::new(arguments.overrides(&node.name, aliases))
+        .map_err(anyhow::Error::from)
+        .and_then(|parameters| body(&mut node, parameters));
+    let status = match &outcome {
+        Ok(()) => 0,
+        Err(error) if error.is::<ParameterError>() => 2,
+        Err(error) if matches!(error.downcast_ref(), Some(Failure::Settings(_))) => 2,
+        Err(_) => 1,
+    };
+    let code = outcome.map_or_else(|error| fail(&error, status), |()| ExitCode::SUCCESS);
+    if node.abandons_thread {
+        drop(node);
+        signal_hook::low_level::exit(status.into());
+    }
+    code
+}
+
+fn fail(error: &anyhow::Error, status: u8) -> ExitCode {
+    if tracing::enabled!(tracing::Level::ERROR) {
+        tracing::error!("{error:#}");
+    } else {
+        eprintln!("error: {error:#}");
+    }
+    ExitCode::from(status)
+}
+
+fn start(name: &str, arguments: &Arguments) -> Result<Node> {
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, stop.clone())?;
+    }
+    let mut ros = r2r::Node::create(context()?, name, "").context("ROS refused the node")?;
+    logging::install(&mut ros, arguments)?;
+    Ok(Node {
+        name: NodeName::new(&ros.namespace()?, ros.name()?),
+        ros,
+        abandons_thread: false,
+        remappings: arguments.remappings.clone(),
+        tasks: LocalPool::new(),
+        stop,
+    })
+}
+
+fn context() -> Result<r2r::Context> {
+    const NO_LOG_FILE: &str = "--disable-external-lib-logs";
+
+    // r2r panics at arguments that rcl refuses.
+    let hook = panic::take_hook();
+    panic::set_hook(Box::new(|_| {}));
+    let created = panic::catch_unwind(r2r::Context::create);
+    panic::set_hook(hook);
+    let created = created.map_err(|panic| {
+        let reason = panic.downcast::<String>().unwrap_or_default();
+        anyhow!("ROS refused to start: {reason}")
+    })?;
+
+    // It fails if the log file cannot be made, and takes its options from the process alone.
+    if created.is_err() && !std::env::args().any(|word| word == NO_LOG_FILE) {
+        eprintln!("ROS cannot write its log file, so going on without; ROS_LOG_DIR moves it");
+        let mut again = Command::new(std::env::current_exe()?);
+        again.args(std::env::args().skip(1));
+        return Err(again.args(["--ros-args", NO_LOG_FILE]).exec().into());
+    }
+    created.context("ROS refused to start")
+}
+
+fn help(about: &str, specs: &[Spec]) -> String {
+    let rows = specs.iter().map(|spec| {
+        let Spec {
+            name,
+            default,
+            meaning,
+            ..
+        } = spec;
+        let values = parameters::values(spec);
+        format!("  {name}:={default}  ({values})\n      {meaning}\n")
+    });
+    format!(
+        "{about}\n\n\
+         Arguments:\n  \
+           --ros-args [-p NAME:=VALUE] [--params-file FILE] [-r FROM:=TO] [--log-level LEVEL]\n  \
+           --parameters  Print the parameters as JSON\n\n\
+         Parameters, with their defaults:\n{}",
+        rows.collect::<String>()
+    )
+}

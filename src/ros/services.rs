@@ -1,0 +1,296 @@
+//! The six parameter services and `/parameter_events`. r2r's own know no ranges, send no events
+//! and check an atomic set one name at a time.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use anyhow::Result;
+use futures::future::{Either, ready};
+use futures::{Stream, StreamExt, stream};
+use r2r::rcl_interfaces::msg::{
+    FloatingPointRange, IntegerRange, ListParametersResult, Parameter, ParameterDescriptor,
+    ParameterEvent, ParameterType, ParameterValue, SetParametersResult,
+};
+use r2r::rcl_interfaces::srv::{
+    DescribeParameters, GetParameterTypes, GetParameters, ListParameters, SetParameters,
+    SetParametersAtomically,
+};
+use r2r::{Publisher, QosProfile, ServiceRequest, WrappedServiceTypeSupport};
+
+use super::logging::{now, without_nul};
+use super::parameters::{Parameters, values};
+use super::program::Node;
+use crate::params::{Kind, Overrides, ParameterError, Spec, Table, Value};
+
+/// The parameters in force.
+pub(super) type Current<S> = Rc<RefCell<Parameters<S>>>;
+
+/// Serves `parameters` from now on. A change takes effect only if `apply` accepts its settings.
+pub(super) fn serve<S: Table + Clone + 'static>(
+    node: &mut Node,
+    parameters: Parameters<S>,
+    apply: impl AsyncFn(S) -> Result<()> + 'static,
+) -> Result<Current<S>> {
+    parameters.report();
+    let current = Rc::new(RefCell::new(parameters));
+    serve_reads(node, &current)?;
+
+    let setter = Setter {
+        current: current.clone(),
+        node: node.name.to_string(),
+        events: (node.ros).create_publisher("/parameter_events", QosProfile::parameter_events())?,
+        apply,
+    };
+    let all = messages(&current.borrow(), |_| true);
+    setter.announce(all, Vec::new());
+
+    // One task takes both kinds of set, so that each sees the result of the last.
+    let singly = requests::<SetParameters::Service>(node, "set_parameters")?;
+    let together = requests::<SetParametersAtomically::Service>(node, "set_parameters_atomically")?;
+    let mut sets = stream::select(singly.map(Either::Left), together.map(Either::Right));
+    node.spawn(async move {
+        while let Some(request) = sets.next().await {
+            match request {
+                Either::Left(request) => {
+                    let mut results = Vec::new();
+                    for one in request.message.parameters.chunks(1) {
+                        results.push(setter.set(one).await);
+                    }
+                    respond(request, SetParameters::Response { results });
+                }
+                Either::Right(request) => {
+                    let result = setter.set(&request.message.parameters).await;
+                    respond(request, SetParametersAtomically::Response { result });
+                }
+            }
+        }
+    })?;
+    Ok(current)
+}
+
+fn serve_reads<S: Table + 'static>(node: &mut Node, current: &Current<S>) -> Result<()> {
+    answer::<GetParameters::Service, S>(node, "get_parameters", current, |all, request| {
+        let values = request.names.iter().map(|name| to_ros(all.get(name)));
+        GetParameters::Response {
+            values: values.collect(),
+        }
+    })?;
+    answer::<GetParameterTypes::Service, S>(
+        node,
+        "get_parameter_types",
+        current,
+        |all, request| {
+            let types = request
+                .names
+                .iter()
+                .map(|name| type_code(all.get(name).as_ref()));
+            GetParameterTypes::Response {
+                types: types.collect(),
+            }
+        },
+    )?;
+    answer::<DescribeParameters::Service, S>(
+        node,
+        "describe_parameters",
+        current,
+        |all, request| {
+            let descriptors = request.names.iter().map(|name| describe(all.specs(), name));
+            DescribeParameters::Response {
+                descriptors: descriptors.collect(),
+            }
+        },
+    )?;
+    answer::<ListParameters::Service, S>(node, "list_parameters", current, |all, request| {
+        let result = list(all.specs(), request);
+        ListParameters::Response { result }
+    })
+}
+
+fn requests<T: WrappedServiceTypeSupport + 'static>(
+    node: &mut Node,
+    service: &str,
+) -> Result<impl Stream<Item = ServiceRequest<T>> + Unpin + use<T>> {
+    let name = format!("~/{service}");
+    Ok(node.ros.create_service(&name, QosProfile::parameters())?)
+}
+
+fn answer<T: WrappedServiceTypeSupport + 'static, S: 'static>(
+    node: &mut Node,
+    service: &str,
+    current: &Current<S>,
+    reply: fn(&Parameters<S>, &T::Request) -> T::Response,
+) -> Result<()> {
+    let current = current.clone();
+    let task = requests::<T>(node, service)?.for_each(move |request| {
+        let response = reply(&current.borrow(), &request.message);
+        respond(request, response);
+        ready(())
+    });
+    node.spawn(task)
+}
+
+fn respond<T: WrappedServiceTypeSupport + 'static>(
+    request: ServiceRequest<T>,
+    response: T::Response,
+) {
+    if let Err(error) = request.respond(response) {
+        tracing::warn!("the answer to a parameter request was lost: {error}");
+    }
+}
+
+struct Setter<S, F> {
+    current: Current<S>,
+    node: String,
+    events: Publisher<ParameterEvent>,
+    apply: F,
+}
+
+impl<S: Table + Clone, F: AsyncFn(S) -> Result<()>> Setter<S, F> {
+    async fn set(&self, requested: &[Parameter]) -> SetParametersResult {
+        let reason = self
+            .try_set(requested)
+            .await
+            .err()
+            .map(|e| format!("{e:#}"));
+        if let Some(reason) = &reason {
+            tracing::warn!("refused a change: {reason}");
+        }
+        SetParametersResult {
+            successful: reason.is_none(),
+            reason: without_nul(&reason.unwrap_or_default()),
+        }
+    }
+
+    async fn try_set(&self, requested: &[Parameter]) -> Result<()> {
+        let changes: Overrides = requested.iter().map(from_ros).collect::<Result<_, _>>()?;
+        let old = self.current.borrow().clone();
+        let new = old.with(&changes)?;
+        let differs = |name: &str| new.get(name) != old.get(name);
+        if new.specs().iter().any(|spec| differs(&spec.name)) {
+            (self.apply)(new.settings.clone()).await?;
+        }
+        // A preset changes more than itself.
+        let changed = messages(&new, |name| changes.contains_key(name) || differs(name));
+        self.announce(Vec::new(), changed);
+        self.current.replace(new);
+        Ok(())
+    }
+
+    fn announce(&self, new_parameters: Vec<Parameter>, changed_parameters: Vec<Parameter>) {
+        let event = ParameterEvent {
+            stamp: now(),
+            node: self.node.clone(),
+            new_parameters,
+            changed_parameters,
+            deleted_parameters: Vec::new(),
+        };
+        if let Err(error) = self.events.publish(&event) {
+            tracing::warn!("a parameter event was lost: {error}");
+        }
+    }
+}
+
+fn messages<S: Table>(all: &Parameters<S>, chosen: impl Fn(&str) -> bool) -> Vec<Parameter> {
+    let specs = all.specs().iter().filter(|spec| chosen(&spec.name));
+    let message = |spec: &Spec| Parameter {
+        name: spec.name.clone(),
+        value: to_ros(all.get(&spec.name)),
+    };
+    specs.map(message).collect()
+}
+
+fn to_ros(value: Option<Value>) -> ParameterValue {
+    let mut ros = ParameterValue {
+        type_: type_code(value.as_ref()),
+        ..Default::default()
+    };
+    match value {
+        None => {}
+        Some(Value::Bool(value)) => ros.bool_value = value,
+        Some(Value::Integer(value)) => ros.integer_value = value,
+        Some(Value::Real(value)) => ros.double_value = value,
+        Some(Value::Text(text)) => ros.string_value = without_nul(&text),
+    }
+    ros
+}
+
+fn type_code(value: Option<&Value>) -> u8 {
+    match value {
+        None => ParameterType::PARAMETER_NOT_SET as u8,
+        Some(Value::Bool(_)) => ParameterType::PARAMETER_BOOL as u8,
+        Some(Value::Integer(_)) => ParameterType::PARAMETER_INTEGER as u8,
+        Some(Value::Real(_)) => ParameterType::PARAMETER_DOUBLE as u8,
+        Some(Value::Text(_)) => ParameterType::PARAMETER_STRING as u8,
+    }
+}
+
+fn from_ros(Parameter { name, value }: &Parameter) -> Result<(String, Value), ParameterError> {
+    let readings = [
+        Value::Bool(value.bool_value),
+        Value::Integer(value.integer_value),
+        Value::Real(value.double_value),
+        Value::Text(value.string_value.clone()),
+    ];
+    let is_meant = |reading: &Value| type_code(Some(reading)) == value.type_;
+    let value = readings.into_iter().find(is_meant);
+    let value = value.ok_or_else(|| ParameterError::invalid(name, "it takes a single value"))?;
+    Ok((name.clone(), value))
+}
+
+fn describe(specs: &[Spec], name: &str) -> ParameterDescriptor {
+    let mut descriptor = ParameterDescriptor {
+        name: name.to_owned(),
+        ..Default::default()
+    };
+    let Some(spec) = specs.iter().find(|spec| spec.name == name) else {
+        return descriptor;
+    };
+    descriptor.type_ = type_code(Some(&spec.default));
+    descriptor.description = spec.meaning.clone();
+    descriptor.read_only = spec.start_only;
+    match (spec.kind, spec.bounds) {
+        (Kind::Integer, Some(bounds)) => descriptor.integer_range.push(IntegerRange {
+            from_value: bounds.min as i64,
+            to_value: bounds.max as i64,
+            step: (bounds.step as u64).max(1),
+        }),
+        (Kind::Real, Some(bounds)) => descriptor.floating_point_range.push(FloatingPointRange {
+            from_value: bounds.min,
+            to_value: bounds.max,
+            step: bounds.step,
+        }),
+        (Kind::Choice(_), _) => {
+            descriptor.additional_constraints = format!("one of {}", values(spec))
+        }
+        _ => {}
+    }
+    descriptor
+}
+
+/// The names under any of the prefixes, at most `depth` levels down; 0 is any depth.
+fn list(specs: &[Spec], request: &ListParameters::Request) -> ListParametersResult {
+    let shallow =
+        |rest: &str| request.depth == 0 || rest.split('.').count() as u64 <= request.depth;
+    let is_listed = |name: &&str| {
+        let under = |prefix: &String| {
+            let rest = name
+                .strip_prefix(prefix)
+                .and_then(|rest| rest.strip_prefix('.'));
+            name == prefix || rest.is_some_and(shallow)
+        };
+        request.prefixes.iter().any(under) || request.prefixes.is_empty() && shallow(name)
+    };
+    let names = specs
+        .iter()
+        .map(|spec| spec.name.as_str())
+        .filter(is_listed);
+    let prefixes: BTreeSet<_> = names
+        .clone()
+        .filter_map(|name| Some(name.rsplit_once('.')?.0))
+        .collect();
+    ListParametersResult {
+        names: names.map(str::to_owned).collect(),
+        prefixes: prefixes.into_iter().map(str::to_owned).collect(),
+    }
+}
