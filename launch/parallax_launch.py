@@ -8,9 +8,14 @@ from typing import Any
 
 from ament_index_python.packages import get_package_prefix, get_package_share_path
 from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction
+from launch.actions import (
+    DeclareLaunchArgument,
+    GroupAction,
+    OpaqueFunction,
+    SetEnvironmentVariable,
+)
 from launch.conditions import IfCondition
-from launch.substitutions import LaunchConfiguration
+from launch.substitutions import EnvironmentVariable, LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -88,7 +93,7 @@ def stereo_node(defaults: Mapping[str, Any] | None = None) -> list[Action]:
     remappings = [
         (f"{side}/{topic}", [LaunchConfiguration(f"{side}_namespace"), f"/{topic}"])
         for side in SIDES
-        for topic in ("image_raw", "image_rect", "image_rect_color")
+        for topic in ("image_raw", "image_rect", "image_rect_color", "camera_info")
     ]
     return [
         *(argument(f"{side}_namespace", side, f"Where the {side} camera is.") for side in SIDES),
@@ -102,6 +107,24 @@ def image_node(executable: str) -> list[Action]:
         argument("image", "image", "The topic of the images."),
         *node(executable, remappings=[("image", LaunchConfiguration("image"))]),
     ]
+
+
+def scene_node(sensor: str) -> Node:
+    """The rendered scene, as `sensor` sees it."""
+    return Node(
+        package="parallax",
+        executable="scene_node",
+        namespace=LaunchConfiguration("namespace"),
+        parameters=[{"sensor": sensor}],
+        output="screen",
+    )
+
+
+def shared_memory() -> Action:
+    """Gives the nodes that follow our Fast DDS profile, unless the user has named another."""
+    name = "FASTRTPS_DEFAULT_PROFILES_FILE"
+    path = EnvironmentVariable(name, default_value=config("fastdds_shm.xml"))
+    return SetEnvironmentVariable(name, path)
 
 
 def rviz(layout: str, shown: bool = False, fixed_frame: str = "base_link") -> list[Action]:
