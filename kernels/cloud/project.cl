@@ -61,7 +61,8 @@ kernel void thin_points(global const float *depth, global const uchar *measured,
             if (!(depth[pixel] * tolerance < nearest)) continue;
             float z = distance_at(depth, measured, pixel), low = z, high = z;
             for (int corner = 1; corner < 4; corner++) {
-                float other = distance_at(depth, measured, pixel + corner / 2 * size.x + corner % 2);
+                int offset = corner / 2 * size.x + corner % 2;
+                float other = distance_at(depth, measured, pixel + offset);
                 low = other < low ? other : low;
                 high = other > high ? other : high;
             }

@@ -3,6 +3,8 @@
 //! The world has x forward, y left and z up, with the floor at z = 0 (REP 103). Every image is a
 //! pure function of the [`Scene`] and the time in seconds, so frames may be made in any order.
 
+#[cfg(test)]
+mod flow;
 mod grain;
 mod light;
 mod material;
@@ -17,9 +19,9 @@ mod view;
 use nalgebra::{Isometry3, Translation3};
 
 pub(crate) use motion::{Motion, PERIOD};
+#[cfg(test)]
 pub(crate) use room::Thing;
 pub(crate) use tof::TofSimulator;
-pub(crate) use truth::{Flow, Truth};
 
 use crate::camera::{Pinhole, Rig, Side, StereoCalibration};
 use crate::image::{Image, Rgb, Size};

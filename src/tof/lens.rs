@@ -35,7 +35,8 @@ pub enum LensError {
     },
     /// The distortion turns back within the image.
     #[error(
-        "the IR parameters give an impossible lens: its distortion leaves {pixels} pixels without a ray"
+        "the IR parameters give an impossible lens: its distortion leaves {pixels} pixels \
+         without a ray"
     )]
     Folded {
         /// How many pixels no ray reaches.

@@ -32,8 +32,8 @@ use kernels::Kernels;
 pub enum TofError {
     /// The packet is cut short or too long.
     #[error(
-        "the packet has {got} bytes, but a Kinect v2's has {expected}: ten sub-images without their \
-         USB footers"
+        "the packet has {got} bytes, but a Kinect v2's has {expected}: ten sub-images without \
+         their USB footers"
     )]
     PacketSize {
         /// Its length.
@@ -129,8 +129,8 @@ impl TofFrame {
         let percent = 100.0 * self.density.filter(|&density| density < 0.01)?;
         Some(format!(
             "only {percent:.2}% of the pixels have a depth; uncover the sensor or shade it from \
-             the sun, check that the P0 tables are this sensor's, or widen `min_depth`, `max_depth` \
-             or `min_confidence`"
+             the sun, check that the P0 tables are this sensor's, or widen `min_depth`, \
+             `max_depth` or `min_confidence`"
         ))
     }
 }

@@ -68,7 +68,7 @@ fn expand(code: u16) -> i32 {
     };
     match code {
         SATURATION => SATURATED,
-        SIGN.. => -magnitude,
+        _ if code & SIGN != 0 => -magnitude,
         _ => magnitude,
     }
 }
