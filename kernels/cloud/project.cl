@@ -12,7 +12,7 @@
 // The depth of a pixel, or infinity if it has none or is not measured.
 float distance_at(global const float *depth, global const uchar *measured, int pixel) {
     float z = depth[pixel];
-    return (z > 0.0f) & (!measured || measured[pixel]) ? z : INFINITY;
+    return ((z > 0.0f) & (!measured || measured[pixel])) ? z : INFINITY;
 }
 
 // The ray (x/z, y/z) comes from the table, or else from `pinhole` = (cx, cy, 1/fx, 1/fy).
@@ -30,7 +30,7 @@ kernel void depth_to_millimetres(global const float *depth, global ushort *milli
     int pixel = get_global_id(0);
     if (pixel >= count) return;
     float rounded = depth[pixel] * 1000.0f + 0.5f;
-    millimetres[pixel] = (int)((rounded >= 1.0f) & (rounded < 65536.0f) ? rounded : 0.0f);
+    millimetres[pixel] = (int)(rounded >= 1.0f && rounded < 65536.0f ? rounded : 0.0f);
 }
 
 // One work-item a pixel, and a point for each.
