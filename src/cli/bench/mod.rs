@@ -1,5 +1,7 @@
 //! `parallax bench`.
 
+mod filter;
+mod prepare;
 mod report;
 mod stereo;
 
@@ -35,6 +37,8 @@ pub(super) struct Args {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Pipeline {
     Stereo,
+    Prepare,
+    Filter,
 }
 
 /// A pipeline that is ready to be timed.
@@ -53,6 +57,8 @@ struct Workload {
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let mut workload = match args.pipeline {
         Pipeline::Stereo => stereo::workload(args.size, &args.parameters)?,
+        Pipeline::Prepare => prepare::workload(args.size, &args.parameters)?,
+        Pipeline::Filter => filter::workload(args.size, &args.parameters)?,
     };
     let timed = |frame: &mut dyn FnMut() -> anyhow::Result<Timings>| {
         let start = Instant::now();

@@ -1,0 +1,80 @@
+//! `parallax bench prepare`: from a camera's pair to the grey pair that is matched.
+
+use super::Workload;
+use crate::camera::{Pinhole, Rig, StereoCalibration};
+use crate::cli::parameters::ParameterArgs;
+use crate::gpu::{Device, DeviceSettings};
+use crate::image::{Encoding, OwnedImage, Size};
+use crate::params::{ParameterError, Rules, parameters};
+use crate::prepare::{PrepareSettings, Preparer, Wanted};
+
+parameters! {
+    struct Settings {
+        /// The cameras' encoding.
+        encoding: String = "bgr8".to_owned();
+        /// Make the left colour image too, as for a coloured cloud.
+        use_color: bool = false;
+    }
+    nested {
+        device: DeviceSettings = "";
+        prepare: PrepareSettings = "";
+    }
+}
+
+impl Rules for Settings {}
+
+pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result<Workload> {
+    let settings: Settings = parameters.resolve()?;
+    let encoding = settings.encoding.parse::<Encoding>();
+    let encoding =
+        encoding.map_err(|error| ParameterError::invalid("encoding", error.to_string()))?;
+    let noise = |seed| {
+        let mut bytes = vec![0; encoding.row_bytes(size.width) * encoding.rows(size.height)];
+        fastrand::Rng::with_seed(seed).fill(&mut bytes);
+        OwnedImage::new(size, encoding, bytes)
+    };
+    let (left, right) = (noise(0)?, noise(1)?);
+    let wanted = Wanted {
+        color: settings.use_color,
+        ..Wanted::default()
+    };
+    let state = if settings.prepare.rectify {
+        "raw"
+    } else {
+        "rectified"
+    };
+
+    let device = Device::open(&settings.device)?;
+    let mut preparer = Preparer::new(&device, settings.prepare)?;
+    preparer.set_calibration(Some(&wide_angle_rig(size)));
+    Ok(Workload {
+        device: device.clone(),
+        title: format!("prepare, {size} {state} {encoding}"),
+        unit: ("pixel", size.area()),
+        frame: Box::new(move || {
+            preparer.submit(left.raw(), right.raw(), None, wanted)?;
+            Ok(device.finish()?)
+        }),
+        reference: None,
+    })
+}
+
+fn wide_angle_rig(size: Size) -> StereoCalibration {
+    let ([cx, cy], focal) = (size.centre(), 1.0 + 0.6 * size.width as f64);
+    let mut pair = StereoCalibration::from(Rig {
+        left: Pinhole {
+            size,
+            fx: focal,
+            fy: focal,
+            cx,
+            cy,
+        },
+        baseline: 0.1,
+        disparity_offset: 0.0,
+        vertical: false,
+    });
+    for camera in [&mut pair.left, &mut pair.right] {
+        camera.d = vec![-0.28, 0.07, 0.0, 0.0];
+    }
+    pair
+}
