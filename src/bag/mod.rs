@@ -75,7 +75,9 @@ pub(crate) struct Contents {
 impl Contents {
     fn add_topic(&mut self, name: &str, type_name: &str, serialization: &str, count: u64) {
         let type_name = match type_name.split_once('/') {
-            _ if serialization != "cdr" => format!("{type_name} as {serialization}"),
+            _ if !serialization.eq_ignore_ascii_case("cdr") => {
+                format!("{type_name} as {serialization}")
+            }
             // The first bags left out the `msg`.
             Some((package, name)) if !name.contains('/') => format!("{package}/msg/{name}"),
             _ => type_name.to_owned(),

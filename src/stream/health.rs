@@ -210,10 +210,20 @@ fn stamps(intake: &Intake, now: Duration) -> Option<Diagnosis> {
     /// At a robot's turning rate, this much moves the image by a few pixels.
     const DOUBTFUL: Duration = Duration::from_millis(10);
 
-    let skew = intake.skew()?;
-    let ms = skew.as_secs_f64() * 1e3;
-    let stuck = |since| now >= since + PATIENCE || intake.ended && intake.frames == 0;
+    // The stamps of a camera that has stopped fall behind, which is not the cause.
+    let has_stopped = |channel: &Channel| {
+        channel.input.role == Role::Frame && silence(intake, channel, now).is_some()
+    };
+    if intake.channels.iter().any(has_stopped) {
+        return None;
+    }
+    let stuck = |since| match intake.ended {
+        true => intake.frames == 0,
+        false => now >= since + PATIENCE,
+    };
     if intake.stuck_since.is_some_and(stuck) {
+        let skew = intake.skew()?;
+        let ms = skew.as_secs_f64() * 1e3;
         let tolerated = |tolerance| skew <= Duration::from_nanos(tolerance);
         let fix = if skew > OTHER_CLOCK {
             "The cameras are on different clocks, or one lags far behind: stamp both from one \
@@ -237,13 +247,16 @@ fn stamps(intake: &Intake, now: Duration) -> Option<Diagnosis> {
         let message = "the images' stamps do not advance, so pairs form by order of arrival and \
                        may be of different moments; have the driver stamp each image";
         Some(Diagnosis::warning("stamps_frozen", message))
-    } else if intake.settings.approximate_sync && intake.frames > 1 && skew > DOUBTFUL {
+    } else {
+        let ms = intake
+            .pair_skew()
+            .filter(|skew| *skew > DOUBTFUL)?
+            .as_secs_f64()
+            * 1e3;
         let message = format!(
             "the images of a pair are taken {ms:.1} ms apart, so whatever moves gets a wrong \
              depth; trigger the cameras together"
         );
         Some(Diagnosis::warning("large_skew", message))
-    } else {
-        None
     }
 }

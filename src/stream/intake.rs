@@ -272,6 +272,12 @@ impl Intake {
         self.pairer.skew().map(Duration::from_nanos)
     }
 
+    /// The distance between the stamps of the latest pair.
+    pub(super) fn pair_skew(&self) -> Option<Duration> {
+        let [left, right] = self.marks.back()?.stamps;
+        Some(Duration::from_nanos(left.abs_diff(right)))
+    }
+
     fn is_stereo(&self) -> bool {
         let second = self.channels.get(1);
         second.is_some_and(|channel| channel.input.role == Role::Frame)

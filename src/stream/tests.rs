@@ -293,6 +293,20 @@ fn a_silent_camera_is_named_by_the_steady_clock() {
 }
 
 #[test]
+fn a_camera_that_stops_is_not_mistaken_for_a_skew() {
+    let mut node = Node::calibrated("approximate_sync:=true");
+    node.stream(0);
+    node.at("left", 4000);
+    for n in 1..=100 {
+        node.wait(50);
+        node.at("right", 4000 + 50 * n);
+        let codes = Vec::from_iter(node.diagnoses().iter().map(|diagnosis| diagnosis.code));
+        assert!(!codes.contains(&"unpaired") && !codes.contains(&"large_skew"));
+    }
+    assert!(node.diagnosis("no_input").contains("arrives on left"));
+}
+
+#[test]
 fn stamps_that_stand_still_pair_with_a_warning() {
     let mut node = Node::calibrated("");
     for _ in 0..20 {

@@ -75,6 +75,11 @@ impl<P: Processor> Worker<P> {
         &self.device_name
     }
 
+    /// False from a device fault until the next job.
+    pub(crate) fn is_open(&self) -> bool {
+        self.processor.is_some()
+    }
+
     /// A refusal leaves the old settings in force.
     pub(crate) fn configure(&mut self, settings: P::Settings) -> Result<(), Failure> {
         self.processor()
@@ -135,14 +140,12 @@ impl<P: Processor> Worker<P> {
 
     /// Nothing on a device can be trusted after a failed call, so its context goes too.
     fn close_if_broken(&mut self, failure: &Failure) {
-        match failure {
-            Failure::Device(DeviceError::Limit { .. }) => {}
-            Failure::Device(_) => {
-                self.processor = None;
-                self.faults += 1;
-            }
-            Failure::Refused(_) | Failure::Settings(_) => {}
+        if matches!(failure, Failure::Device(error) if !matches!(error, DeviceError::Limit { .. }))
+        {
+            self.processor = None;
         }
+        // Whatever keeps it from opening again counts too.
+        self.faults += u32::from(!self.is_open());
     }
 
     fn stats(&self, job: &Job, report: &Report, host: Duration) -> FrameStats {

@@ -189,7 +189,9 @@ impl Args {
                 "--start: the bag lasts only {length:.3} s"
             )));
         }
-        Ok(start..start.saturating_add(self.duration.unwrap_or(u64::MAX)))
+        let end = start.saturating_add(self.duration.unwrap_or(u64::MAX));
+        // Metadata that puts the first message too late must not cost a frame.
+        Ok(if self.start == 0 { 0..end } else { start..end })
     }
 
     fn sink(&self, source: &Source, plan: &Plan, recorded: Wanted) -> anyhow::Result<Sink> {
@@ -242,7 +244,8 @@ fn replay<P: Processor>(
         &window,
     );
     let calibrations = plan.calibrations(bag, calibrations)?;
-    let share = (window.end.min(span.1) - window.start + 1) as f64 / (span.1 - span.0 + 1) as f64;
+    let length = window.end.min(span.1) - window.start.max(span.0);
+    let share = (length as f64 + 1.0) / ((span.1 - span.0) as f64 + 1.0);
     let frames = bag.contents.topics[&source.frames[0]].count as f64 * share;
 
     let interrupt = Interrupt::catch()?;

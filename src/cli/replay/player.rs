@@ -10,7 +10,7 @@ use indicatif::ProgressBar;
 use super::sink::Batch;
 use super::summary::Summary;
 use crate::bag::Record;
-use crate::stream::{Health, Intake, Losses, Processor, Wanted, Worker};
+use crate::stream::{Health, Intake, Job, Losses, Outcome, Processor, Wanted, Worker};
 
 /// How often health is checked, in nanoseconds of the bag.
 const CHECK_PERIOD: u64 = 500_000_000;
@@ -151,14 +151,8 @@ impl<P: Processor> Player<P> {
             if !self.window.contains(&time) {
                 continue;
             }
-            let outcome = self.worker.process(&job, &self.wanted);
-            self.bar
-                .suspend(|| self.progress.health.finish(&outcome, now));
-            ensure!(!outcome.fatal, "the device keeps failing");
+            let outcome = self.process(&job)?;
             self.progress.summary.add_frame(outcome.stats.as_ref());
-            self.progress
-                .summary
-                .add_diagnoses(outcome.diagnoses, self.seconds());
             self.bar.inc(1);
             self.send(Batch {
                 time,
@@ -167,6 +161,23 @@ impl<P: Processor> Player<P> {
             })?;
         }
         Ok(())
+    }
+
+    /// A fault of the device says nothing about the frame, which is therefore tried again.
+    fn process(&mut self, job: &Job) -> anyhow::Result<Outcome> {
+        let (now, at) = (self.now(), self.seconds());
+        loop {
+            let outcome = self.worker.process(job, &self.wanted);
+            let Progress {
+                health, summary, ..
+            } = &mut self.progress;
+            self.bar.suspend(|| health.finish(&outcome, now));
+            summary.add_diagnoses(outcome.diagnoses.clone(), at);
+            ensure!(!outcome.fatal, "the device keeps failing");
+            if self.worker.is_open() {
+                return Ok(outcome);
+            }
+        }
     }
 
     fn send(&mut self, batch: Batch) -> anyhow::Result<()> {

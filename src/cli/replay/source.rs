@@ -114,9 +114,13 @@ impl Held<'_> {
         let infos = self.of_type(&[CameraInfo::TYPE]);
         let info = |image: &str| {
             let below = format!("{}/camera_info", base(image));
-            match infos.contains(&below.as_str()) {
-                true => below,
-                false => format!("{}camera_info", folder(base(image))),
+            let beside = format!("{}camera_info", folder(base(image)));
+            // As in `/left_camera/compressed`, the image's name may be the camera's.
+            let is_camera = folder(base(left)) == folder(base(right)) && !infos.contains(&&*beside);
+            if is_camera || infos.contains(&&*below) {
+                below
+            } else {
+                beside
             }
         };
         let suffix = &left[base(left).len()..];

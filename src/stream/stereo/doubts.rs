@@ -4,7 +4,7 @@ use crate::prepare::CalibrationDoubt;
 use crate::stereo::{PixelStatus, StatusCounts, StereoFrame, StereoSettings};
 use crate::stream::Diagnosis;
 
-/// Below this density, a frame is as good as empty.
+/// A frame with a smaller share of measured pixels is as good as empty, however it is filled.
 const EMPTY: f64 = 0.05;
 
 pub(super) fn of(frame: &StereoFrame, settings: &StereoSettings) -> Vec<Diagnosis> {
@@ -30,7 +30,8 @@ pub(super) fn of(frame: &StereoFrame, settings: &StereoSettings) -> Vec<Diagnosi
 }
 
 fn emptiness(counts: &StatusCounts) -> Option<Diagnosis> {
-    if counts.density() >= EMPTY {
+    let measured = counts.count(PixelStatus::Measured) as f64 / counts.total() as f64;
+    if measured >= EMPTY {
         return None;
     }
     let commonest = PixelStatus::ALL
@@ -50,7 +51,7 @@ fn emptiness(counts: &StatusCounts) -> Option<Diagnosis> {
              rectified pair within `disparity_range`"
         }
     };
-    let percent = 100.0 * counts.density();
-    let message = format!("only {percent:.1}% of the pixels have a depth. Most others {cause}");
+    let percent = 100.0 * measured;
+    let message = format!("only {percent:.1}% of the pixels are measured. Most others {cause}");
     Some(Diagnosis::warning("no_depth", message))
 }
