@@ -93,6 +93,8 @@ impl Contents {
     }
 
     fn cover(&mut self, (first, last): (u64, u64)) {
+        // A corrupt summary may have them either way round.
+        let (first, last) = (first.min(last), first.max(last));
         let span = self.span.get_or_insert((first, last));
         *span = (span.0.min(first), span.1.max(last));
     }

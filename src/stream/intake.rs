@@ -136,6 +136,7 @@ impl Intake {
         intake
     }
 
+    #[cfg_attr(not(feature = "ros"), allow(dead_code, reason = "for the nodes"))]
     pub(crate) fn configure(&mut self, settings: PairingSettings) {
         self.settings = settings;
     }
@@ -206,6 +207,7 @@ impl Intake {
 
     /// The newest job that is ready; older frames are dropped. A frame also becomes ready by
     /// waiting, so ask again every few tens of milliseconds.
+    #[cfg_attr(not(feature = "ros"), allow(dead_code, reason = "for the nodes"))]
     pub(crate) fn newest(&mut self, now: Duration) -> Option<Job> {
         let place = self.waiting.iter().rposition(|f| self.is_ready(f, now))?;
         self.losses.dropped += self.waiting.drain(..place).count() as u64;
@@ -254,11 +256,6 @@ impl Intake {
             unpaired: self.pairer.unpaired,
             ..self.losses
         }
-    }
-
-    /// How many frames became complete, whatever then came of them.
-    pub(crate) fn frames(&self) -> u64 {
-        self.frames
     }
 
     /// Each input's full name, and how many messages came on it.

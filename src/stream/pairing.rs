@@ -92,7 +92,8 @@ impl Pairer {
     pub(super) fn pop(&mut self, settings: &PairingSettings) -> Option<[Arc<Received>; 2]> {
         let places = (0..self.sides[0].queue.len()).find_map(|left| self.fit(left, settings))?;
         self.unpaired += (places[0] + places[1]) as u64;
-        let [left, right] = [0, 1].map(|side| self.sides[side].queue.drain(..=places[side]).last());
+        let [left, right] =
+            [0, 1].map(|side| self.sides[side].queue.drain(..=places[side]).next_back());
         Some([left?, right?])
     }
 

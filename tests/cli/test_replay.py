@@ -12,10 +12,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from bags import SECOND, TYPES, Entry, delayed, image, on, payloads, pixels, read, stamp, write
+import yaml
 from rosbags.highlevel import AnyReader
 from rosbags.interfaces import QosDurability
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+from bags import SECOND, TYPES, Entry, delayed, image, on, payloads, pixels, read, stamp, write
 
 FRAMES = 6
 PERIOD = SECOND // 10
@@ -90,6 +92,30 @@ def test_every_schema_is_that_of_ros(replay, scene_bag, tmp_path):
     stats = on(read(tmp_path / "out"), "/stats")
     assert [frame.frames_processed for frame in stats] == [1, 2]
     assert stats[0].width == 320 and len(stats[0].stage_names) == len(stats[0].stage_ms) > 0
+
+
+def test_the_metadata_has_all_that_rosbag2_demands_of_its_version(reference):
+    bag = yaml.safe_load((reference / "metadata.yaml").read_text())["rosbag2_bagfile_information"]
+    times = [entry.time for entry in read(reference)]
+    extent = {
+        "starting_time": {"nanoseconds_since_epoch": min(times)},
+        "duration": {"nanoseconds": max(times) - min(times)},
+        "message_count": len(times),
+    }
+    topics = bag.pop("topics_with_message_count")
+    assert bag == extent | {
+        "version": 8,
+        "storage_identifier": "mcap",
+        "compression_format": "",
+        "compression_mode": "",
+        "relative_file_paths": ["out_0.mcap"],
+        "files": [extent | {"path": "out_0.mcap"}],
+        "custom_data": {},
+        "ros_distro": "",
+    }
+    assert [topic["message_count"] for topic in topics] == [FRAMES] * 5
+    (qos,) = yaml.safe_load(topics[0]["topic_metadata"]["offered_qos_profiles"])
+    assert len(qos) == 9 and (qos["reliability"], qos["durability"]) == (1, 2)
 
 
 @pytest.mark.parametrize(

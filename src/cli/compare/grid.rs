@@ -16,6 +16,9 @@ pub(super) const TYPES: [&str; 4] = [
 /// The state of a pixel that has a value. A point with a colour has that as its state, above this.
 const VALID: u32 = 4;
 
+/// A pixel's values, and its state.
+type Pixel<'a> = (&'a [f32], u32);
+
 pub(super) struct Grid {
     /// All of the message that is neither stamp nor pixel, which must be equal.
     form: String,
@@ -145,7 +148,7 @@ impl Grid {
             let size = Size::new(distances.len(), 1);
             return Ok(Difference { size, distances });
         }
-        let distance = |((a, &state_a), (b, &state_b)): ((&[f32], &u32), (&[f32], &u32))| {
+        let distance = |((a, state_a), (b, state_b)): (Pixel, Pixel)| {
             let squares = a.iter().zip(b).map(|(a, b)| f64::from(a - b).powi(2));
             match state_a {
                 _ if state_a != state_b => f32::INFINITY,
@@ -159,8 +162,10 @@ impl Grid {
         })
     }
 
-    fn pixels(&self) -> impl Iterator<Item = (&[f32], &u32)> {
-        self.values.chunks_exact(self.channels).zip(&self.states)
+    fn pixels(&self) -> impl Iterator<Item = Pixel<'_>> {
+        self.values
+            .chunks_exact(self.channels)
+            .zip(self.states.iter().copied())
     }
 }
 

@@ -369,3 +369,13 @@ fn no_two_parameters_share_a_name() {
     names.sort();
     assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
 }
+
+#[test]
+fn the_status_message_names_the_pipeline_s_codes() {
+    use crate::stereo::PixelStatus;
+    let lines = include_str!("../../../msg/PixelStatus.msg").lines();
+    let constants = lines.filter_map(|line| line.split(' ').nth(1).filter(|w| w.contains('=')));
+    let codes = PixelStatus::ALL.map(|s| format!("{}={}", s.name().to_uppercase(), s as u8));
+    let filled = format!("FILLED={}", PixelStatus::FILLED);
+    assert_eq!(Vec::from_iter(constants), [&codes[..], &[filled]].concat());
+}
