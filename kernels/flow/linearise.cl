@@ -63,14 +63,18 @@ INLINE floats link(Pair own, Pair other, floats grey_step, float smoothness) {
            rsqrt(du * du + dv * dv + SMOOTH_STEP * SMOOTH_STEP);
 }
 
+// One pixel's row of the system. Its links go right, down, left and up.
+typedef struct {
+    Pair diagonal, pull;
+    floats cross, links[4];
+} Equation;
+
 // Three things should stay constant along the flow: the texture and its two slopes. Each residual
 // is divided by its gradient, which turns it into pixels, and weighted so as to minimise its
 // magnitude instead of its square.
-kernel void flow_linearise(global const float *grey, global const float *first,
-                           global const float *second, global const float *flow, int2 size,
-                           float smoothness, global float *diagonal, global float *cross,
-                           global float *pull, global float *links) {
-    PIXELS_OF(size);
+INLINE Equation equation_at(global const float *grey, global const float *first,
+                            global const float *second, global const float *flow, int2 size,
+                            float smoothness, int x, int y) {
     Pair own = load_pair(flow, size, x, y);
     floats centre = load(grey, size, x, y), tie[4];
     UNROLLED for (int side = 0; side < 4; side++) {
@@ -81,7 +85,6 @@ kernel void flow_linearise(global const float *grey, global const float *first,
         ints inside = (column >= 0) & (column < size.x) & (row >= 0) & (row < size.y);
         tie[side] = inside ? weight : (floats)0.0f;
     }
-    store_pair((Pair){tie[0], tie[1]}, links, size, x, y);
     floats ties = tie[0] + tie[1] + tie[2] + tie[3];
 
     Target target = target_of(own, size, x, y);
@@ -105,10 +108,21 @@ kernel void flow_linearise(global const float *grey, global const float *first,
     floats vv = w * gy * gy + wx * xy * xy + wy * yy * yy + DAMPING;
     floats pull_u = uu * own.u + uv * own.v - (w * gx * t + wx * xx * tx + wy * xy * ty);
     floats pull_v = uv * own.u + vv * own.v - (w * gy * t + wx * xy * tx + wy * yy * ty);
-    store_pair((Pair){pull_u, pull_v}, pull, size, x, y);
     uu += ties;
     vv += ties;
     floats scale = 1.0f / (uu * vv - uv * uv);
-    store_pair((Pair){vv * scale, uu * scale}, diagonal, size, x, y);
-    store(-uv * scale, cross, size, x, y);
+    return (Equation){{vv * scale, uu * scale}, {pull_u, pull_v}, -uv * scale,
+                      {tie[0], tie[1], tie[2], tie[3]}};
+}
+
+kernel void flow_linearise(global const float *grey, global const float *first,
+                           global const float *second, int2 size, float smoothness,
+                           global const float *flow, global float *diagonal, global float *cross,
+                           global float *pull, global float *links) {
+    PIXELS_OF(size);
+    Equation equation = equation_at(grey, first, second, flow, size, smoothness, x, y);
+    store_pair(equation.diagonal, diagonal, size, x, y);
+    store(equation.cross, cross, size, x, y);
+    store_pair(equation.pull, pull, size, x, y);
+    store_pair((Pair){equation.links[0], equation.links[1]}, links, size, x, y);
 }

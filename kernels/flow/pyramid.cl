@@ -16,20 +16,18 @@ kernel void flow_soften(global const float *sharp, global float *grey, int2 size
 }
 
 // Blurs with 1 3 3 1 both ways, and keeps every second pixel.
-kernel void flow_halve(global const float *fine, int2 fine_size, global float *grey, int2 size) {
-    PIXELS_OF(size);
+INLINE floats halved(global const float *fine, int2 fine_size, int x, int y) {
     floats patch[4][4], rows[4];
     load_patch(patch, fine, fine_size, 2 * (x + LANE), (ints)(2 * y));
     UNROLLED for (int row = 0; row < 4; row++) {
         rows[row] = patch[row][0] + patch[row][3] + 3.0f * (patch[row][1] + patch[row][2]);
     }
-    store((rows[0] + rows[3] + 3.0f * (rows[1] + rows[2])) / 64.0f, grey, size, x, y);
+    return (rows[0] + rows[3] + 3.0f * (rows[1] + rows[2])) / 64.0f;
 }
 
 // A pixel's distance from the mean of its 5x5 window, in standard deviations of that window: -5
 // to 5, whatever the exposure. NOISE keeps a blank wall's noise from counting as texture.
-kernel void flow_texture(global const float *grey, global float *texture, int2 size) {
-    PIXELS_OF(size);
+INLINE floats texture_at(global const float *grey, int2 size, int x, int y) {
     floats centre = load(grey, size, x, y), sum = 0.0f, squares = 0.0f;
     for (int dy = -2; dy <= 2; dy++) {
         UNROLLED for (int dx = -2; dx <= 2; dx++) {
@@ -39,5 +37,16 @@ kernel void flow_texture(global const float *grey, global float *texture, int2 s
         }
     }
     floats mean = sum * 0.04f, variance = squares * 0.04f - mean * mean;
-    store(mean * rsqrt(variance + NOISE * NOISE), texture, size, x, y);
+    return mean * rsqrt(variance + NOISE * NOISE);
+}
+
+// From a level's grey image, its texture and the next level's grey image. Either may be null.
+kernel void flow_layer(global const float *grey, int2 size, global float *texture,
+                       global float *coarse) {
+    PIXELS_OF(size);
+    if (texture) store(texture_at(grey, size, x, y), texture, size, x, y);
+    int2 coarse_size = (size + 1) / 2;
+    if (coarse && x < coarse_size.x && y < coarse_size.y) {
+        store(halved(grey, size, x, y), coarse, coarse_size, x, y);
+    }
 }

@@ -60,10 +60,8 @@ pub(super) trait Stages {
     fn enlarge(&mut self, above: Option<&Level>, level: &Level) -> Queued;
     /// Swaps a pixel's flow for a neighbour's or its last one where that fits clearly better.
     fn adopt(&mut self, level: &Level, warm: Option<f32>) -> Queued;
-    /// Warps by the flow, and sets up the linear system around it.
-    fn linearise(&mut self, level: &Level) -> Queued;
-    /// Iterates on that system.
-    fn relax(&mut self, level: &Level, iterations: usize) -> Queued;
+    /// `count` times over: warps by the flow, sets up the linear system around it, and iterates.
+    fn warp(&mut self, level: &Level, count: usize, iterations: usize) -> Queued;
     fn median(&mut self, level: &Level) -> Queued;
     fn textbook_derivatives(&mut self, level: &Level, warm: Option<f32>) -> Queued;
     fn textbook_iterate(&mut self, level: &Level, alpha: f32) -> Queued;
@@ -83,17 +81,21 @@ pub(super) fn solve(
     }
     for level in levels.iter().rev() {
         stages.enlarge(levels.get(level.index + 1), level)?;
-        if level.warps > 0 {
-            stages.adopt(level, warm)?;
+        if level.warps == 0 {
+            continue;
         }
-        for warp in 1..=level.warps {
-            stages.linearise(level)?;
-            stages.relax(level, settings.iterations)?;
-            match settings.median {
-                FlowMedian::Warp => stages.median(level)?,
-                FlowMedian::Level if warp == level.warps => stages.median(level)?,
-                _ => (),
+        stages.adopt(level, warm)?;
+        if settings.median == FlowMedian::Warp {
+            for _ in 0..level.warps {
+                stages.warp(level, 1, settings.iterations)?;
+                stages.median(level)?;
             }
+        } else {
+            stages.warp(level, level.warps, settings.iterations)?;
+        }
+        let last = levels[..level.index].iter().all(|finer| finer.warps == 0);
+        if settings.median == FlowMedian::Last && last {
+            stages.median(level)?;
         }
     }
     Ok(())

@@ -3,7 +3,7 @@
 use std::mem::swap;
 
 use super::algorithm::{self, Queued, Stages};
-use super::relaxer::{Relaxer, System, TILE};
+use super::relaxer::{Relaxer, System, TILE, WholeWarps};
 use super::settings::Level;
 use crate::gpu::{Arg, Buffer, DeviceError, Gpu, Kernel, Plane, Profile, Program, source};
 use crate::image::Size;
@@ -21,11 +21,13 @@ pub(super) fn program(gpu: &Gpu) -> Result<Program, DeviceError> {
         "flow/seed.cl",
         "flow/linearise.cl",
         "flow/relax.cl",
+        "flow/tile.cl",
         "flow/median.cl",
         "flow/textbook.cl",
         "flow/output.cl",
     );
     let defines = algorithm::constants().with("LANES", lanes(gpu));
+    let defines = defines.flag("WHOLE_WARPS", gpu.profile() == Profile::Discrete);
     gpu.program(source, &defines.with("TILE", TILE))
 }
 
@@ -66,12 +68,12 @@ struct Layer {
 pub(super) struct Kernels {
     grey: Kernel,
     soften: LaneKernel,
-    halve: LaneKernel,
-    texture: LaneKernel,
+    layer: LaneKernel,
     enlarge: LaneKernel,
     adopt: LaneKernel,
     linearise: LaneKernel,
     relaxer: Relaxer,
+    whole_warps: Option<WholeWarps>,
     median: LaneKernel,
     textbook_derivatives: LaneKernel,
     textbook_iterate: LaneKernel,
@@ -100,12 +102,12 @@ impl Kernels {
         Ok(Self {
             grey: program.kernel("flow_grey")?,
             soften: kernel("flow_soften")?,
-            halve: kernel("flow_halve")?,
-            texture: kernel("flow_texture")?,
+            layer: kernel("flow_layer")?,
             enlarge: kernel("flow_enlarge")?,
             adopt: kernel("flow_adopt")?,
             linearise: kernel("flow_linearise")?,
             relaxer: Relaxer::new(gpu, &program, size)?,
+            whole_warps: WholeWarps::new(gpu, &program)?,
             median: kernel("flow_median")?,
             textbook_derivatives: kernel("flow_textbook_derivatives")?,
             textbook_iterate: kernel("flow_textbook_iterate")?,
@@ -153,15 +155,9 @@ impl Stages for Kernels {
             self.soften.launch(size, 2, &[sharp, finest, &size])?;
         }
         for (&Level { index, size, .. }, layer) in levels.iter().zip(&self.second) {
-            if let Some(finer) = index.checked_sub(1) {
-                let (fine, fine_size) = (&self.second[finer].grey, &levels[finer].size);
-                self.halve
-                    .launch(size, 5, &[fine, fine_size, &layer.grey, &size])?;
-            }
-            if let Some(texture) = &layer.texture {
-                self.texture
-                    .launch(size, 2, &[&layer.grey, texture, &size])?;
-            }
+            let coarse = self.second.get(index + 1).map(|layer| &layer.grey);
+            let arguments: [&dyn Arg; 4] = [&layer.grey, &size, &layer.texture.as_ref(), &coarse];
+            self.layer.launch(size, 2, &arguments)?;
         }
         Ok(())
     }
@@ -193,29 +189,37 @@ impl Stages for Kernels {
         self.advance()
     }
 
-    fn linearise(&mut self, level: &Level) -> Queued {
+    fn warp(&mut self, level: &Level, count: usize, iterations: usize) -> Queued {
         let (first, second) = (&self.first[level.index], &self.second[level.index]);
-        self.linearise.launch(
-            level.size,
-            12,
-            &[
-                &first.grey,
-                &first.texture.as_ref(),
-                &second.texture.as_ref(),
-                &self.flow,
-                &level.size,
-                &level.smoothness,
-                &self.system.diagonal,
-                &self.system.cross,
-                &self.system.pull,
-                &self.system.links,
-            ],
-        )
-    }
-
-    fn relax(&mut self, &Level { size, .. }: &Level, iterations: usize) -> Queued {
-        let flows = [&mut self.flow, &mut self.spare];
-        self.relaxer.relax(&self.system, size, iterations, flows)
+        let images: [&dyn Arg; 5] = [
+            &first.grey,
+            &first.texture.as_ref(),
+            &second.texture.as_ref(),
+            &level.size,
+            &level.smoothness,
+        ];
+        let (system, flow, spare) = (&self.system, &mut self.flow, &mut self.spare);
+        if let Some(whole) = self
+            .whole_warps
+            .as_ref()
+            .filter(|_| WholeWarps::suit(iterations))
+        {
+            return whole.run(&images, level.size, count, iterations, [flow, spare]);
+        }
+        for _ in 0..count {
+            let rest: [&dyn Arg; 5] = [
+                flow,
+                &system.diagonal,
+                &system.cross,
+                &system.pull,
+                &system.links,
+            ];
+            self.linearise
+                .launch(level.size, 12, &[images, rest].concat())?;
+            self.relaxer
+                .relax(system, level.size, iterations, [flow, spare])?;
+        }
+        Ok(())
     }
 
     fn median(&mut self, &Level { size, .. }: &Level) -> Queued {

@@ -45,11 +45,10 @@ pub(super) struct Relaxer {
 impl Relaxer {
     /// For levels up to `size`.
     pub(super) fn new(gpu: &Gpu, program: &Program, size: Size) -> Result<Self, DeviceError> {
-        let fits = |tile: Kernel| tile.max_group() >= TILE_GROUP[0] * TILE_GROUP[1];
         let pair = || gpu.buffer(2 * size.area());
         let (name, strategy) = if gpu.profile() == Profile::Cpu {
             ("flow_relax_band", Strategy::Bands(gpu.info().compute_units))
-        } else if fits(program.kernel("flow_relax_tile")?) {
+        } else if holds_a_tile(&program.kernel("flow_relax_tile")?) {
             ("flow_relax_tile", Strategy::Tiles([pair()?, pair()?]))
         } else {
             ("flow_relax", Strategy::OneByOne)
@@ -94,26 +93,19 @@ impl Relaxer {
                 }
             }
             Strategy::Tiles(older) => {
-                let one_tile = size.width.max(size.height) <= TILE;
-                for run in runs(
-                    iterations,
-                    if one_tile {
-                        iterations
-                    } else {
-                        TILE_ITERATIONS
-                    },
-                ) {
-                    let halo = if one_tile { 0 } else { run.len() };
-                    let groups =
-                        [size.width, size.height].map(|side| side.div_ceil(TILE - 2 * halo));
-                    let traffic =
-                        BYTES_READ * groups[0] * groups[1] * TILE * TILE + 16 * size.area();
+                let longest = if is_one_tile(size) {
+                    iterations
+                } else {
+                    TILE_ITERATIONS
+                };
+                for run in runs(iterations, longest) {
+                    let (grid, halo) = tiles(size, run.len(), BYTES_READ);
                     launch(
-                        Grid::of_groups(groups, TILE_GROUP).moving(traffic),
+                        grid,
                         &[
                             &(run.start as i32),
                             &(run.end as i32),
-                            &(halo as i32),
+                            &halo,
                             flow,
                             if run.start == 0 { &*flow } else { &older[0] },
                             spare,
@@ -139,8 +131,67 @@ impl Relaxer {
     }
 }
 
-/// `0..iterations` in the fewest, and most even, runs of at most `longest`.
-fn runs(iterations: usize, longest: usize) -> impl Iterator<Item = Range<usize>> {
-    let count = iterations.div_ceil(longest);
-    (0..count).map(move |run| run * iterations / count..(run + 1) * iterations / count)
+/// `flow_warp_tile`, which stores no system and so takes half the launches.
+pub(super) struct WholeWarps(Kernel);
+
+impl WholeWarps {
+    /// `None` but on a discrete GPU: a small one lacks the registers, and the time for the overlaps.
+    pub(super) fn new(gpu: &Gpu, program: &Program) -> Result<Option<Self>, DeviceError> {
+        let kernel = (gpu.profile() == Profile::Discrete).then(|| program.kernel("flow_warp_tile"));
+        Ok(kernel.transpose()?.filter(holds_a_tile).map(Self))
+    }
+
+    /// Whether one launch can do so many iterations.
+    pub(super) fn suit(iterations: usize) -> bool {
+        iterations <= TILE_ITERATIONS
+    }
+
+    /// `images` are the kernel's first arguments. Leaves the result in `flow`.
+    pub(super) fn run(
+        &self,
+        images: &[&dyn Arg],
+        size: Size,
+        warps: usize,
+        iterations: usize,
+        [flow, spare]: [&mut Buffer<f32>; 2],
+    ) -> Queued {
+        let (grid, halo) = tiles(size, iterations, 5 * size_of::<f32>());
+        for run in runs(warps, if is_one_tile(size) { warps } else { 1 }) {
+            let rest: [&dyn Arg; 5] = [
+                &(run.len() as i32),
+                &(iterations as i32),
+                &halo,
+                flow,
+                spare,
+            ];
+            self.0.launch(grid, &[images, &rest].concat())?;
+            swap(flow, spare);
+        }
+        Ok(())
+    }
+}
+
+fn holds_a_tile(kernel: &Kernel) -> bool {
+    kernel.max_group() >= TILE_GROUP[0] * TILE_GROUP[1]
+}
+
+fn is_one_tile(size: Size) -> bool {
+    size.width.max(size.height) <= TILE
+}
+
+/// The tiles that cover a level, each reading `bytes` a pixel, and their halo.
+fn tiles(size: Size, iterations: usize, bytes: usize) -> (Grid, i32) {
+    let halo = if is_one_tile(size) { 0 } else { iterations };
+    let groups = [size.width, size.height].map(|side| side.div_ceil(TILE - 2 * halo));
+    let traffic = bytes * groups[0] * groups[1] * TILE * TILE + 8 * size.area();
+    (
+        Grid::of_groups(groups, TILE_GROUP).moving(traffic),
+        halo as i32,
+    )
+}
+
+/// `0..total` in the fewest, and most even, runs of at most `longest`.
+fn runs(total: usize, longest: usize) -> impl Iterator<Item = Range<usize>> {
+    let count = total.div_ceil(longest);
+    (0..count).map(move |run| run * total / count..(run + 1) * total / count)
 }

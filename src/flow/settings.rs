@@ -35,8 +35,8 @@ choice! {
     pub enum FlowMedian {
         /// Never.
         None = "none",
-        /// After each level.
-        Level = "level",
+        /// After the last warp.
+        Last = "last",
         /// After each warp.
         Warp = "warp",
     }
@@ -51,7 +51,7 @@ parameters! {
         /// motion up to about a pixel.
         method: FlowMethod = FlowMethod::Pyramid;
         /// Iterations after each warp; for `textbook`, in all (200 unless given).
-        iterations: usize = 12, 1..=10000;
+        iterations: usize = 8, 1..=10000;
         /// How firmly the `pyramid` method ties neighbouring pixels together. Raise it for a noisy
         /// camera, lower it for small objects.
         smoothness: f64 = 1.8, 0.01..=100.0;
@@ -64,9 +64,9 @@ parameters! {
         /// Warps on the finest level that is solved. Each coarser one gets two more.
         warps: usize = 1, 1..=16;
         /// Coarser levels get no more warps than this, or than `warps`.
-        coarse_warps: usize = 4, 1..=16;
-        /// A 3x3 median cleans the flow after each `warp`, after each `level`, or `none`.
-        median: FlowMedian = FlowMedian::Level;
+        coarse_warps: usize = 5, 1..=16;
+        /// A 3x3 median cleans the flow after each `warp`, after the `last`, or after `none`.
+        median: FlowMedian = FlowMedian::Last;
         /// Starts from the last pair's flow, scaled to the time step.
         warm_start: bool = true;
         /// Frames more than this many seconds apart are not compared.
@@ -99,15 +99,14 @@ impl From<FlowPreset> for FlowSettings {
         match preset {
             FlowPreset::Fast => Self {
                 skip_levels: 1,
-                iterations: 8,
                 ..balanced
             },
             FlowPreset::Balanced => balanced,
             FlowPreset::Accurate => Self {
-                iterations: 32,
+                iterations: 24,
                 smoothness: 2.0,
                 warps: 3,
-                coarse_warps: 8,
+                coarse_warps: 6,
                 median: FlowMedian::Warp,
                 ..balanced
             },

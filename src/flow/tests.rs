@@ -79,9 +79,15 @@ fn flow_equals_twin() {
     // Two tiles wide, with a ragged last vector; ten iterations take two launches of a tile.
     let size = Size::new(37, 19);
     let images = [0.0, 1.0, 2.0].map(|t| with_square(size, 4.0 + 2.3 * t, 0.6 * t));
-    let quick = [("iterations", "10"), ("coarse_warps", "2")];
+    let quick = [
+        ("iterations", "10"),
+        ("coarse_warps", "2"),
+        ("median", "warp"),
+    ];
+    // Five make whole warps, of which the coarser level does two in one launch.
+    let whole = [("iterations", "5"), ("coarse_warps", "2")];
     let textbook = [("iterations", "3"), ("method", "textbook")];
-    for settings in [settings(&quick), settings(&textbook)] {
+    for settings in [settings(&quick), settings(&whole), settings(&textbook)] {
         let twin = run(&Device::reference(), settings.clone(), &images);
         for (variant, device) in testing::variants() {
             let frame = run(&device, settings.clone(), &images);

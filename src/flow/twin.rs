@@ -50,6 +50,65 @@ impl Twin {
     pub(super) fn greys(&self) -> [&Image<f32>; 2] {
         [&self.first[0].grey, &self.second[0].grey]
     }
+
+    fn linearise(&mut self, level: &Level) {
+        let (first, second) = (&self.first[level.index], &self.second[level.index]);
+        self.system = Image::from_fn(level.size, |x, y| {
+            let own = self.flow[(x, y)];
+            let links = SIDES.map(|side| {
+                let step = self.flow.clamped((x, y), side) - own;
+                let edge = (first.grey.clamped((x, y), side) - first.grey[(x, y)]) / EDGE_STEP;
+                let weight = level.smoothness * (EDGE_LINK + 1.0 / (1.0 + edge * edge))
+                    / (step.norm_squared() + SMOOTH_STEP * SMOOTH_STEP).sqrt();
+                let beside = Vector::new(side.0 as f32, side.1 as f32);
+                Target::of((x, y), beside, level.size).map_or(0.0, |_| weight)
+            });
+            let (mut tensor, mut slope) = (Matrix2::identity() * DAMPING, Vector::zeros());
+            if let Some(target) = Target::of((x, y), own, level.size) {
+                let from = jet(&first.texture, Target::at((x, y)));
+                let to = jet(&second.texture, target);
+                let constraints: [_; 3] = from_fn(|i| {
+                    let gradient = 0.5 * (from[i].1 + to[i].1);
+                    let scale = (gradient.norm_squared() + FLAT * FLAT).sqrt();
+                    ((to[i].0 - from[i].0) / scale, gradient / scale)
+                });
+                for (share, group) in [(VALUE_WEIGHT, &constraints[..1]), (1.0, &constraints[1..])]
+                {
+                    let squares: f32 = group.iter().map(|(residual, _)| residual * residual).sum();
+                    let weight = share / (squares + SMALL_RESIDUAL * SMALL_RESIDUAL).sqrt();
+                    for (residual, gradient) in group {
+                        tensor += weight * gradient * gradient.transpose();
+                        slope += weight * residual * gradient;
+                    }
+                }
+            }
+            let tied = tensor + Matrix2::identity() * links.iter().sum::<f32>();
+            Equation {
+                inverse: tied.try_inverse().unwrap_or_default(),
+                pull: tensor * own - slope,
+                links,
+            }
+        });
+    }
+
+    fn relax(&mut self, level: &Level, iterations: usize) {
+        let mut older = self.flow.clone();
+        for iteration in 0..iterations {
+            let momentum = (4 * iteration + 2) as f32 / (2 * iteration + 3) as f32;
+            let next = Image::from_fn(level.size, |x, y| {
+                let Equation {
+                    inverse,
+                    mut pull,
+                    links,
+                } = self.system[(x, y)];
+                for (side, link) in SIDES.into_iter().zip(links) {
+                    pull += link * self.flow.clamped((x, y), side);
+                }
+                older[(x, y)] + (inverse * pull - older[(x, y)]) * momentum
+            });
+            older = std::mem::replace(&mut self.flow, next);
+        }
+    }
 }
 
 impl Stages for Twin {
@@ -109,63 +168,10 @@ impl Stages for Twin {
         Ok(())
     }
 
-    fn linearise(&mut self, level: &Level) -> Queued {
-        let (first, second) = (&self.first[level.index], &self.second[level.index]);
-        self.system = Image::from_fn(level.size, |x, y| {
-            let own = self.flow[(x, y)];
-            let links = SIDES.map(|side| {
-                let step = self.flow.clamped((x, y), side) - own;
-                let edge = (first.grey.clamped((x, y), side) - first.grey[(x, y)]) / EDGE_STEP;
-                let weight = level.smoothness * (EDGE_LINK + 1.0 / (1.0 + edge * edge))
-                    / (step.norm_squared() + SMOOTH_STEP * SMOOTH_STEP).sqrt();
-                let beside = Vector::new(side.0 as f32, side.1 as f32);
-                Target::of((x, y), beside, level.size).map_or(0.0, |_| weight)
-            });
-            let (mut tensor, mut slope) = (Matrix2::identity() * DAMPING, Vector::zeros());
-            if let Some(target) = Target::of((x, y), own, level.size) {
-                let from = jet(&first.texture, Target::at((x, y)));
-                let to = jet(&second.texture, target);
-                let constraints: [_; 3] = from_fn(|i| {
-                    let gradient = 0.5 * (from[i].1 + to[i].1);
-                    let scale = (gradient.norm_squared() + FLAT * FLAT).sqrt();
-                    ((to[i].0 - from[i].0) / scale, gradient / scale)
-                });
-                for (share, group) in [(VALUE_WEIGHT, &constraints[..1]), (1.0, &constraints[1..])]
-                {
-                    let squares: f32 = group.iter().map(|(residual, _)| residual * residual).sum();
-                    let weight = share / (squares + SMALL_RESIDUAL * SMALL_RESIDUAL).sqrt();
-                    for (residual, gradient) in group {
-                        tensor += weight * gradient * gradient.transpose();
-                        slope += weight * residual * gradient;
-                    }
-                }
-            }
-            let tied = tensor + Matrix2::identity() * links.iter().sum::<f32>();
-            Equation {
-                inverse: tied.try_inverse().unwrap_or_default(),
-                pull: tensor * own - slope,
-                links,
-            }
-        });
-        Ok(())
-    }
-
-    fn relax(&mut self, level: &Level, iterations: usize) -> Queued {
-        let mut older = self.flow.clone();
-        for iteration in 0..iterations {
-            let momentum = (4 * iteration + 2) as f32 / (2 * iteration + 3) as f32;
-            let next = Image::from_fn(level.size, |x, y| {
-                let Equation {
-                    inverse,
-                    mut pull,
-                    links,
-                } = self.system[(x, y)];
-                for (side, link) in SIDES.into_iter().zip(links) {
-                    pull += link * self.flow.clamped((x, y), side);
-                }
-                older[(x, y)] + (inverse * pull - older[(x, y)]) * momentum
-            });
-            older = std::mem::replace(&mut self.flow, next);
+    fn warp(&mut self, level: &Level, count: usize, iterations: usize) -> Queued {
+        for _ in 0..count {
+            self.linearise(level);
+            self.relax(level, iterations);
         }
         Ok(())
     }

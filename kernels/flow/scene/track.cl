@@ -37,7 +37,7 @@ INLINE ints looks_alike(global const float *first, global const float *second, T
 
 // A covered pixel has no match, and tends to get the flow of what covers it, which leads to a depth
 // that fits. So this asks where the flow of neighbours on its surface would take it: whether that
-// is behind something much nearer than `arrival`.
+// is behind another surface, nearer than `arrival`.
 INLINE ints gets_covered(global const float *flow, global const float *before,
                          global const float *after, floats arrival, int2 size, int x, int y) {
     Pair own = load_pair(flow, size, x, y);
@@ -54,7 +54,7 @@ INLINE ints gets_covered(global const float *flow, global const float *before,
         floats there = gather(after, target.y * size.x + target.x);
         nearest = (asked & target.inside) ? most(nearest, there) : nearest;
     }
-    return nearest - arrival > JUMP(arrival);
+    return nearest - arrival > SURFACE(arrival);
 }
 
 // `track` is the pair of a pixel's disparity, or 0 if it is lost, and that disparity's change.

@@ -59,11 +59,7 @@ impl World {
         times: &[f32],
         spoil: impl Fn(usize, &mut Image<f32>, &mut Image<u8>),
     ) -> SceneFrame {
-        let quick = FlowSettings {
-            iterations: 8,
-            ..FlowSettings::default()
-        };
-        let mut flow = Estimator::new(device, quick).unwrap();
+        let mut flow = Estimator::new(device, FlowSettings::default()).unwrap();
         let (mut scene_flow, mut frame) = (SceneFlow::new(device), SceneFrame::default());
         for (index, &time) in times.iter().enumerate() {
             let view = self.view(time);

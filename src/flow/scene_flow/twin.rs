@@ -133,7 +133,7 @@ fn track(pair: &Twin, [before, after]: &[Image<f32>; 2], pixel: (usize, usize)) 
         .map(|offset| pair.flow().clamped(pixel, offset))
         .filter(|other| (other - flow).abs().sum() >= 1.0)
         .filter_map(|other| Target::of(pixel, other.add_scalar(0.5), after.size()))
-        .any(|target| after[target.pixel] - nearest > jump(nearest));
+        .any(|target| after[target.pixel] - nearest > surface(nearest));
     (disparity > 0.0 && nearest > 0.0 && alike && !covered).then(|| Track {
         flow,
         disparity,
