@@ -1,9 +1,13 @@
 //! `parallax bench`.
 
 mod filter;
+mod filter;
+mod flow;
+mod prepare;
 mod prepare;
 mod report;
 mod stereo;
+mod tof;
 
 use std::io::Write;
 use std::time::Instant;
@@ -39,6 +43,10 @@ enum Pipeline {
     Stereo,
     Prepare,
     Filter,
+    Flow,
+    Tof,
+    Prepare,
+    Filter,
 }
 
 /// A pipeline that is ready to be timed.
@@ -56,6 +64,10 @@ struct Workload {
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let mut workload = match args.pipeline {
+        Pipeline::Tof => tof::workload(args.size, &args.parameters)?,
+        Pipeline::Flow => flow::workload(args.size, &args.parameters)?,
+        Pipeline::Filter => filter::workload(args.size, &args.parameters)?,
+        Pipeline::Prepare => prepare::workload(args.size, &args.parameters)?,
         Pipeline::Stereo => stereo::workload(args.size, &args.parameters)?,
         Pipeline::Prepare => prepare::workload(args.size, &args.parameters)?,
         Pipeline::Filter => filter::workload(args.size, &args.parameters)?,
