@@ -1,9 +1,7 @@
 //! `parallax bench`.
 
 mod filter;
-mod filter;
 mod flow;
-mod prepare;
 mod prepare;
 mod report;
 mod stereo;
@@ -45,8 +43,6 @@ enum Pipeline {
     Filter,
     Flow,
     Tof,
-    Prepare,
-    Filter,
 }
 
 /// A pipeline that is ready to be timed.
@@ -69,8 +65,6 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         Pipeline::Filter => filter::workload(args.size, &args.parameters)?,
         Pipeline::Prepare => prepare::workload(args.size, &args.parameters)?,
         Pipeline::Stereo => stereo::workload(args.size, &args.parameters)?,
-        Pipeline::Prepare => prepare::workload(args.size, &args.parameters)?,
-        Pipeline::Filter => filter::workload(args.size, &args.parameters)?,
     };
     let timed = |frame: &mut dyn FnMut() -> anyhow::Result<Timings>| {
         let start = Instant::now();
