@@ -1,0 +1,132 @@
+"""The launch files and the `ros2` command line, wherever those are installed."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import yaml
+
+from harness import PATIENCE, ROOT
+from sensors import MILLISECOND, Rig, assert_distance, pixels
+
+ROS2 = shutil.which("ros2")
+pytestmark = pytest.mark.skipif(not ROS2, reason="`ros2` is not on the PATH; PyPI has none")
+
+
+def launch(ros, file, node="stereo", **arguments):
+    if ros.namespace:
+        arguments["namespace"] = ros.namespace
+    words = (f"{name}:={value}" for name, value in arguments.items())
+    return ros.run([ROS2, "launch", "parallax", f"{file}.launch.py", *words], node)
+
+
+def ros2(*words):
+    done = subprocess.run([ROS2, *words], capture_output=True, text=True, timeout=PATIENCE)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def test_an_argument_beats_the_file_and_nothing_else_is_set(ros, tmp_path):
+    path = tmp_path / "params.yaml"
+    path.write_text("/**: {ros__parameters: {disparity_range: 32, fill_radius: 9}}")
+    node = launch(ros, "stereo", params_file=path, fill_radius=11, device=0, left_namespace="a/b")
+
+    assert_distance(ros.exchange(Rig(ros, sides=("a/b", "right")), "depth/image"), 2.0)
+    assert node.logged("parameters:").endswith("device:=0 disparity_range:=32 fill_radius:=11")
+    assert node.stop() == 0
+    assert "finished cleanly" in node.log
+
+
+def test_the_drop_in_takes_raw_images_by_default(ros):
+    node = launch(ros, "stereo_image_proc")
+    rig = Rig(ros, topic="image_raw")
+    depth, colour = ros.exchange(rig, "depth/image", "left/image_rect_color")
+
+    assert_distance(depth, 2.0)
+    np.testing.assert_array_equal(pixels(colour), rig.pair[0])
+    assert node.get("stereo_algorithm") == 1
+
+
+def test_the_drop_in_takes_all_of_upstreams_arguments(ros):
+    parameters = {
+        "approximate_sync": True,
+        "avoid_point_cloud_padding": True,
+        "use_color": False,
+        "stereo_algorithm": 0,
+        "prefilter_size": 11,
+        "prefilter_cap": 21,
+        "correlation_window_size": 9,
+        "min_disparity": -4,
+        "disparity_range": 48,
+        "texture_threshold": 5,
+        "speckle_size": 50,
+        "speckle_range": 8,
+        "disp12_max_diff": 2,
+        "uniqueness_ratio": 10.0,
+        "P1": 100.0,
+        "P2": 800.0,
+        "sgbm_mode": 2,
+    }
+    topics = {"launch_image_proc": False, "left_namespace": "l", "right_namespace": "r"}
+    node = launch(ros, "stereo_image_proc", container="cameras", **topics, **parameters)
+    rig = Rig(ros, sides=("l", "r"), skew=2 * MILLISECOND)
+    disparity, depth, cloud = ros.exchange(rig, "disparity", "depth/image", "points2")
+
+    assert node.get(*parameters) == list(parameters.values())
+    assert_distance(depth, 2.0)
+    assert (disparity.min_disparity, disparity.max_disparity, cloud.point_step) == (-4, 43, 12)
+    node.logged("`container` is ignored")
+
+
+def test_the_demo_runs_and_answers_the_command_line(ros, tmp_path):
+    node = launch(ros, "demo", rviz=False)
+    truth, depth = map(pixels, ros.overhear("truth/depth", "depth/image"))
+    assert np.nanmedian(np.abs(depth / truth - 1)) < 0.02
+
+    direct = ["--no-daemon", "--spin-time", "3"]
+    stats = f"{ros.namespace}/stats"
+    assert "width: 640" in ros2(
+        "topic", "echo", *direct, "--once", stats, "parallax/msg/FrameStats"
+    )
+    assert "successful" in ros2("param", "set", *direct, node.name, "disparity_range", "96")
+    assert "steps of 16" in ros2("param", "set", *direct, node.name, "disparity_range", "50")
+    assert "Step: 16" in ros2("param", "describe", *direct, node.name, "disparity_range")
+    dump = tmp_path / "dump.yaml"
+    dump.write_text(ros2("param", "dump", *direct, node.name))
+    assert yaml.safe_load(dump.read_text())[node.name]["ros__parameters"]["disparity_range"] == 96
+    assert "failed" not in ros2("param", "load", *direct, node.name, dump)
+
+
+def test_replay_plays_a_bag_and_ends(connect, scene_bag, tmp_path, monkeypatch):
+    if "\n  bag " not in ros2("--help"):
+        stand_in = tmp_path / "ros2"
+        player = ROOT / "tests/ros/player.py"
+        stand_in.write_text(f'#!/bin/sh\nshift 2\nexec "{sys.executable}" "{player}" "$@"\n')
+        stand_in.chmod(0o755)
+        monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    ros = connect("")
+    depths = ros.listen("depth/image")
+    node = launch(ros, "replay", bag=scene_bag, rate=0.5)
+
+    assert node.get("use_sim_time")
+    assert np.isfinite(pixels(ros.wait(lambda: depths)[0])).mean() > 0.6
+    assert node.ended() == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "source"),
+    [
+        ("flow", {"preset": "accurate", "image": "camera/image"}, "camera/image"),
+        ("filter", {"radius": 4}, "image"),
+        ("tof", {"hypotheses": 3, "simulate": True}, "packets"),
+    ],
+)
+def test_the_other_nodes_launch(ros, name, arguments, source):
+    node = launch(ros, name, name, **arguments)
+    parameter, value = next(iter(arguments.items()))
+    assert node.get(parameter) == value
+    ros.listen("stats")
+    ros.wait(lambda: ros.node.count_subscribers(f"{ros.namespace}/{source}"))
