@@ -12,8 +12,10 @@ const PATIENCE: Duration = Duration::from_secs(3);
 const LINGER: Duration = Duration::from_secs(2);
 /// Losses are judged over this much time.
 const WINDOW: Duration = Duration::from_secs(4);
-/// A frame that takes this long is past any first build of the kernels.
+/// A frame that takes this long has hung.
 const HUNG: Duration = Duration::from_secs(30);
+/// The same for the first, since a slow board builds the kernels for minutes.
+const FIRST_HUNG: Duration = Duration::from_secs(600);
 /// The least time between two log lines about one fault.
 const THROTTLE: Duration = Duration::from_secs(30);
 /// How many faults with one code are told apart, so that ever new garbage cannot flood the log.
@@ -27,6 +29,8 @@ const BUFFER_ADVICE: &str = "large images get lost on best effort: make the subs
 pub(crate) struct Health {
     /// When the worker took the job that it has not finished.
     busy_since: Option<Duration>,
+    /// Whether any frame has come out.
+    has_worked: bool,
     /// What frames gave, and when each was last seen.
     seen: Vec<(Diagnosis, Duration)>,
     /// How many of those, at the end, the latest frame gave. They hold until the next frame.
@@ -46,6 +50,7 @@ impl Health {
     /// The worker finished it. Logs what is wrong with it.
     pub(crate) fn finish(&mut self, outcome: &Outcome, now: Duration) {
         self.busy_since = None;
+        self.has_worked |= outcome.stats.is_some();
         self.standing = outcome.diagnoses.len();
         self.seen.retain(|(_, at)| now < *at + LINGER);
         for diagnosis in &outcome.diagnoses {
@@ -66,10 +71,7 @@ impl Health {
             let seen = passing.iter().filter(|(_, at)| recent(*at)).chain(standing);
             let unreadable = intake.unreadable.iter().filter(|(_, at)| recent(*at));
             found.extend(seen.chain(unreadable).map(|(seen, _)| seen.clone()));
-            found.extend(
-                self.busy_since
-                    .and_then(|since| busy(now.saturating_sub(since))),
-            );
+            found.extend(self.busy(now));
             found.extend(
                 intake
                     .channels
@@ -103,6 +105,23 @@ impl Health {
             Severity::Warning => tracing::warn!("{}", diagnosis.message),
             Severity::Error => tracing::error!("{}", diagnosis.message),
         }
+    }
+
+    fn busy(&self, now: Duration) -> Option<Diagnosis> {
+        let time = now.saturating_sub(self.busy_since?);
+        let seconds = time.as_secs();
+        if time >= if self.has_worked { HUNG } else { FIRST_HUNG } {
+            let message = format!(
+                "one frame has taken {seconds} s. Unless the CPU is still building kernels, the \
+                 device has hung; restart the node, and look for GPU resets in dmesg"
+            );
+            return Some(Diagnosis::error("device_hung", message));
+        }
+        let message = format!(
+            "one frame has taken {seconds} s so far. Its kernels are being built, which happens \
+             once; if this lasts, the device has hung"
+        );
+        (time >= PATIENCE).then(|| Diagnosis::warning("device_busy", message))
     }
 
     /// Whether many recent frames were dropped, or images left unpaired.
@@ -144,22 +163,6 @@ fn counts(intake: &Intake) -> String {
         .counts()
         .map(|(name, count)| format!("{name}: {count}"));
     format!("messages on {}", counts.collect::<Vec<_>>().join(", "))
-}
-
-fn busy(time: Duration) -> Option<Diagnosis> {
-    let seconds = time.as_secs();
-    if time >= HUNG {
-        let message = format!(
-            "one frame has taken {seconds} s, so the device has hung; restart the node, and look \
-             for GPU resets in dmesg"
-        );
-        return Some(Diagnosis::error("device_hung", message));
-    }
-    let message = format!(
-        "one frame has taken {seconds} s so far: its kernels are being built, which happens once, \
-         or the device has hung, and the node needs a restart"
-    );
-    (time >= PATIENCE).then(|| Diagnosis::warning("device_busy", message))
 }
 
 /// Whether an input that frames depend on says nothing.

@@ -349,6 +349,12 @@ fn a_device_fault_publishes_nothing_and_opens_the_device_anew() {
 fn a_frame_that_never_ends_shows_as_a_hung_device() {
     let mut node = Node::calibrated("");
     node.health.begin(node.now);
+    node.wait(60_000);
+    assert!(node.diagnosis("device_busy").contains("being built"));
+    node.pair(0);
+    node.work();
+
+    node.health.begin(node.now);
     node.wait(3000);
     assert!(node.diagnosis("device_busy").contains("3 s"));
     node.wait(30_000);
