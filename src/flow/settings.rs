@@ -54,7 +54,7 @@ parameters! {
         iterations: usize = 8, 1..=10000;
         /// How firmly the `pyramid` method ties neighbouring pixels together. Raise it for a noisy
         /// camera, lower it for small objects.
-        smoothness: f64 = 1.8, 0.01..=100.0;
+        smoothness: f64 = 2.0, 0.01..=100.0;
         /// The `textbook` method's smoothness, in grey levels.
         alpha: f64 = 10.0, 0.01..=1000.0;
         /// The most pyramid levels. Each doubles the motion that can be followed.
@@ -104,7 +104,6 @@ impl From<FlowPreset> for FlowSettings {
             FlowPreset::Balanced => balanced,
             FlowPreset::Accurate => Self {
                 iterations: 24,
-                smoothness: 2.0,
                 warps: 3,
                 coarse_warps: 6,
                 median: FlowMedian::Warp,

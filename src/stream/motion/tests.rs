@@ -114,3 +114,35 @@ fn a_still_scene_makes_no_contact_within_ten_seconds() {
         assert!(valid > contact.size().area() * 2 / 3 && alarms <= valid / 1000);
     }
 }
+
+#[test]
+fn a_moving_camera_sees_the_rooms_velocity_and_few_hidden_points() {
+    let mut watcher = Watcher::new(scene::Motion::Tour);
+    let (from, seconds) = (1.0, 3.0 * FRAME);
+    let (velocity, _) = watcher.watch(from, from + seconds);
+    let truth = watcher.scene.flow(from, from + seconds);
+    let pairs = velocity.pixels().iter().zip(truth.travel.pixels());
+    let errors =
+        pairs.map(|(&ours, &travel)| Vector3::from(ours) - Vector3::from(travel) / seconds as f32);
+    let error = median(
+        errors
+            .map(|error| error.norm())
+            .filter(|error| !error.is_nan())
+            .collect(),
+    );
+
+    // Depth and flow place an edge only to a pixel, so slivers are judged apart from wider bands.
+    let [all, wide] = [0, 1].map(|margin| {
+        let hidden = Image::from_fn(velocity.size(), |x, y| {
+            let sides = [(0, 0), (margin, 0), (-margin, 0), (0, margin), (0, -margin)];
+            let hidden = !sides
+                .iter()
+                .any(|&side| truth.visible.clamped((x, y), side));
+            hidden.then(|| velocity[(x, y)][2].is_nan())
+        });
+        let hidden = hidden.pixels().iter().flatten();
+        hidden.clone().filter(|&&nan| nan).count() as f32 / hidden.count() as f32
+    });
+    println!("off by {error:.3} m/s; NaN at {all:.3} of hidden pixels, {wide:.3} in wide bands");
+    assert!(error < 0.05 && all > 0.8 && wide > 0.9);
+}
