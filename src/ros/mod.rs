@@ -13,6 +13,7 @@ mod diagnostics;
 mod host;
 mod inputs;
 mod logging;
+mod memory;
 mod names;
 mod outputs;
 mod parameters;

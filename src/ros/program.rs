@@ -14,9 +14,9 @@ use futures::task::LocalSpawnExt;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::arguments::{Arguments, Request, Rule};
-use super::logging;
 use super::names::NodeName;
 use super::parameters::{self, Parameters};
+use super::{logging, memory};
 use crate::params::{ParameterError, Spec, Table};
 use crate::stream::Failure;
 
@@ -104,6 +104,7 @@ fn fail(error: &anyhow::Error, status: u8) -> ExitCode {
 }
 
 fn start(name: &str, arguments: &Arguments) -> Result<Node> {
+    memory::keep_freed_blocks();
     let stop = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, stop.clone())?;

@@ -166,11 +166,12 @@ impl<S: Table + Clone, F: AsyncFn(S) -> Result<()>> Setter<S, F> {
         let changes: Overrides = requested.iter().map(from_ros).collect::<Result<_, _>>()?;
         let old = self.current.borrow().clone();
         let new = old.with(&changes)?;
-        let differs = |name: &str| new.get(name) != old.get(name);
-        if new.specs().iter().any(|spec| differs(&spec.name)) {
+        let is_live = |spec: &Spec| !spec.start_only && changes.contains_key(&spec.name);
+        if new.specs().iter().any(is_live) {
             (self.apply)(new.settings.clone()).await?;
         }
         // A preset changes more than itself.
+        let differs = |name: &str| new.get(name) != old.get(name);
         let changed = messages(&new, |name| changes.contains_key(name) || differs(name));
         self.announce(Vec::new(), changed);
         self.current.replace(new);
