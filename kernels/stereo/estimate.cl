@@ -54,7 +54,8 @@ kernel void estimate(global const short *restrict smooth, global const short *re
     Wide score = widen(own) < 0 ? (Wide)(0) : clamp(128 + (odds >> WEIGHT_BITS), 0, 255);
 
     Lanes blank = when(contrast <= ALL(BLANK_CONTRAST), ALL(1));
-    Lanes mismatched = when(reason == ALL(AMBIGUOUS) || reason == ALL(SPECKLE) || reason == ALL(OCCLUDED), ALL(1));
+    Lanes mismatched = when(reason == ALL(AMBIGUOUS) || reason == ALL(SPECKLE) || reason == ALL(OCCLUDED) ||
+                            (reason == ALL(MEASURED) && contrast == ALL(0)), ALL(1));
     Lanes cause = reason == ALL(MEASURED) ? ALL(LOW_CONFIDENCE) : reason;
     reason = (blank & mismatched) > ALL(0) ? ALL(TEXTURELESS) : reason;
     if ((verdict & 15) != MEASURED) cause = cause == ALL(MASKED) ? cause : ALL(verdict & 15);

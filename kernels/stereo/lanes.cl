@@ -11,6 +11,7 @@ typedef int16 Wide;
 #define LANE_NUMBERS ((Lanes)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 #define widen convert_int16
 #define narrow convert_short16
+#define as_lanes as_short16
 #define any_lane any
 // vload16 and vstore16 do the same, but some compilers take them apart lane by lane.
 typedef short16 __attribute__((aligned(2))) UnalignedLanes;
@@ -24,6 +25,11 @@ INLINE int least_lane(Lanes v) {
     short4 four = min(eight.lo, eight.hi);
     return min(min(four.x, four.y), min(four.z, four.w));
 }
+INLINE int sum_of_lanes(Lanes v) {
+    int8 eight = convert_int8(v.lo) + convert_int8(v.hi);
+    int4 four = eight.lo + eight.hi;
+    return four.x + four.y + four.z + four.w;
+}
 #else
 typedef int Lanes;
 typedef int Wide;
@@ -31,8 +37,10 @@ typedef int Wide;
 #define LANE_NUMBERS 0
 #define widen(value) (value)
 #define narrow(value) (value)
+#define as_lanes as_int
 #define any_lane(condition) (condition)
 #define least_lane(value) (value)
+#define sum_of_lanes(value) (value)
 #define store_local store
 #define load(pointer) ((int)*(pointer))
 #define store(pointer, value) (*(pointer) = (value))
@@ -41,7 +49,7 @@ typedef int Wide;
 
 #define when(condition, value) ((condition) ? (value) : ALL(0))
 
-INLINE Lanes apart(Lanes a, Lanes b) { return max(a - b, b - a); }
+INLINE Lanes apart(Lanes a, Lanes b) { return as_lanes(abs(a - b)); }
 
 // Stores the lanes that lie on the grid, and `outside` in the others.
 INLINE void store_row(global short *plane, Geometry g, int x, int y, Lanes value, int outside) {

@@ -1,8 +1,10 @@
 // An edge-aware median of 5x5 taps, each weighted by its likeness in grey (0..1024).
 //
 // It bisects between the lowest and the highest tap, which on most of a surface are a step apart.
-// Points without an index neither vote nor gain one. A work-item takes LANES grid points.
+// Points without an index neither vote nor gain one, and a sturdy match stands however thin its
+// object is. A work-item takes LANES grid points.
 kernel void median(global const short *restrict indices, global const short *restrict guide,
+                   global const short *restrict kept, global const short *restrict evidence,
                    global short *restrict smooth, int8 geometry, int spacing, int reach) {
     Geometry g = unpack(geometry);
     int x = LANES * get_global_id(0), y = get_global_id(1);
@@ -21,7 +23,9 @@ kernel void median(global const short *restrict indices, global const short *res
         low = min(low, taps[tap]);
         high = max(high, taps[tap]);
     }
-    high = own < ALL(0) ? low : high;
+    Lanes margin = when(load(kept + at(g, x, y)) >= ALL(0), load(evidence + at(g, x, y)) >> 9);
+    low = margin >= ALL(STURDY_MARGIN) ? own : low;
+    high = margin >= ALL(STURDY_MARGIN) || own < ALL(0) ? low : high;
     while (any_lane(low < high)) {
         Lanes pivot = (low + high) >> 1, reached = ALL(0);
         UNROLL for (int tap = 0; tap < 25; tap++) reached += when(taps[tap] <= pivot, weights[tap]);

@@ -31,12 +31,12 @@ INLINE uint lowest_byte(uint word) {
 }
 
 INLINE uint lowest_cell(const uint cells[WORDS]) {
-    uint even = cells[0], odd = cells[1];
-    UNROLL for (int k = 2; k < WORDS; k += 2) {
-        even = lowest(even, cells[k]);
-        odd = lowest(odd, cells[k + 1]);
+    uint least;
+    UNROLL for (int k = 0; k < WORDS; k += 4) {
+        uint of_four = lowest(lowest(cells[k], cells[k + 2]), lowest(cells[k + 1], cells[k + 3]));
+        least = k == 0 ? of_four : lowest(least, of_four);
     }
-    return lowest_byte(lowest(even, odd));
+    return lowest_byte(least);
 }
 
 // A mask for `choose` of word k's cells from `first` up to, but without, `end`.
@@ -76,5 +76,7 @@ INLINE void load_window(uint window[CHUNK], global const uint *first) {
 }
 
 // Each path has a volume of its own, laid out so that its work-items store side by side.
-INLINE int along_row(Geometry g, int x, int row, int chunk) { return (row * g.width + x) * CHUNKS + chunk; }
-INLINE int along_column(Geometry g, int x, int row, int chunk) { return (row * CHUNKS + chunk) * g.width + x; }
+INLINE int along_row(Geometry g, int x, int row, int chunk) { return ((uint)row / SHARE * g.width + x) * CHUNKS + chunk; }
+INLINE int along_column(Geometry g, int x, int row, int chunk) {
+    return (row * CHUNKS + chunk) * shared_lines(g.width) + (uint)x / SHARE;
+}

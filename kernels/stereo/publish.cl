@@ -1,26 +1,24 @@
 // From estimates on the grid to the output images: upright, at full size, gated alike.
 //
 // Floats come from two tables that the host built, so every device gives the same bits. An output
-// that is not wanted is a null pointer. One work-item a pixel.
+// that is not wanted is a null pointer. A work-item takes the STRIDE x STRIDE pixels of a grid point.
 
 static int disparity_of(uint estimate) { return estimate & 0xffff; }
 
 // Between grid points a pixel follows the neighbour most like it in grey, and takes the mean
-// disparity of those that lie on that one's surface. `steps` lead through the estimates.
-static uint estimate_for(global const uint *estimates, global const uchar *grey, int2 size, int2 steps, int x, int y) {
-    if (STRIDE == 1) return estimates[x * steps.x + y * steps.y];
-    uint around[4], chosen = 0;
-    int least = INT_MAX, own = grey[y * size.x + x];
-    UNROLL for (int i = 0; i < 4; i++) {
-        int column = min(x + i % 2, size.x - 1) / 2, row = min(y + i / 2, size.y - 1) / 2;
-        int contrast = abs(grey[2 * (row * size.x + column)] - own);
-        around[i] = estimates[column * steps.x + row * steps.y];
-        chosen = contrast < least ? around[i] : chosen;
+// disparity of those that lie on that one's surface. Bit 0 of `corner` says that the pixel lies to
+// the right of its grid point, and bit 1 below.
+INLINE uint upsampled(const uint around[4], const int greys[4], int grey, int corner) {
+    uint chosen = around[0];
+    int least = abs(greys[0] - grey), sum = 2;
+    UNROLL for (int i = 1; i < 4; i++) {
+        int contrast = abs(greys[i & corner] - grey);
+        chosen = contrast < least ? around[i & corner] : chosen;
         least = min(least, contrast);
     }
-    int sum = 2;
     UNROLL for (int i = 0; i < 4; i++) {
-        sum += disparity_of((int)abs(disparity_of(around[i]) - disparity_of(chosen)) <= SAME_SURFACE ? around[i] : chosen);
+        int other = disparity_of(around[i & corner]);
+        sum += (int)abs(other - disparity_of(chosen)) <= SAME_SURFACE ? other : disparity_of(chosen);
     }
     return (chosen & 0xffff0000u) | sum >> 2;
 }
@@ -36,6 +34,7 @@ static int steadied_in_time(global uint *memory, bool remembered, int disparity,
     return (mean + 8) >> 4;
 }
 
+// `walk` is the offset of the first estimate, then the steps for an upright column and row.
 // `by_disparity` has the disparity, the depth, the depth's change a pixel and the bits of a colour;
 // `by_score` the confidence and the disparity's standard deviation. `gates` are the least score,
 // the least and the greatest disparity, and whether `memories` hold the last frame.
@@ -46,33 +45,46 @@ kernel void publish(global const uint *restrict estimates, global const uchar *r
                     global float *restrict confidence_out, global uchar *restrict status_out,
                     global uchar *restrict measured_out, global uchar *restrict color_out, int2 size, int4 walk,
                     int4 gates, float max_error) {
-    int x = get_global_id(0), y = get_global_id(1), pixel = y * size.x + x;
-    if (x >= size.x || y >= size.y) return;
-    uint estimate = estimate_for(estimates + walk.x, grey, size, walk.yz, x, y);
-    int disparity = disparity_of(estimate), score = estimate >> 16 & 255;
-    if (memories) disparity = steadied_in_time(memories + pixel, gates.w, disparity, grey[pixel]);
+    int column = get_global_id(0), row = get_global_id(1);
+    int last_column = (size.x - 1) / STRIDE, last_row = (size.y - 1) / STRIDE;
+    if (column > last_column || row > last_row) return;
+    uint around[4];
+    int greys[4];
+    UNROLL for (int i = 0; i < STRIDE * STRIDE; i++) {
+        int x = min(column + i % 2, last_column), y = min(row + i / 2, last_row);
+        around[i] = estimates[walk.x + x * walk.y + y * walk.z];
+        greys[i] = grey[STRIDE * (y * size.x + x)];
+    }
 
-    bool hidden = (mask && mask[pixel]) || (outside && outside[pixel]);
-    bool estimated = disparity != NO_DISPARITY && !hidden, confident = estimated && score >= gates.x;
-    float4 values = by_disparity[estimated ? disparity : 0];
-    float2 trust = by_score[score];
-    float error = values.z * trust.y;
+    UNROLL for (int corner = 0; corner < STRIDE * STRIDE; corner++) {
+        int x = STRIDE * column + corner % 2, y = STRIDE * row + corner / 2, pixel = y * size.x + x;
+        if (x >= size.x || y >= size.y) continue;
+        uint estimate = corner == 0 ? around[0] : upsampled(around, greys, grey[pixel], corner);
+        int disparity = disparity_of(estimate), score = estimate >> 16 & 255;
+        if (memories) disparity = steadied_in_time(memories + pixel, gates.w, disparity, grey[pixel]);
 
-    int refusal = MEASURED, reason = estimate >> 24 & 15;
-    if (hidden) refusal = MASKED;
-    else if (!confident) refusal = estimate >> 28;
-    else if (disparity > gates.z) refusal = TOO_NEAR;
-    else if (disparity < gates.y) refusal = TOO_FAR;
-    else if (error > max_error) refusal = LOW_CONFIDENCE;
-    bool valid = refusal == MEASURED;
+        bool hidden = (mask && mask[pixel]) || (outside && outside[pixel]);
+        bool estimated = disparity != NO_DISPARITY && !hidden, confident = estimated && score >= gates.x;
+        float4 values = by_disparity[estimated ? disparity : 0];
+        float2 trust = by_score[score];
+        float error = values.z * trust.y;
 
-    // Only a measurement may claim that the way is clear.
-    float no_depth = refusal == TOO_NEAR ? -INFINITY : refusal == TOO_FAR && confident ? INFINITY : as_float(QUIET_NAN);
-    if (disparity_out) disparity_out[pixel] = valid ? values.x : as_float(QUIET_NAN);
-    if (depth_out) depth_out[pixel] = valid ? values.y : no_depth;
-    if (error_out) error_out[pixel] = valid ? error : as_float(QUIET_NAN);
-    if (confidence_out) confidence_out[pixel] = estimated ? trust.x : 0;
-    if (status_out) status_out[pixel] = !valid ? refusal : reason == MEASURED ? MEASURED : FILLED | reason;
-    if (measured_out) measured_out[pixel] = valid && reason == MEASURED;
-    if (color_out) vstore3(valid ? as_uchar4(values.w).xyz : (uchar3)(0), pixel, color_out);
+        int refusal = MEASURED, reason = estimate >> 24 & 15;
+        if (hidden) refusal = MASKED;
+        else if (!confident) refusal = estimate >> 28;
+        else if (disparity > gates.z) refusal = TOO_NEAR;
+        else if (disparity < gates.y) refusal = TOO_FAR;
+        else if (error > max_error) refusal = LOW_CONFIDENCE;
+        bool valid = refusal == MEASURED;
+
+        // Only a measurement may claim that the way is clear.
+        float no_depth = refusal == TOO_NEAR ? -INFINITY : refusal == TOO_FAR && confident ? INFINITY : as_float(QUIET_NAN);
+        if (disparity_out) disparity_out[pixel] = valid ? values.x : as_float(QUIET_NAN);
+        if (depth_out) depth_out[pixel] = valid ? values.y : no_depth;
+        if (error_out) error_out[pixel] = valid ? error : as_float(QUIET_NAN);
+        if (confidence_out) confidence_out[pixel] = estimated ? trust.x : 0;
+        if (status_out) status_out[pixel] = !valid ? refusal : reason == MEASURED ? MEASURED : FILLED | reason;
+        if (measured_out) measured_out[pixel] = valid && reason == MEASURED;
+        if (color_out) vstore3(valid ? as_uchar4(values.w).xyz : (uchar3)(0), pixel, color_out);
+    }
 }

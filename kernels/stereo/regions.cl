@@ -7,20 +7,21 @@
 #define MAX_RANGE (1 << INDEX_BITS)
 
 // The summed costs of LANES indices from `first` downwards, which is rightwards in the image.
-// `columns` has each sample's right column at index 0.
-INLINE Lanes summed_costs(global const uint *right, Geometry g, local const uint *own, local const int *rows,
-                          local const int *columns, int first) {
+// A sample is its descriptor, its right column at index 0, and that column's place in `right`.
+INLINE Lanes summed_costs(global const uint *right, Geometry g, local const int4 *samples, int first) {
+    right -= first;
     Wide sum = 0;
-    for (int sample = 0; sample < SAMPLES; sample++) {
-        int column = columns[sample] - first;
-        global const int *seen = (global const int *)right + rows[sample] + column;
+    _Pragma("unroll 8") for (int i = 0; i < SAMPLES; i++) {
+        int4 sample = samples[i];
+        int column = sample.y - first;
+        global const int *seen = (global const int *)right + (uint)sample.z;
 #if LANES == 16
-        Wide lane_columns = column + widen(LANE_NUMBERS), differing = *(global const UnalignedWide *)seen ^ (int)own[sample];
+        Wide lane_columns = column + widen(LANE_NUMBERS), differing = *(global const UnalignedWide *)seen ^ sample.x;
         Wide costs = (Wide)(count_word_bits(differing.lo), count_word_bits(differing.hi));
         sum += column >= 0 && column + LANES <= g.image_width ? costs
                : lane_columns >= 0 && lane_columns < g.image_width ? costs : (Wide)(CHANCE_COST);
 #else
-        int cost = popcount(*seen ^ own[sample]);
+        int cost = popcount(*seen ^ sample.x);
         sum += in_view(g, column) ? cost : CHANCE_COST;
 #endif
     }
@@ -29,44 +30,49 @@ INLINE Lanes summed_costs(global const uint *right, Geometry g, local const uint
 
 // A group of any size takes a region, and gives it a byte for each of: how much better it matches
 // nearer than the range; the same for further; its share of holes; how little its matches stand
-// out from their surroundings; and how clearly they repeat at another disparity.
+// out from their surroundings; how nearly it is one smooth ramp; and how clearly
+// they repeat at another disparity.
 kernel void probe_regions(global const uint2 *restrict left, global const uint *restrict right,
-                          global const short *restrict kept, global const short *restrict smooth,
+                          global const short *restrict guide, global const short *restrict kept,
+                          global const short *restrict smooth,
                           global uchar8 *restrict symptoms, int8 geometry) {
-    local uint own[SAMPLES];
-    local int rows[SAMPLES], columns[SAMPLES], matched[SAMPLES];
+    local int4 at_start[SAMPLES], at_match[SAMPLES];
     local short around[2 * MAX_RANGE];
-    local int holes, nearer, further, repeat;
+    local int holes, uneven, repeat, least[2], total[2];  // nearer, further
     Geometry g = unpack(geometry);
     int item = get_local_id(0), items = get_local_size(0);
 
-    if (item == 0) holes = repeat = 0, nearer = further = 32 * SAMPLES;
+    if (item == 0) holes = uneven = repeat = total[0] = total[1] = 0, least[0] = least[1] = 32 * SAMPLES;
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int sample = item; sample < SAMPLES; sample += items) {
         int x = min((int)get_group_id(0) * REGION + sample * 7 % REGION, g.width - 1);
         int y = min((int)get_group_id(1) * REGION + sample * REGION / SAMPLES, g.height - 1);
-        own[sample] = left[at(g, x, y)].x;
-        rows[sample] = right_at(g, 0, y);
-        columns[sample] = seen_at(g, x, 0);
-        matched[sample] = seen_at(g, x, max((int)smooth[at(g, x, y)], 0));
+        int column = seen_at(g, x, 0), index = max((int)smooth[at(g, x, y)], 0);
+        int4 start = (int4)(left[at(g, x, y)].x, column, right_at(g, column, y), 0);
+        at_start[sample] = start;
+        at_match[sample] = start - (int4)(0, index, index, 0);
         if (kept[at(g, x, y)] < 0 && kept[at(g, x, y)] != rejected(MASKED)) atomic_inc(&holes);
+        global const short *greys = guide + at(g, 0, y);
+        if (abs(greys[max(x - 1, 0)] + greys[min(x + 1, g.width - 1)] - 2 * greys[x]) > STRIDE) atomic_inc(&uneven);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
     // around[range + k] is the cost with every sample k columns to the right of its own match.
-    int reach = max(g.range, NEARER_REACH);
-    for (int i = LANES * item; i < 2 * g.range + reach + FURTHER_REACH; i += LANES * items) {
-        int beyond = i - 2 * g.range;
-        int first = beyond < 0 ? g.range - i : beyond < reach ? g.range + reach - 1 - beyond : reach - 1 - beyond;
-        Lanes costs = summed_costs(right, g, own, rows, beyond < 0 ? matched : columns, first);
-        if (beyond < 0) store_local(around + i, costs);
-        else atomic_min(beyond < reach ? &nearer : &further, least_lane(costs));
+    for (int i = LANES * item; i < 2 * g.range; i += LANES * items) {
+        store_local(around + i, summed_costs(right, g, at_match, g.range - i));
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    // A repeat is a shift where the cost has fallen again from its height at half that shift.
     local const short *centre = around + g.range;
-    int best = min(centre[0], min(centre[-1], centre[1])), deepest = 0;
+    int best = min(centre[0], min(centre[-1], centre[1])), reach = max(g.range, NEARER_REACH);
+    for (int i = LANES * item; i < reach + FURTHER_REACH && best > SURE_COST; i += LANES * items) {
+        Lanes costs = summed_costs(right, g, at_start, reach - 1 - i + (i < reach ? g.range : 0));
+        atomic_min(least + (i >= reach), least_lane(costs));
+        atomic_add(total + (i >= reach), sum_of_lanes(costs));
+    }
+
+    // A repeat is a shift where the cost has fallen again from its height at half that shift.
+    int deepest = 0;
     for (int k = item - g.range; k < g.range; k += items) {
         int height = centre[k / 2], fall = height - centre[k];
         if (abs(k) >= 3 && 2 * fall > LEAST_RELIEF) deepest = max(deepest, 256 * fall / max(height - best, LEAST_RELIEF));
@@ -77,8 +83,11 @@ kernel void probe_regions(global const uint2 *restrict left, global const uint *
     if (item > 0) return;
     int surroundings = 0;
     for (int k = -8; k < 8; k++) surroundings += centre[k];
-    int8 found = (int8)(4 * (best - nearer), 4 * (best - further), 8 * holes - 64, 256 - (surroundings - 16 * best) / 6,
-                        4 * (repeat - 176), 0, 0, 0);
+    // The least of many costs is always low. It counts only for as much as it stands out of them.
+    int nearer = min(best, total[0] / reach - CHANCE_DIP) - least[0];
+    int further = min(best, total[1] / FURTHER_REACH - CHANCE_DIP) - least[1];
+    int8 found = (int8)(4 * nearer, 4 * further, 8 * holes - 64, 256 - (surroundings - 16 * best) / 6,
+                        256 - 64 * uneven, repeat, 0, 0);
     symptoms[get_group_id(1) * get_num_groups(0) + get_group_id(0)] = convert_uchar8_sat(found);
 }
 
@@ -97,10 +106,12 @@ kernel void judge_regions(global const uchar8 *restrict symptoms, global int *re
     }
     inner /= 9;
     outer /= 25;
-    int8 own = convert_int8(symptoms[y * regions.x + x]);
-    int8 terms = weights * (int8)(max(inner.s0, inner.s1), inner.s2, inner.s3, own.s4, max(outer.s0, outer.s1), outer.s2, outer.s3, inner.s4);
+    int8 terms = weights * (int8)(max(inner.s0, inner.s1), inner.s23, max(outer.s0, outer.s1), outer.s23, 0, 0);
     int4 halves = terms.lo + terms.hi;
+    // A repeat or a bare ramp matches perfectly, and is right only by luck: they are ruled out.
+    bool repeats = max(inner.s5, (int)symptoms[y * regions.x + x].s5) >= CLEAR_REPEAT, blank = inner.s4 >= CLEAR_BLANK;
     int cause = max(inner.s0, inner.s1) >= CLEAR_SYMPTOM ? (inner.s0 >= inner.s1 ? TOO_NEAR : TOO_FAR)
-                : max(own.s4, inner.s4) >= CLEAR_SYMPTOM ? AMBIGUOUS : MEASURED;
-    verdicts[y * regions.x + x] = (halves.x + halves.y + halves.z + halves.w) * 16 + cause;
+                : blank ? TEXTURELESS : repeats ? AMBIGUOUS : MEASURED;
+    int penalty = (repeats ? REPEAT_PENALTY : 0) + (blank ? BLANK_PENALTY : 0);
+    verdicts[y * regions.x + x] = (halves.x + halves.y + halves.z + halves.w - penalty) * 16 + cause;
 }

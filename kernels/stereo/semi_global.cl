@@ -5,6 +5,11 @@
 // a quarter of the four paths' sum is then the matching cost plus those, 0..92. Matching costs
 // are cheaper to count again than to store.
 //
+// With a SHARE of 2, neighbouring lines split the work and use each other's penalties: the first
+// of two rows has the rightward path and the second the leftward one, and likewise for columns.
+// A row is cut into pieces that do not wait for each other; a path starts LEAD_IN points before
+// its piece.
+//
 // Everything fits 7 bits. Path costs carry a constant ROUNDING and are at most 95, a cell past
 // the range holds BEYOND, and P1 is at most 31.
 
@@ -20,6 +25,11 @@ static int jump_penalty(int4 penalties, int grey, int previous_grey) {
 
 // The cost of a match outside the right image: worse than a good one, better than chance.
 static int unseen_cost(uint trusted) { return (UNSEEN_COST * popcount(trusted) + 16) >> 5; }
+
+static int shared_lines(int lines) { return (lines + SHARE - 1) / SHARE; }
+
+// The line that a forward or a backward path takes, of those that share it.
+static int line_taken(int shared, bool backward, int lines) { return min(SHARE * shared + (backward ? SHARE - 1 : 0), lines - 1); }
 
 // The rows whose penalties fit the volume. A vertical path leaves its costs in a slot of
 // `carries` for the next band: slot 0 going down, and slot `number` going up, which a scouting

@@ -2,7 +2,7 @@
 //
 // A point's cells run from the last index to the first, so that they meet the right image's
 // columns in order. There are CELLS of them, a multiple of 32, and the first SPARE are past the
-// range. The volume holds summed quarter penalties, strip by strip of STRIP columns, so the
+// range. The volume holds summed quarter penalties, strip by strip of STRIP paths, so the
 // vertical paths stream through it and the upward one finds it in the cache.
 
 #define CELLS ((RANGE + 31) / 32 * 32)
@@ -15,8 +15,8 @@ typedef struct {
     int least, grey;
 } Path;
 
-INLINE size_t volume_at(Band band, int x, int row) {
-    return ((size_t)(x / STRIP * band.rows + row) * STRIP + x % STRIP) * CELLS;
+INLINE size_t volume_at(Band band, uint shared, int row) {
+    return ((size_t)(shared / STRIP * band.rows + row) * STRIP + shared % STRIP) * CELLS;
 }
 
 INLINE Bytes padded(Bytes cells, int v, int filler) {
@@ -76,32 +76,33 @@ INLINE void sweep_strip(global const uint2 *restrict left, global const uchar *r
                         global uchar *restrict volume, global uchar *restrict carries, Geometry g, int4 penalties,
                         Band band, bool up) {
     Path paths[STRIP];
-    int first_x = get_global_id(0) * STRIP, columns = min(STRIP, g.width - first_x);
+    int paths_across = shared_lines(g.width), first = get_global_id(0) * STRIP, columns = min(STRIP, paths_across - first);
     int dy = up ? -1 : 1, row = up ? band.rows - 1 : 0;
     int before = slot_before(g, band, up), after = slot_after(g, band, up);
     for (int i = 0; i < columns; i++) {
-        begin(paths + i, grey_of(left[at(g, first_x + i, band.first_row + row - dy)]));
+        begin(paths + i, grey_of(left[at(g, line_taken(first + i, up, g.width), band.first_row + row - dy)]));
         if (before < 0) continue;
         paths[i].least = BEYOND;
         for (int cell = 0; cell < CELLS; cell++) {
-            paths[i].cells[32 + cell] = carries[(before * g.width + first_x + i) * CELLS + cell];
+            paths[i].cells[32 + cell] = carries[(before * paths_across + first + i) * CELLS + cell];
             paths[i].least = min(paths[i].least, (int)paths[i].cells[32 + cell]);
         }
     }
     for (int step = 0; step < band.rows; step++, row += dy) {
         int y = band.first_row + row;
-        global uchar *stored = volume + volume_at(band, first_x, row);
+        global uchar *stored = volume + volume_at(band, first, row);
         for (int i = 0; i < columns; i++, stored += CELLS) {
-            uint2 pixel = left[at(g, first_x + i, y)];
+            int x = line_taken(first + i, up, g.width);
+            uint2 pixel = left[at(g, x, y)];
             Bytes costs[VECTORS], sums[VECTORS] = {EACH(0)};
-            count_costs(costs, pixel, right_bytes, g, first_x + i, y);
+            count_costs(costs, pixel, right_bytes, g, x, y);
             if (up) LOAD(sums, stored);
             advance(paths + i, sums, costs, grey_of(pixel), penalties, dy);
             STORE(stored, sums);
         }
     }
     for (int i = 0; i < columns && after >= 0; i++) {
-        for (int cell = 0; cell < CELLS; cell++) carries[(after * g.width + first_x + i) * CELLS + cell] = paths[i].cells[32 + cell];
+        for (int cell = 0; cell < CELLS; cell++) carries[(after * paths_across + first + i) * CELLS + cell] = paths[i].cells[32 + cell];
     }
 }
 
@@ -135,42 +136,62 @@ INLINE uint cheapest(const Bytes sums[VECTORS], int *margin) {
     return winner(sum, index);
 }
 
+// Adds a point's vertical penalties and its costs to the horizontal ones, and files its winner.
+INLINE void pick_winner(const Bytes horizontal[VECTORS], global const uchar *vertical, const Bytes costs[VECTORS],
+                        global uint *restrict winners, global uint *restrict right_view, Geometry g, int x, int y) {
+    Bytes sums[VECTORS];
+    LOAD(sums, vertical);
+    UNROLL for (int v = 0; v < VECTORS; v++) sums[v] = padded(sums[v] + horizontal[v] + costs[v], v, WORST_SUM);
+    int margin;
+    uint best = cheapest(sums, &margin);
+    int index = index_of(best), column = seen_at(g, x, index);
+    winners[at(g, x, y)] = winner(margin, index);
+    if (in_view(g, column)) {
+        global uint *bid = right_view + at(g, column / STRIDE, y);
+        *bid = max(*bid, winner(WORST_SUM - strength_of(best), index));
+    }
+}
+
 // Both horizontal paths and the winners, as pick_winners gives them. A work-item takes a run of
-// rows, and keeps one row's costs and sums in its share of `scratch`.
+// rows, and keeps one piece's costs and rightward penalties in its part of `scratch`.
 kernel void sweep_rows(global const uint2 *restrict left, global const uchar *restrict right_bytes,
                        global const uchar *restrict volume, global uchar *restrict scratch,
                        global uint *restrict winners, global uint *restrict right_view, int8 geometry,
-                       int4 penalties, int4 rows) {
+                       int4 penalties, int4 rows, int piece) {
     Geometry g = unpack(geometry);
     Band band = unpack_band(rows);
-    int item = get_global_id(0), items = get_global_size(0);
-    scratch += (size_t)item * g.width * 2 * CELLS;
-    for (int row = band.rows * item / items; row < band.rows * (item + 1) / items; row++) {
-        int y = band.first_row + row;
-        Bytes costs[VECTORS], sums[VECTORS];
-        Path path;
-        begin(&path, 0);
-        for (int x = 0; x < g.width; x++) {
-            uint2 pixel = left[at(g, x, y)];
-            count_costs(costs, pixel, right_bytes, g, x, y);
-            LOAD(sums, volume + volume_at(band, x, row));
-            advance(&path, sums, costs, grey_of(pixel), penalties, 0);
-            STORE(scratch + 2 * x * CELLS, costs);
-            STORE(scratch + (2 * x + 1) * CELLS, sums);
-        }
-        begin(&path, 0);
-        for (int x = g.width - 1; x >= 0; x--) {
-            LOAD(costs, scratch + 2 * x * CELLS);
-            LOAD(sums, scratch + (2 * x + 1) * CELLS);
-            advance(&path, sums, costs, grey_of(left[at(g, x, y)]), penalties, 0);
-            UNROLL for (int v = 0; v < VECTORS; v++) sums[v] = padded(sums[v] + costs[v], v, WORST_SUM);
-            int margin;
-            uint best = cheapest(sums, &margin);
-            int index = index_of(best), column = seen_at(g, x, index);
-            winners[at(g, x, y)] = winner(margin, index);
-            if (in_view(g, column)) {
-                global uint *bid = right_view + at(g, column / STRIDE, y);
-                *bid = max(*bid, winner(WORST_SUM - strength_of(best), index));
+    int item = get_global_id(0), items = get_global_size(0), lines = shared_lines(band.rows);
+    scratch += (size_t)item * piece * 2 * CELLS;
+    for (int shared = lines * item / items; shared < lines * (item + 1) / items; shared++) {
+        int top = line_taken(shared, false, band.rows), bottom = line_taken(shared, true, band.rows);
+        for (int first = 0; first < g.width; first += piece) {
+            int end = min(first + piece, g.width), y = band.first_row + top;
+            Path path;
+            begin(&path, 0);
+            for (int x = max(first - LEAD_IN, 0); x < end; x++) {
+                uint2 pixel = left[at(g, x, y)];
+                Bytes costs[VECTORS], sums[VECTORS] = {EACH(0)};
+                count_costs(costs, pixel, right_bytes, g, x, y);
+                advance(&path, sums, costs, grey_of(pixel), penalties, 0);
+                global uchar *kept = scratch + 2 * max(x - first, 0) * CELLS;
+                STORE(kept, costs);
+                STORE(kept + CELLS, sums);
+            }
+            y = band.first_row + bottom;
+            begin(&path, 0);
+            for (int x = min(end + LEAD_IN, g.width) - 1; x >= first; x--) {
+                uint2 pixel = left[at(g, x, y)];
+                global const uchar *kept = scratch + 2 * (min(x, end - 1) - first) * CELLS;
+                Bytes costs[VECTORS], sums[VECTORS];
+                if (SHARE > 1 || x >= end) count_costs(costs, pixel, right_bytes, g, x, y);
+                else LOAD(costs, kept);
+                LOAD(sums, kept + CELLS);
+                advance(&path, sums, costs, grey_of(pixel), penalties, 0);
+                if (x >= end) continue;
+                pick_winner(sums, volume + volume_at(band, (uint)x / SHARE, bottom), costs, winners, right_view, g, x, y);
+                if (SHARE == 1 || top == bottom) continue;
+                LOAD(costs, kept);
+                pick_winner(sums, volume + volume_at(band, (uint)x / SHARE, top), costs, winners, right_view, g, x, y - 1);
             }
         }
     }

@@ -1,9 +1,9 @@
 // All four paths of a band in one launch, for GPUs: half a byte stored for each cell and path.
 //
-// A group walks LINES rows or columns in one direction, with CHUNKS work-items on each. A step has
+// A group walks LINES columns, or one piece of LINES rows, in one direction, with CHUNKS work-items on each. A step has
 // one barrier, across which a chunk tells the others its lowest cost and its two end cells. The
 // next step's descriptors are loaded before that barrier, and along a row all but STRIDE of them
-// are already in registers. Groups come in the order rightward, leftward, downward, upward.
+// are already in registers. Groups come in the order downward, upward, rightward, leftward.
 
 #define NOTES_PITCH (LINES + 4)  // spreads a line's chunks over the memory banks
 #define NOTES ((CHUNKS + 2) * NOTES_PITCH)
@@ -12,57 +12,83 @@ INLINE uint note(const uint path[WORDS]) {
     return lowest_cell(path) << 24 | (path[0] & 0xff) << 8 | path[WORDS - 1] >> 24;
 }
 
-kernel __attribute__((reqd_work_group_size(LINES * CHUNKS, 1, 1)))
-void sweep_paths(global const uint2 *restrict left, global const uint *restrict right,
-                 global Nibbles *rightward, global Nibbles *leftward, global Nibbles *downward, global Nibbles *upward,
-                 global uint *carries, int8 geometry, int4 penalties, int4 rows) {
-    local uint notes[2 * NOTES];
-    Geometry g = unpack(geometry);
-    Band band = unpack_band(rows);
+// Moves the window to `first`, one step on.
+INLINE void slide(uint window[CHUNK], global const uint *first, int dx) {
+    if (dx > 0) {
+        UNROLL for (int j = CHUNK - 1; j >= STRIDE; j--) window[j] = window[j - STRIDE];
+        UNROLL for (int j = 0; j < STRIDE; j++) window[j] = first[-j];
+    } else if (dx < 0) {
+        UNROLL for (int j = 0; j < CHUNK - STRIDE; j++) window[j] = window[j + STRIDE];
+        UNROLL for (int j = CHUNK - STRIDE; j < CHUNK; j++) window[j] = first[-j];
+    } else {
+        load_window(window, first);
+    }
+}
 
-    int row_groups = (band.rows + LINES - 1) / LINES, column_groups = (g.width + LINES - 1) / LINES;
-    int group = get_group_id(0) + (band.scouting ? 2 * row_groups + column_groups : 0);
-    bool vertical = group >= 2 * row_groups;
-    if (vertical) group -= 2 * row_groups;
-    bool backward = group >= (vertical ? column_groups : row_groups);
-    if (backward) group -= vertical ? column_groups : row_groups;
+// Moves a chunk's path costs on by one point, and returns its penalties. `told` are the line's
+// notes, `own` this chunk's, and `p1` the penalties for a step from below and from above.
+INLINE Nibbles advance(uint path[WORDS], const uint costs[WORDS], local const uint *told, local const uint *own,
+                       uint2 p1, bool symmetric, int jump, int chunk) {
+    uint least = told[0];
+    UNROLL for (int other = 1; other < CHUNKS; other++) least = min(least, told[other * NOTES_PITCH]);
+    uint floor = (least >> 24) * ONES, ceiling = floor + jump * ONES;
+    uint below = path[WORDS - 1] << 8 | (own[-NOTES_PITCH] & 0xff);
+    uint last_above = path[0] >> 8 | own[NOTES_PITCH] >> 8 << 24;
 
+    uint penalty[WORDS];
+    UNROLL for (int k = 0; k < WORDS; k++) {
+        uint above = k + 1 < WORDS ? path[k + 1] : last_above;
+        // The symmetric form finds half of its minima already made, by `note`.
+        uint stepped = symmetric ? lowest(below, above) + p1.x : lowest(below + p1.x, above + p1.y);
+        penalty[k] = lowest(stepped, lowest(path[k], ceiling)) - floor + ROUNDING * ONES;
+        below = path[k];
+        path[k] = padded(penalty[k] + costs[k], chunk, BEYOND);
+    }
+    Quarters quarters;
+    UNROLL for (int j = 0; j < WORDS / 2; j++) {
+        quarters.pair[j] = choose(0x0f0f0f0fu, penalty[2 * j] >> 2, penalty[2 * j + 1] << 2);
+    }
+    return quarters.all;
+}
+
+// Walks from `first` to `end`, or back. `dx` is a constant at each call, so that each kind of line
+// gets a loop of its own.
+INLINE void sweep(global const uint2 *restrict left, global const uint *restrict right, global Nibbles *volume,
+                  global uint *carries, local uint *notes, Geometry g, int4 penalties, Band band, int group,
+                  int first, int end, const int dx, int dy) {
     // Neighbouring work-items take what lies side by side in memory.
-    int item = get_local_id(0);
+    const bool vertical = dx == 0;
+    uint item = get_local_id(0);
     int seat = vertical ? item % LINES : item / CHUNKS, chunk = vertical ? item / LINES : item % CHUNKS;
-    int lines = vertical ? g.width : band.rows, steps = vertical ? band.rows : g.width;
-    bool active = group * LINES + seat < lines;
-    int line = min(group * LINES + seat, lines - 1), start = backward ? steps - 1 : 0;
+    int lines = vertical ? g.width : band.rows, shared = group * LINES + seat;
+    bool active = shared < shared_lines(lines), backward = dx + dy < 0;
+    int lead_in = vertical ? 0 : min(backward ? g.width - end : first, LEAD_IN);
+    int line = line_taken(shared, backward, lines), start = backward ? end - 1 + lead_in : first - lead_in;
     int x = vertical ? line : start, row = vertical ? start : line, y = band.first_row + row;
-    int sign = backward ? -1 : 1, dx = vertical ? 0 : sign, dy = vertical ? sign : 0;
-
-    global Nibbles *volume = vertical ? (backward ? upward : downward) + along_column(g, x, row, chunk)
-                                      : (backward ? leftward : rightward) + along_row(g, x, row, chunk);
-    int volume_step = (dy * g.width + dx) * CHUNKS;
-    uint from_below = (dy > 0 ? penalties.y : penalties.x) * ONES;
-    uint from_above = (dy < 0 ? penalties.y : penalties.x) * ONES;
+    uint2 p1 = (uint2)(dy > 0 ? penalties.y : penalties.x, dy < 0 ? penalties.y : penalties.x) * ONES;
 
     uint path[WORDS], window[CHUNK];
-    int slot = vertical ? slot_before(g, band, backward) : -1;
-    UNROLL for (int k = 0; k < WORDS; k++) {
-        path[k] = slot < 0 || !active ? 0 : carries[along_column(g, x, slot, chunk) * WORDS + k];
-    }
-    int previous_grey = grey_of(left[at(g, x - dx, y - dy)]);
-    int column = seen_at(g, x, chunk * CHUNK);
+    int slot = vertical && active ? slot_before(g, band, backward) : -1;
+    UNROLL for (int k = 0; k < WORDS; k++) path[k] = slot < 0 ? 0 : carries[along_column(g, x, slot, chunk) * WORDS + k];
+    int previous_grey = grey_of(left[at(g, x - dx, y - dy)]), column = seen_at(g, x, chunk * CHUNK);
+    volume += vertical ? along_column(g, x, row, chunk) : along_row(g, x, row, chunk);
     left += at(g, x, y);
     right += right_at(g, column, y);
     uint2 pixel = *left;
     load_window(window, right);
 
+    // The notes alternate between two halves. Each has a row of BEYOND above and below.
+    int half_in_use = 0;
+    notes += NOTES_PITCH + seat;
     if (chunk == 0) {
-        UNROLL for (int side = 0; side < 2; side++) {
-            notes[side * NOTES + seat] = notes[side * NOTES + (CHUNKS + 1) * NOTES_PITCH + seat] = BEYOND * ONES;
-        }
+        notes[-NOTES_PITCH] = notes[CHUNKS * NOTES_PITCH] = BEYOND * ONES;
+        notes[NOTES - NOTES_PITCH] = notes[NOTES + CHUNKS * NOTES_PITCH] = BEYOND * ONES;
     }
 
-    for (int step = 0; step < steps; step++) {
-        local uint *told = notes + (step & 1) * NOTES + NOTES_PITCH + seat;
-        told[chunk * NOTES_PITCH] = note(path);
+    for (int step = -lead_in; step < end - first; step++) {
+        local uint *told = notes + half_in_use, *own = told + chunk * NOTES_PITCH;
+        *own = note(path);
+        half_in_use = NOTES - half_in_use;
 
         uint costs[WORDS];
         count_costs(costs, pixel, window, column, g);
@@ -74,40 +100,37 @@ void sweep_paths(global const uint2 *restrict left, global const uint *restrict 
         left += dy * g.pitch + dx;
         right += STRIDE * (dy * g.pitch + dx);
         pixel = *left;
-        if (vertical) {
-            load_window(window, right);
-        } else if (backward) {
-            UNROLL for (int j = 0; j < CHUNK; j++) window[j] = j < CHUNK - STRIDE ? window[j + STRIDE] : right[-j];
-        } else {
-            UNROLL for (int j = CHUNK - 1; j >= 0; j--) window[j] = j >= STRIDE ? window[j - STRIDE] : right[-j];
-        }
+        slide(window, right, dx);
 
         barrier(CLK_LOCAL_MEM_FENCE);
-
-        uint least = told[0];
-        UNROLL for (int other = 1; other < CHUNKS; other++) least = min(least, told[other * NOTES_PITCH]);
-        uint floor = (least >> 24) * ONES, ceiling = floor + jump * ONES;
-        uint below = path[WORDS - 1] << 8 | (told[(chunk - 1) * NOTES_PITCH] & 0xff);
-        uint last_above = path[0] >> 8 | told[(chunk + 1) * NOTES_PITCH] >> 8 << 24;
-
-        uint penalty[WORDS];
-        UNROLL for (int k = 0; k < WORDS; k++) {
-            uint above = k + 1 < WORDS ? path[k + 1] : last_above;
-            uint cheapest = lowest(lowest(below + from_below, above + from_above), lowest(path[k], ceiling));
-            penalty[k] = cheapest - floor + ROUNDING * ONES;
-            below = path[k];
-            path[k] = padded(penalty[k] + costs[k], chunk, BEYOND);
-        }
-
-        Quarters quarters;
-        UNROLL for (int j = 0; j < WORDS / 2; j++) {
-            quarters.pair[j] = choose(0x0f0f0f0fu, penalty[2 * j] >> 2, penalty[2 * j + 1] << 2);
-        }
-        if (active) volume[step * volume_step] = quarters.all;
+        Nibbles quarters = advance(path, costs, told, own, p1, !vertical, jump, chunk);
+        if (active && step >= 0) *volume = quarters;
+        volume += (dy * shared_lines(g.width) + dx) * CHUNKS;
     }
 
     slot = vertical && active ? slot_after(g, band, backward) : -1;
     if (slot >= 0) {
         UNROLL for (int k = 0; k < WORDS; k++) carries[along_column(g, x, slot, chunk) * WORDS + k] = path[k];
+    }
+}
+
+kernel __attribute__((reqd_work_group_size(LINES * CHUNKS, 1, 1)))
+void sweep_paths(global const uint2 *restrict left, global const uint *restrict right,
+                 global Nibbles *rightward, global Nibbles *leftward, global Nibbles *downward, global Nibbles *upward,
+                 global uint *carries, int8 geometry, int4 penalties, int4 rows, int piece) {
+    local uint notes[2 * NOTES];
+    Geometry g = unpack(geometry);
+    Band band = unpack_band(rows);
+    int column_groups = (shared_lines(g.width) + LINES - 1) / LINES, pieces = (g.width + piece - 1) / piece;
+    int row_groups = (shared_lines(band.rows) + LINES - 1) / LINES;
+    int group = get_group_id(0) + (band.scouting ? column_groups : 0), horizontal = group - 2 * column_groups;
+    int first = horizontal / row_groups % pieces * piece, end = min(first + piece, g.width);
+    if (horizontal < 0) {
+        bool up = group >= column_groups;
+        sweep(left, right, up ? upward : downward, carries, notes, g, penalties, band, group % column_groups, 0, band.rows, 0, up ? -1 : 1);
+    } else if (horizontal < row_groups * pieces) {
+        sweep(left, right, rightward, carries, notes, g, penalties, band, horizontal % row_groups, first, end, 1, 0);
+    } else {
+        sweep(left, right, leftward, carries, notes, g, penalties, band, horizontal % row_groups, first, end, -1, 0);
     }
 }

@@ -12,41 +12,50 @@ pub(super) struct Model {
     /// For the like taps' margin, their share in conflict, all taps' margin, their likeness, their
     /// roughness, the point's own margin, its being outside the right view; and the bias.
     pub(super) local: [i32; 8],
-    /// For the 3x3 regions' match outside the range, holes and weakness, and the region's own
-    /// repeat; then the same for the 5x5 regions, and the 3x3 regions' repeat.
-    pub(super) regional: [i32; 8],
+    /// For the 3x3 regions' match outside the range, holes and weakness; then the same for the 5x5.
+    pub(super) regional: [i32; 6],
 }
 
 impl Model {
     pub(super) fn of(method: Method) -> Self {
         let (local, regional) = match method {
             Method::SemiGlobal(Preset::Fast) => (
-                [594, -146, -300, 0, 0, 200, 60, 30000],
-                [0, 0, 0, 0, -400, -200, -200, 0],
+                [790, -113, -388, 31, -71, 237, 138, 22247],
+                [-27, 108, -1, -659, -585, 6],
             ),
             Method::SemiGlobal(Preset::Balanced) => (
-                [594, -146, -300, 0, 0, 200, 60, 30000],
-                [0, 0, 0, 0, -400, -200, -200, 0],
+                [605, -131, -385, 41, -80, 134, 139, 27922],
+                [-56, 355, -38, -350, -962, 157],
             ),
             Method::SemiGlobal(Preset::Accurate) => (
-                [594, -146, -300, 0, 0, 200, 60, 30000],
-                [0, 0, 0, 0, -400, -200, -200, 0],
+                [702, -74, -330, 43, -73, 147, 203, 13570],
+                [-108, 381, 14, -194, -898, 6],
             ),
             Method::Zncc { .. } => (
-                [594, -146, -300, 0, 0, 200, 60, 30000],
-                [0, 0, 0, 0, -400, -200, -200, 0],
+                [292, -271, -98, 234, -73, -98, 156, 11300],
+                [-168, 181, -76, -239, -762, 146],
             ),
         };
         Self { local, regional }
     }
 }
 
-/// The chance that a disparity of this score is within 2 px.
-pub(super) fn chance(score: u8) -> f32 {
-    (1.0 / (1.0 + ((127.5 - f64::from(score)) / 16.0).exp())) as f32
+fn logistic(log_odds: f64) -> f64 {
+    1.0 / (1.0 + (-log_odds).exp())
 }
 
-/// The standard deviation of a disparity of this score, in pixels.
+fn log_odds(score: u8) -> f64 {
+    (f64::from(score) - 127.5) / 16.0
+}
+
+/// The chance that a disparity of this score is within 2 px, in an ordinary scene. The fit also
+/// learns from pairs that have no right answer, which makes its low odds too gloomy for one.
+pub(super) fn chance(score: u8) -> f32 {
+    logistic(0.8 * log_odds(score) + 0.55) as f32
+}
+
+/// The standard deviation of a disparity of this score, in pixels: the subpixel noise, and what a
+/// chance of a gross error adds.
 pub(super) fn deviation(score: u8) -> f32 {
-    0.1 + 3.0 * (1.0 - chance(score)).sqrt()
+    (0.09 + 3.9 * logistic(-log_odds(score)).sqrt()) as f32
 }

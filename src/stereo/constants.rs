@@ -26,12 +26,14 @@ shared! {
     NO_GREY = 1024;
     CENSUS_BITS = 20;
     /// A census neighbour whose grey differs by more is left out of the cost.
-    TRUSTED_CONTRAST = 24;
+    TRUSTED_CONTRAST = 32;
     /// The cost of a match outside the right image, with every bit trusted.
     UNSEEN_COST = 9;
     /// P2 falls by `P2_SLOPE` a grey level, once that is more than `P2_PLATEAU`.
     P2_PLATEAU = 12;
     P2_SLOPE = 3;
+    /// How many points before its piece of a row a path starts.
+    LEAD_IN = 32;
     /// A correlation of 1.
     ZNCC_ONE = 1 << 14;
     /// A window of a lower variance, in the units of its moments, correlates with nothing.
@@ -39,13 +41,15 @@ shared! {
     MAX_MARGIN = 40;
     /// The largest subpixel shift of one match, in sixteenths.
     MAX_SHIFT = 12;
-    MAX_SLOPE = 8;
+    MAX_SLOPE = 4;
     /// A slant is measured over two lengths of `SLANT_BASE`, starting this far inside the surface.
     SLANT_INSET = 4;
     SLANT_BASE = 8;
     /// Where the fill's vote is cut, in percent from the furthest candidate.
     OCCLUDED_QUANTILE = 28;
     OPEN_QUANTILE = 60;
+    /// The median does not overrule a match of this margin.
+    STURDY_MARGIN = 14;
     /// The side of a region, in grid points.
     REGION = 16;
     SAMPLES = 32;
@@ -55,9 +59,20 @@ shared! {
     NEARER_REACH = 128;
     FURTHER_REACH = 32;
     /// The least rise in a region's summed cost that counts as a pattern.
-    LEAST_RELIEF = 96;
+    LEAST_RELIEF = 224;
     /// A symptom of this strength, of 255, names the cause of a low score.
     CLEAR_SYMPTOM = 64;
+    /// A cost that falls again by this much of its rise, of 256, is a repeat.
+    CLEAR_REPEAT = 240;
+    /// Regions this smooth, of 255, have less than sensor noise on them.
+    CLEAR_BLANK = 216;
+    /// What a repeat and a blank take from the log-odds, in the weights' units.
+    REPEAT_PENALTY = (7 * 16) << WEIGHT_BITS;
+    BLANK_PENALTY = (16 * 16) << WEIGHT_BITS;
+    /// A region that matches this well is not probed outside the range.
+    SURE_COST = 128;
+    /// How far chance alone takes the least of a probe's summed costs below their mean.
+    CHANCE_DIP = 100;
     /// Neighbours within this many pixels of disparity agree.
     AGREEMENT = 2;
     /// Matches within this many sixteenths are averaged.

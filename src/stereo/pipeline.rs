@@ -8,7 +8,7 @@ use crate::camera::{Rig, StereoCalibration};
 use crate::cloud::{CloudInput, CloudOutputs, Projector, Rays};
 use crate::gpu::{Device, DeviceError, Plane};
 use crate::params::Table;
-use crate::prepare::{self, Preparer};
+use crate::prepare::{self, CalibrationDoubt, Preparer};
 
 /// The stereo pipeline. It keeps its programs and buffers from frame to frame.
 pub struct Stereo {
@@ -196,6 +196,12 @@ impl Stereo {
             range,
             ..
         } = engine.shape;
+        let health = self.preparer.health(self.settings.min_disparity.into());
+        // A pair that is swapped or unrectified misleads every region, and has its own diagnosis.
+        let is_pair = (health.doubts.iter())
+            .all(|doubt| matches!(doubt, CalibrationDoubt::Misaligned { .. }));
+        let verdicts = if is_pair { &maps.verdicts[..] } else { &[] };
+        let doubts = Doubt::from_verdicts(verdicts, &self.settings);
         let counted = maps
             .status
             .as_ref()
@@ -219,8 +225,8 @@ impl Stereo {
             left_rect: rectified.left,
             right_rect: rectified.right,
             left_rect_color: rectified.color,
-            doubts: Doubt::from_verdicts(&maps.verdicts, &self.settings),
-            health: self.preparer.health(self.settings.min_disparity.into()),
+            doubts,
+            health,
             timings,
         })
     }

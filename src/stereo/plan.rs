@@ -102,6 +102,25 @@ impl Shape {
         self.method == Method::SemiGlobal(Preset::Accurate)
     }
 
+    /// How many neighbouring lines share one pair of paths.
+    pub(super) fn share(&self) -> usize {
+        if self.method == Method::SemiGlobal(Preset::Balanced) {
+            2
+        } else {
+            1
+        }
+    }
+
+    /// The length of the pieces that rows are cut into. A path's steps cannot overlap, so on a
+    /// large GPU the longest path sets the time.
+    pub(super) fn piece(&self) -> usize {
+        let width = self.grid().width;
+        match self.method {
+            Method::SemiGlobal(Preset::Accurate) => width,
+            _ => width.div_ceil(width.div_ceil(448 / self.stride())),
+        }
+    }
+
     /// The highest matching cost. A cap limits the harm of occlusions, and takes time.
     pub(super) fn cost_cap(&self) -> i32 {
         if self.matches_both_views() { 14 } else { 32 }
@@ -116,7 +135,7 @@ impl Shape {
     }
 }
 
-fn shrunk(size: Size, factor: usize) -> Size {
+pub(super) fn shrunk(size: Size, factor: usize) -> Size {
     Size::new(size.width.div_ceil(factor), size.height.div_ceil(factor))
 }
 

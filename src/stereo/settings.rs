@@ -66,7 +66,7 @@ parameters! {
         /// How many edge-aware medians smooth the map.
         median_passes: usize = 1, 0..=2;
         /// Drops pixels whose chance of being within 2 px is lower; 0 gives a dense map.
-        min_confidence: f64 = 0.74, 0.0..=1.0;
+        min_confidence: f64 = 0.78, 0.0..=1.0;
         /// Drops pixels that are nearer, in metres.
         min_depth: f64 = 0.0, 0.0..=10000.0;
         /// Drops pixels that are further, in metres; 0 sets no limit.

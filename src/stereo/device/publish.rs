@@ -8,6 +8,7 @@ use crate::gpu::{Buffer, DeviceError, Gpu, HostBuffer, Kernel, Plane};
 use crate::image::{Image, Rgb, Size};
 use crate::stereo::Outputs;
 use crate::stereo::engine::{Demand, Maps};
+use crate::stereo::plan::shrunk;
 use crate::stereo::readout::{Reading, Readout};
 
 pub(super) struct Publisher {
@@ -126,7 +127,9 @@ impl Publisher {
                 .as_ref()
                 .map_or(0, |memories| 2 * memories.bytes());
         self.publish.launch(
-            self.publish.per_pixel(self.size).moving(traffic),
+            self.publish
+                .per_pixel(shrunk(self.size, p.shape.stride()))
+                .moving(traffic),
             &[
                 &p.estimates,
                 grey,

@@ -213,12 +213,14 @@ impl Refiner {
 
     pub(super) fn smooth(&self, p: &Planes, tuning: &Tuning) -> Result<(), DeviceError> {
         for (pass, maps) in tuning.medians.iter().zip(p.dense.windows(2)) {
-            let grid = by_lanes(&self.median, p).moving(p.each_point(6));
+            let grid = by_lanes(&self.median, p).moving(p.each_point(10));
             self.median.launch(
                 grid,
                 &[
                     &maps[0],
                     &p.guide,
+                    &p.kept,
+                    &p.evidence,
                     &maps[1],
                     &p.geometry,
                     &pass.spacing,
@@ -237,23 +239,26 @@ impl Refiner {
             self.probe_regions.max_group().min(128)
         };
         let traffic =
-            regions.area() * (12 * SAMPLES as usize + 8) + p.each_point(4 * p.shape.stride());
+            regions.area() * (16 * SAMPLES as usize + 8) + p.each_point(4 * p.shape.stride());
         self.probe_regions.launch(
             Grid::of_groups([regions.width, regions.height], [group, 1]).moving(traffic),
             &[
                 &p.left,
                 &p.right,
+                &p.guide,
                 &p.kept,
                 &p.dense[tuning.medians.len()],
                 &p.symptoms,
                 &p.geometry,
             ],
         )?;
+        let mut weights = [0; 8];
+        weights[..6].copy_from_slice(&tuning.model.regional);
         self.judge_regions.launch(
             self.judge_regions
                 .cover([regions.width, regions.height], [16, 2])
                 .moving(12 * regions.area()),
-            &[&p.symptoms, &p.verdicts, &regions, &tuning.model.regional],
+            &[&p.symptoms, &p.verdicts, &regions, &weights],
         )
     }
 

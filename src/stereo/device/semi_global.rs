@@ -2,6 +2,7 @@
 
 use super::planes::Planes;
 use crate::gpu::{Buffer, Defines, DeviceError, Gpu, Grid, Kernel, Profile, source};
+use crate::stereo::constants::LEAD_IN;
 use crate::stereo::plan::Tuning;
 
 /// Columns that a CPU's work-item sweeps together.
@@ -42,16 +43,20 @@ struct Grouped {
 impl SemiGlobal {
     pub(super) fn new(gpu: &Gpu, planes: &Planes) -> Result<Self, DeviceError> {
         let (grid, range) = (planes.shape.grid(), planes.shape.range);
+        let share = planes.shape.share();
         let defines = planes
             .defines()
             .with("RANGE", range)
+            .with("SHARE", share)
             .with("COST_CAP", planes.shape.cost_cap());
         let budget = LARGEST_VOLUME.min(gpu.info().memory / 4);
         // Bands of equal height, each of which fits `buffers` buffers of `row_bytes` a row.
         let band_rows = |row_bytes: usize, buffers: usize| {
-            let fitting = (budget / buffers).min(gpu.info().max_allocation) / row_bytes;
-            grid.height.div_ceil(grid.height.div_ceil(fitting.max(1)))
+            let lines = grid.height.div_ceil(share);
+            let fitting = (budget / buffers).min(gpu.info().max_allocation) / (share * row_bytes);
+            share * lines.div_ceil(lines.div_ceil(fitting.max(1)))
         };
+        let columns = grid.width.div_ceil(share);
 
         let (variant, cells, band_rows) = if gpu.profile() == Profile::Cpu {
             let source = source!(
@@ -62,9 +67,9 @@ impl SemiGlobal {
             );
             let program = gpu.program(source, &defines.with("STRIP", STRIP))?;
             let cells = range.next_multiple_of(32);
-            let row_bytes = grid.width.next_multiple_of(STRIP) * cells;
+            let row_bytes = columns.next_multiple_of(STRIP) * cells;
             let rows = band_rows(row_bytes, 1);
-            let scratch_bytes = 2 * grid.width * cells;
+            let scratch_bytes = 2 * planes.shape.piece() * cells;
             let workers = (4 * gpu.info().compute_units)
                 .min(gpu.info().max_allocation / scratch_bytes)
                 .clamp(1, rows);
@@ -78,7 +83,7 @@ impl SemiGlobal {
         } else {
             let (chunk, sweep_paths, pick_winners) = gpu_kernels(gpu, planes, &defines)?;
             let cells = range.next_multiple_of(chunk);
-            let row_bytes = grid.width * cells / 2;
+            let row_bytes = columns * cells / 2;
             let rows = band_rows(row_bytes, 4);
             let volume = || gpu.buffer(rows * row_bytes);
             let volumes = [volume()?, volume()?, volume()?, volume()?];
@@ -94,7 +99,7 @@ impl SemiGlobal {
         };
         let bands = grid.height.div_ceil(band_rows);
         let carries = gpu.buffer(if bands > 1 {
-            bands * grid.width * cells
+            bands * columns * cells
         } else {
             0
         })?;
@@ -132,24 +137,37 @@ impl SemiGlobal {
         let (width, first_row) = (p.shape.grid().width, number * self.band_rows);
         let rows = self.band_rows.min(p.shape.grid().height - first_row);
         let band = [first_row, rows, number, winners.is_none().into()].map(|value| value as i32);
-        // Bytes for the band's points: so many half bytes a cell, readings of the descriptors, and more.
-        let traffic = |nibbles: usize, readings: usize, more: usize| {
-            width * rows * (nibbles * self.cells / 2 + readings * p.descriptor_bytes() + more)
-        };
+        let (share, piece) = (p.shape.share(), p.shape.piece());
+        let (columns, pieces) = (width.div_ceil(share), width.div_ceil(piece));
+        let (points, descriptors) = (width * rows, p.descriptor_bytes());
+        // The points that one path visits.
+        let (vertical, horizontal) = (
+            columns * rows,
+            rows.div_ceil(share) * (width + (pieces - 1) * LEAD_IN as usize),
+        );
+        let piece = piece as i32;
         match &self.variant {
             Variant::Gpu {
                 sweep_paths: sweep,
                 pick_winners: pick,
                 volumes: [a, b, c, d],
             } => {
-                let [row_groups, column_groups] =
-                    [rows, width].map(|lines| lines.div_ceil(sweep.lines));
-                let (groups, paths) = match winners {
-                    Some(_) => (2 * (row_groups + column_groups), 4),
-                    None => (column_groups, 1),
+                let column_groups = columns.div_ceil(sweep.lines);
+                let row_groups = pieces * rows.div_ceil(share).div_ceil(sweep.lines);
+                let (groups, paths, visits) = match winners {
+                    Some(_) => (
+                        2 * (column_groups + row_groups),
+                        4,
+                        2 * (vertical + horizontal),
+                    ),
+                    None => (column_groups, 1, vertical),
                 };
+                let stored = paths * vertical * self.cells / 2;
+                // A vertical path also reads the right descriptors of the columns that it skips.
+                let traffic =
+                    stored + visits * descriptors + paths.min(2) * vertical * 4 * (share - 1);
                 sweep.kernel.launch(
-                    Grid::of_groups([groups, 1], [sweep.group, 1]).moving(traffic(paths, paths, 0)),
+                    Grid::of_groups([groups, 1], [sweep.group, 1]).moving(traffic),
                     &[
                         &p.left,
                         &p.right,
@@ -161,14 +179,17 @@ impl SemiGlobal {
                         &p.geometry,
                         &penalties,
                         &band,
+                        &piece,
                     ],
                 )?;
                 let Some(winners) = winners else {
                     return Ok(());
                 };
+                // Rows that share a path are different groups, and each loads it.
+                let traffic = (vertical + points) * self.cells + points * (descriptors + 12);
                 pick.kernel.launch(
                     Grid::of_groups([width.div_ceil(pick.lines), rows], [pick.group, 1])
-                        .moving(traffic(4, 1, 12)),
+                        .moving(traffic),
                     &[
                         &p.left,
                         &p.right,
@@ -189,13 +210,9 @@ impl SemiGlobal {
                 volume,
                 scratch,
             } => {
-                let moved = if winners.is_some() {
-                    traffic(6, 2, 0)
-                } else {
-                    traffic(4, 1, 0)
-                };
+                let traffic = vertical * (3 * self.cells + 2 * descriptors);
                 sweep_columns.launch(
-                    Grid::of_groups([width.div_ceil(STRIP), 1], [1, 1]).moving(moved),
+                    Grid::of_groups([columns.div_ceil(STRIP), 1], [1, 1]).moving(traffic),
                     &[
                         &p.left,
                         &p.right_bytes,
@@ -209,9 +226,15 @@ impl SemiGlobal {
                 let Some(winners) = winners else {
                     return Ok(());
                 };
+                let traffic = (vertical + 4 * horizontal) * self.cells
+                    + 2 * horizontal * descriptors
+                    + 12 * points;
                 sweep_rows.launch(
-                    Grid::of_groups([scratch.len() / (2 * width * self.cells), 1], [1, 1])
-                        .moving(traffic(10, 1, 20)),
+                    Grid::of_groups(
+                        [scratch.len() / (2 * piece as usize * self.cells), 1],
+                        [1, 1],
+                    )
+                    .moving(traffic),
                     &[
                         &p.left,
                         &p.right_bytes,
@@ -222,6 +245,7 @@ impl SemiGlobal {
                         &p.geometry,
                         &penalties,
                         &band,
+                        &piece,
                     ],
                 )
             }
@@ -239,16 +263,18 @@ fn gpu_kernels(
     defines: &Defines,
 ) -> Result<(usize, Grouped, Grouped), DeviceError> {
     let range = planes.shape.range;
-    let knob =
-        |name: &str, value: usize| std::env::var(name).map_or(value, |text| text.parse().unwrap());
-    let mut chunk = knob(
-        "CHUNK",
-        if gpu.profile() == Profile::Discrete && range <= 128 || range < 64 {
-            16
-        } else {
-            32
-        },
-    );
+    let discrete = gpu.profile() == Profile::Discrete;
+    let mut chunk = if range < 64 || (discrete && range <= 128) {
+        16
+    } else {
+        32
+    };
+    // Small groups wait less at their barrier, and spread more evenly over many compute units.
+    let sweep_lines = if discrete {
+        8 / planes.shape.share()
+    } else {
+        16
+    };
     loop {
         let chunks = range.div_ceil(chunk);
         let build = |source, name, most_lines: usize| {
@@ -276,7 +302,7 @@ fn gpu_kernels(
                     "stereo/sweep_paths.cl"
                 ),
                 "sweep_paths",
-                knob("SWEEP", 32),
+                sweep_lines,
             )?;
             let pick = build(
                 source!(
@@ -286,7 +312,7 @@ fn gpu_kernels(
                     "stereo/pick_winners.cl"
                 ),
                 "pick_winners",
-                knob("PICK", 32),
+                32,
             )?;
             if [&sweep, &pick]
                 .iter()

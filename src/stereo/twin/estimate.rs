@@ -31,14 +31,19 @@ pub(super) fn estimate(
 
         let contrast = taps(shape.grid(), (x, y), shape.spacing())
             .map(|tap| i32::from((steps.guide[tap] - steps.guide[(x, y)]).abs()));
-        let blank = contrast.sum::<i32>() <= BLANK_CONTRAST;
+        let contrast: i32 = contrast.sum();
+        let blank = contrast <= BLANK_CONTRAST;
         let reason = reason(steps, (x, y));
         let cause = match (reason, status(verdict & 15)) {
             (Masked, _) => Masked,
             (Measured, Measured) => LowConfidence,
             (cause, Measured) | (_, cause) => cause,
         };
-        let reason = if blank && matches!(reason, Ambiguous | Speckle | Occluded) {
+        let reason = if blank
+            && matches!(
+                (reason, contrast),
+                (Ambiguous | Speckle | Occluded, _) | (Measured, 0)
+            ) {
             Textureless
         } else {
             reason

@@ -94,7 +94,7 @@ impl Twin {
         let guide = descriptors.left.map(|point| i16::from(point.grey));
         let (filled, reasons) = fill::fill(shape, tuning, &kept, &guide, &views);
         let smooth = tuning.medians.iter().fold(filled.clone(), |map, pass| {
-            windows::median(&map, &guide, pass)
+            windows::median(&map, &guide, &kept, &evidence, pass)
         });
         let symptoms = regions::probe(shape, &descriptors, &kept, &smooth);
         let verdicts = regions::judge(&symptoms, &tuning.model);

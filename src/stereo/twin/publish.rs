@@ -87,7 +87,7 @@ fn upsampled(shape: &Shape, estimates: &Image<u32>, grey: &Image<u8>, x: usize, 
             own
         }
     });
-    chosen & 0xffff_0000 | (disparities.iter().sum::<i32>() as u32 + 2) / 4
+    (chosen & 0xffff_0000) | ((disparities.iter().sum::<i32>() as u32 + 2) / 4)
 }
 
 fn gated(readout: &Readout, estimate: u32, disparity: i32, hidden: bool) -> Pixel {

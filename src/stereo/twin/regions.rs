@@ -5,7 +5,8 @@ use crate::image::Image;
 use crate::stereo::PixelStatus;
 use crate::stereo::confidence::Model;
 use crate::stereo::constants::{
-    CHANCE_COST, CLEAR_SYMPTOM, FURTHER_REACH, LEAST_RELIEF, NEARER_REACH, REGION, SAMPLES,
+    BLANK_PENALTY, CHANCE_COST, CHANCE_DIP, CLEAR_BLANK, CLEAR_REPEAT, CLEAR_SYMPTOM,
+    FURTHER_REACH, LEAST_RELIEF, NEARER_REACH, REGION, REPEAT_PENALTY, SAMPLES, SURE_COST,
 };
 use crate::stereo::plan::Shape;
 
@@ -41,10 +42,23 @@ pub(super) fn probe(
         };
 
         let best = shifted(-1).min(shifted(0)).min(shifted(1));
-        let nearer = (range..range + range.max(NEARER_REACH))
-            .map(at_index)
-            .fold(i32::MAX, i32::min);
-        let further = (-FURTHER_REACH..0).map(at_index).fold(i32::MAX, i32::min);
+        let gain = |indices: std::ops::Range<i32>| {
+            if best <= SURE_COST {
+                return 0;
+            }
+            let costs: Vec<_> = indices.map(at_index).collect();
+            let mean = costs.iter().sum::<i32>() / costs.len() as i32;
+            best.min(mean - CHANCE_DIP) - costs.into_iter().fold(i32::MAX, i32::min)
+        };
+        let (nearer, further) = (
+            gain(range..range + range.max(NEARER_REACH)),
+            gain(-FURTHER_REACH..0),
+        );
+        let grey = |point, dx| i32::from(descriptors.left.clamped(point, (dx, 0)).grey);
+        let is_uneven = |&&point: &&(usize, usize)| {
+            (grey(point, -1) + grey(point, 1) - 2 * grey(point, 0)).abs() > shape.stride() as i32
+        };
+        let uneven = samples.iter().filter(is_uneven).count() as i32;
         let holes = samples
             .iter()
             .filter(|&&point| kept[point] < 0 && kept[point] != rejected(PixelStatus::Masked))
@@ -57,12 +71,12 @@ pub(super) fn probe(
             .map(|(height, cost)| 256 * (height - cost) / (height - best).max(LEAST_RELIEF))
             .fold(0, i32::max);
         let found = [
-            4 * (best - nearer),
-            4 * (best - further),
+            4 * nearer,
+            4 * further,
             8 * holes as i32 - 64,
             256 - (surroundings - 16 * best) / 6,
-            4 * (repeat - 176),
-            0,
+            256 - 64 * uneven,
+            repeat,
             0,
             0,
         ];
@@ -81,32 +95,32 @@ fn mean(symptoms: &Image<[u8; 8]>, region: (usize, usize), radius: isize) -> [i3
 }
 
 /// What [`Model::regional`] weighs.
-pub(in crate::stereo) fn features(symptoms: &Image<[u8; 8]>, region: (usize, usize)) -> [i32; 8] {
-    let [own, inner, outer] = [0, 1, 2].map(|radius| mean(symptoms, region, radius));
+pub(in crate::stereo) fn features(symptoms: &Image<[u8; 8]>, region: (usize, usize)) -> [i32; 6] {
+    let [inner, outer] = [1, 2].map(|radius| mean(symptoms, region, radius));
     [
         inner[0].max(inner[1]),
         inner[2],
         inner[3],
-        own[4],
         outer[0].max(outer[1]),
         outer[2],
         outer[3],
-        inner[4],
     ]
 }
 
 pub(super) fn judge(symptoms: &Image<[u8; 8]>, model: &Model) -> Image<i32> {
     Image::from_fn(symptoms.size(), |x, y| {
-        let [nearer, further, _, _, repeat, ..] = mean(symptoms, (x, y), 1);
+        let [nearer, further, _, _, blank, repeat, ..] = mean(symptoms, (x, y), 1);
+        let repeats = repeat.max(symptoms[(x, y)][5].into()) >= CLEAR_REPEAT;
         let cause = match nearer.max(further) >= CLEAR_SYMPTOM {
             true if nearer >= further => PixelStatus::TooNear,
             true => PixelStatus::TooFar,
-            false if repeat.max(symptoms[(x, y)][4].into()) >= CLEAR_SYMPTOM => {
-                PixelStatus::Ambiguous
-            }
+            false if blank >= CLEAR_BLANK => PixelStatus::Textureless,
+            false if repeats => PixelStatus::Ambiguous,
             false => PixelStatus::Measured,
         };
+        let penalty =
+            REPEAT_PENALTY * i32::from(repeats) + BLANK_PENALTY * i32::from(blank >= CLEAR_BLANK);
         let terms = features(symptoms, (x, y)).into_iter().zip(model.regional);
-        16 * terms.map(|(feature, weight)| feature * weight).sum::<i32>() + cause as i32
+        16 * (terms.map(|(feature, weight)| feature * weight).sum::<i32>() - penalty) + cause as i32
     })
 }

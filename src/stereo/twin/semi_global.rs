@@ -2,10 +2,12 @@
 
 use super::{Descriptors, Views, winner};
 use crate::image::Image;
-use crate::stereo::constants::{P2_PLATEAU, P2_SLOPE, UNSEEN_COST};
+use crate::stereo::constants::{LEAD_IN, P2_PLATEAU, P2_SLOPE, UNSEEN_COST};
 use crate::stereo::plan::{Shape, Tuning};
 
 const WORST_SUM: i32 = 127;
+
+type Point = (usize, usize);
 
 pub(super) fn pick_winners(shape: &Shape, tuning: &Tuning, descriptors: &Descriptors) -> Views {
     let (grid, range) = (shape.grid(), shape.range);
@@ -18,8 +20,11 @@ pub(super) fn pick_winners(shape: &Shape, tuning: &Tuning, descriptors: &Descrip
 
     // A quarter of the sum of the four paths' costs.
     let mut sums = costs.clone();
-    let mut follow = |line: &mut dyn Iterator<Item = (usize, usize)>, rising: i32, falling: i32| {
-        let (mut path, mut previous_grey) = (vec![0; range], 0);
+    // Adds one path's quarter penalties to the points that `served` names for each of its own.
+    let mut follow = |line: &mut dyn Iterator<Item = Point>,
+                      [rising, falling]: [i32; 2],
+                      served: &dyn Fn(Point) -> Vec<Point>| {
+        let (mut path, mut penalties, mut previous_grey) = (vec![0; range], vec![0; range], 0);
         for point in line {
             let grey = descriptors.left[point].grey;
             let edge = i32::from(grey.abs_diff(previous_grey));
@@ -27,37 +32,58 @@ pub(super) fn pick_winners(shape: &Shape, tuning: &Tuning, descriptors: &Descrip
                 .min(tuning.p2)
                 .max(tuning.p1);
             let least = *path.iter().min().expect("the range is not empty");
-            let mut below = None;
-            for (index, cell) in cells(point).enumerate() {
+            for (index, penalty) in penalties.iter_mut().enumerate() {
                 let stay = path[index].min(least + jump);
-                let rise = below.map_or(stay, |cost| cost + rising);
-                let fall = path.get(index + 1).map_or(stay, |cost| cost + falling);
-                let penalty = stay.min(rise).min(fall) - least;
-                below = Some(path[index]);
-                path[index] = i32::from(costs[cell]) + penalty;
-                sums[cell] += (penalty as u8 + 2) / 4;
+                let rise = index
+                    .checked_sub(1)
+                    .map_or(stay, |below| path[below] + rising);
+                let fall = path.get(index + 1).map_or(stay, |above| above + falling);
+                *penalty = stay.min(rise).min(fall) - least;
+            }
+            for ((path, penalty), &cost) in
+                path.iter_mut().zip(&penalties).zip(&costs[cells(point)])
+            {
+                *path = i32::from(cost) + penalty;
+            }
+            for point in served(point) {
+                for (sum, &penalty) in sums[cells(point)].iter_mut().zip(&penalties) {
+                    *sum += (penalty as u8 + 2) / 4;
+                }
             }
             previous_grey = grey;
         }
     };
-    for y in 0..grid.height {
-        follow(&mut (0..grid.width).map(|x| (x, y)), tuning.p1, tuning.p1);
-        follow(
-            &mut (0..grid.width).rev().map(|x| (x, y)),
-            tuning.p1,
-            tuning.p1,
-        );
+    let runs = |count: usize, length: usize| {
+        (0..count)
+            .step_by(length)
+            .map(move |first| first..count.min(first + length))
+    };
+    let (p1, ground, lead_in) = (tuning.p1, tuning.p1_ground, LEAD_IN as usize);
+    for rows in runs(grid.height, shape.share()) {
+        for piece in runs(grid.width, shape.piece()) {
+            let served = |(x, _)| {
+                rows.clone()
+                    .filter(|_| piece.contains(&x))
+                    .map(|y| (x, y))
+                    .collect()
+            };
+            let rightward = piece.start.saturating_sub(lead_in)..piece.end;
+            let leftward = (piece.start..grid.width.min(piece.end + lead_in)).rev();
+            follow(&mut rightward.map(|x| (x, rows.start)), [p1, p1], &served);
+            follow(&mut leftward.map(|x| (x, rows.end - 1)), [p1, p1], &served);
+        }
     }
-    for x in 0..grid.width {
+    for columns in runs(grid.width, shape.share()) {
+        let served = |(_, y)| columns.clone().map(|x| (x, y)).collect();
         follow(
-            &mut (0..grid.height).map(|y| (x, y)),
-            tuning.p1_ground,
-            tuning.p1,
+            &mut (0..grid.height).map(|y| (columns.start, y)),
+            [ground, p1],
+            &served,
         );
         follow(
-            &mut (0..grid.height).rev().map(|y| (x, y)),
-            tuning.p1,
-            tuning.p1_ground,
+            &mut (0..grid.height).rev().map(|y| (columns.end - 1, y)),
+            [p1, ground],
+            &served,
         );
     }
 

@@ -3,6 +3,7 @@
 use super::rejected;
 use crate::image::{Image, Size};
 use crate::stereo::PixelStatus;
+use crate::stereo::constants::STURDY_MARGIN;
 use crate::stereo::plan::{Median, Shape, Tuning};
 
 /// Those of a point's 5x5 taps that lie on the grid.
@@ -41,9 +42,16 @@ pub(super) fn despeckle(shape: &Shape, tuning: &Tuning, checked: &Image<i16>) ->
     })
 }
 
-pub(super) fn median(indices: &Image<i16>, guide: &Image<i16>, pass: &Median) -> Image<i16> {
+pub(super) fn median(
+    indices: &Image<i16>,
+    guide: &Image<i16>,
+    kept: &Image<i16>,
+    evidence: &Image<i16>,
+    pass: &Median,
+) -> Image<i16> {
     Image::from_fn(indices.size(), |x, y| {
-        if indices[(x, y)] < 0 {
+        let is_sturdy = kept[(x, y)] >= 0 && i32::from(evidence[(x, y)] >> 9) >= STURDY_MARGIN;
+        if indices[(x, y)] < 0 || is_sturdy {
             return indices[(x, y)];
         }
         let mut votes: Vec<_> = taps(indices.size(), (x, y), pass.spacing)
