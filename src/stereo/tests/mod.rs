@@ -1,2 +1,6 @@
+mod faults;
+mod fit;
+mod geometry;
 mod pairs;
+mod scenes;
 mod twins;

@@ -1,8 +1,10 @@
 //! Synthetic pairs with exact truth, and a short way to match them.
 
 use crate::gpu::{Device, testing};
-use crate::image::{Image, Size};
+use crate::image::{Image, Rgb, Size};
 use crate::params::{Table, Value};
+use crate::scene::Scene;
+use crate::stereo::index;
 use crate::stereo::{Outputs, Stereo, StereoFrame, StereoInput, StereoSettings};
 
 #[derive(Clone)]
@@ -141,4 +143,139 @@ pub(super) fn cluttered(size: Size, disparity: f32, seed: u64) -> Pair {
         2.0,
         seed,
     )
+}
+
+pub(super) const SMALL: Size = Size::new(400, 240);
+
+/// A wall under vignetting, with nothing on it but sensor noise.
+pub(super) fn blank_wall(grey: f32, noise: f32, seed: u64) -> Pair {
+    let paint = |x: f32, y: f32| {
+        Some(grey * (1.0 - 0.3 * ((x / 200.0 - 1.0).powi(2) + (y / 120.0 - 1.0).powi(2))))
+    };
+    Pair::render(SMALL, &[layer(0.0, &paint)], noise, seed)
+}
+
+/// Bars of a third of `period` across `columns`, before a wall of this `contrast` at disparity 8.
+pub(super) fn fence(
+    period: f32,
+    disparity: f32,
+    columns: std::ops::Range<f32>,
+    contrast: f32,
+    seed: u64,
+) -> Pair {
+    let bars =
+        |x: f32, _| (columns.contains(&x) && x.rem_euclid(period) < period / 3.0).then_some(60.0);
+    let wall = |x, y| Some(160.0 + contrast * texture(seed, 2.0, x, y));
+    Pair::render(
+        SMALL,
+        &[layer(disparity, &bars), layer(8.0, &wall)],
+        1.5,
+        seed,
+    )
+}
+
+/// A board with a pattern of this `period`, over `columns`, before a textured wall.
+pub(super) fn striped_board(
+    period: f32,
+    disparity: f32,
+    columns: std::ops::Range<f32>,
+    seed: u64,
+) -> Pair {
+    let stripes = |x: f32, y: f32| {
+        columns.contains(&x).then(|| {
+            120.0 + 45.0 * (std::f32::consts::TAU * x / period).sin() + 15.0 * (0.3 * y).sin()
+        })
+    };
+    let wall = |x, y| Some(150.0 + 15.0 * texture(seed, 2.0, x, y));
+    Pair::render(
+        SMALL,
+        &[layer(disparity, &stripes), layer(8.0, &wall)],
+        1.5,
+        seed,
+    )
+}
+
+/// Poles 4 px wide from these columns, 20 grey levels and 5 px of disparity away from their wall.
+/// `contrast` is the texture of the poles and of the wall.
+pub(super) fn poles(columns: &[f32], contrast: [f32; 2], seed: u64) -> Pair {
+    let on_pole = |x: f32| {
+        columns
+            .iter()
+            .any(|first| (first - 0.5..first + 3.5).contains(&x))
+    };
+    let pole = |x, y| on_pole(x).then(|| 140.0 + contrast[0] * texture(seed + 1, 1.5, x, y));
+    let wall = |x, y| Some(120.0 + contrast[1] * texture(seed, 1.5, x, y));
+    Pair::render(SMALL, &[layer(15.0, &pole), layer(10.0, &wall)], 1.5, seed)
+}
+
+/// The rendered room in grey.
+pub(super) fn room(scene: &Scene, time: f64) -> Pair {
+    let grey = |image: Image<Rgb>| crate::prepare::to_grey((&image).into());
+    let [left, right] = scene.pair(time).map(grey);
+    Pair {
+        left,
+        right,
+        truth: scene.truth(time).disparity,
+    }
+}
+
+/// A scene of the public data.
+pub(super) struct Real {
+    pub(super) name: String,
+    pub(super) set: String,
+    pub(super) range: usize,
+    pub(super) pair: Pair,
+}
+
+pub(super) fn real_scenes() -> Option<Vec<Real>> {
+    let entries = index::read(&crate::test_data::find("stereo/index.tsv")?).unwrap();
+    let grey = |path| crate::prepare::to_grey(crate::files::read_image(path).unwrap().raw());
+    let scenes = entries.iter().map(|entry| Real {
+        name: entry.scene.clone(),
+        set: entry.set.clone(),
+        range: (entry.max_disparity as usize).next_multiple_of(16),
+        pair: Pair {
+            left: grey(&entry.left),
+            right: grey(&entry.right),
+            truth: entry.read_truth().unwrap(),
+        },
+    });
+    Some(scenes.collect())
+}
+
+/// The percentage of `pixels` that pass `test`.
+pub(super) fn percent<T>(pixels: impl IntoIterator<Item = T>, test: impl Fn(T) -> bool) -> f64 {
+    let (passed, all) = pixels.into_iter().fold((0, 0), |(passed, all), pixel| {
+        (passed + u32::from(test(pixel)), all + 1)
+    });
+    assert!(all > 0, "no pixels to judge");
+    100.0 * f64::from(passed) / f64::from(all)
+}
+
+impl Pair {
+    /// The matched and the true disparity of each pixel whose truth is known.
+    pub(super) fn against_truth(&self, frame: &StereoFrame) -> Vec<(f32, f32)> {
+        let matched = frame.disparity.as_ref().unwrap().pixels().iter().copied();
+        matched
+            .zip(self.truth.pixels().iter().copied())
+            .filter(|(_, truth)| truth.is_finite())
+            .collect()
+    }
+
+    /// This left image beside another pair's right one, both cut to [`SMALL`].
+    pub(super) fn unrelated_to(&self, other: &Self) -> Self {
+        let cut = |image: &Image<u8>| {
+            Image::from_fn(SMALL, |x, y| {
+                image.clamped(
+                    (x, y),
+                    (0, (image.size().height - SMALL.height) as isize / 2),
+                )
+            })
+        };
+        Self {
+            left: cut(&self.left),
+            right: cut(&other.right),
+            truth: Image::filled(SMALL, f32::NAN),
+        }
+    }
 }

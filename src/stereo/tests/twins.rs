@@ -202,13 +202,20 @@ fn a_gated_steadied_masked_vertical_rig_equals_twin() {
     }
 }
 
+#[test]
+fn rows_in_pieces_equals_twin() {
+    compare_on(both_kinds(0), "", Size::new(451, 3), 30.0);
+}
+
 /// Too large for a simulator, so not named as the others are.
 #[test]
 fn bands_change_no_bit() {
     compare_on(
         both_kinds(1),
-        "disparity_range=128",
-        Size::new(251, 199),
+        "disparity_range=496 min_disparity=-400",
+        Size::new(151, 97),
         20.0,
     );
+    let parameters = "preset=fast min_disparity=-9 disparity_range=80";
+    compare_on(both_kinds(2), parameters, Size::new(501, 245), 30.0);
 }
