@@ -1,4 +1,7 @@
 //! Depth and motion for robots, on any OpenCL device.
+//!
+//! Open a [`gpu::Device`], build a pipeline on it, and hand it images: [`stereo`] has an example.
+//! The others are [`flow`], [`filter`] and [`tof`]. None of them needs ROS.
 
 pub mod camera;
 #[doc(hidden)]

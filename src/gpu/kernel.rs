@@ -187,13 +187,3 @@ impl<T> Arg for Option<&Buffer<T>> {
         slot.set(self.map_or(std::ptr::null_mut(), Buffer::handle))
     }
 }
-
-/// This many bytes of local memory, for a `__local` pointer parameter.
-pub(crate) struct Local(pub(crate) usize);
-
-impl Arg for Local {
-    fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
-        // SAFETY: no pointer is passed, and the driver checks the parameter's address space.
-        unsafe { slot.kernel.set_arg_local_buffer(slot.index, self.0) }.during("clSetKernelArg")
-    }
-}

@@ -29,7 +29,7 @@ pub use discovery::{DeviceInfo, DeviceKind, list_devices};
 pub use error::DeviceError;
 use error::During;
 pub(crate) use host_buffer::HostBuffer;
-pub(crate) use kernel::{Arg, Grid, Kernel, Local};
+pub(crate) use kernel::{Arg, Grid, Kernel};
 pub(crate) use program::{Defines, Program, Source, source};
 pub use settings::{DeviceSettings, Profile};
 pub use timing::{StageTime, Timings};
@@ -171,11 +171,6 @@ impl Gpu {
     /// How many buffers have been made so far.
     pub(crate) fn allocations(&self) -> usize {
         self.0.allocations.load(Ordering::Relaxed)
-    }
-
-    /// Starts what is queued without waiting for it.
-    pub(crate) fn flush(&self) -> Result<(), DeviceError> {
-        self.0.queue.flush().during("clFlush")
     }
 
     /// Waits for all that is queued, and returns the times of the launches since the last call.

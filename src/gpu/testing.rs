@@ -50,5 +50,6 @@ pub(super) fn note_build(gpu: &Gpu, source: Source, options: &str, key: &Key) {
         let path = std::path::Path::new(&folder).join(key.to_string());
         std::fs::write(path.with_extension("cl"), source.text).unwrap();
         std::fs::write(path.with_extension("options"), options).unwrap();
+        std::fs::write(path.with_extension("name"), source.name).unwrap();
     }
 }
