@@ -35,9 +35,16 @@ pub(crate) trait Message: Serialize + Sized {
     /// As in `sensor_msgs/msg/Image`.
     const TYPE: &'static str;
 
+    /// The bytes of its pixels or points, for which room is made once.
+    fn bulk(&self) -> usize {
+        0
+    }
+
     /// Little-endian CDR with its encapsulation header, as DDS and bags carry it.
     fn to_cdr(&self) -> Vec<u8> {
-        let mut cdr = vec![0, 1, 0, 0];
+        const OTHER_FIELDS: usize = 1024;
+        let mut cdr = Vec::with_capacity(self.bulk() + OTHER_FIELDS);
+        cdr.extend([0, 1, 0, 0]);
         self.serialize(&mut CdrSerializer::<LittleEndian>::new(&mut cdr))
             .expect("messages hold only types that CDR has");
         cdr

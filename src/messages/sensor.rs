@@ -56,6 +56,10 @@ impl<'a> ImageMessage<'a> {
 
 impl Message for ImageMessage<'_> {
     const TYPE: &'static str = "sensor_msgs/msg/Image";
+
+    fn bulk(&self) -> usize {
+        self.data.len()
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -113,6 +117,10 @@ pub(crate) struct DisparityImage<'a> {
 
 impl Message for DisparityImage<'_> {
     const TYPE: &'static str = "stereo_msgs/msg/DisparityImage";
+
+    fn bulk(&self) -> usize {
+        self.image.data.len()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -191,4 +199,8 @@ impl PointCloud2<'_> {
 
 impl Message for PointCloud2<'_> {
     const TYPE: &'static str = "sensor_msgs/msg/PointCloud2";
+
+    fn bulk(&self) -> usize {
+        self.data.len()
+    }
 }
