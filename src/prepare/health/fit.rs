@@ -2,7 +2,7 @@
 
 use nalgebra::{Matrix3, Point2, Vector3};
 
-use super::matches::Match;
+use super::matches::{MIN_MATCHES, Match};
 use crate::image::Size;
 
 /// How much lower a point lies in the right image than in the left; in a vertical rig, how much
@@ -21,8 +21,6 @@ pub struct Alignment {
 
 /// A match agrees with the model within this many pixels, for each 1000 of the image's width.
 const AGREEMENT: f64 = 0.5;
-/// Fewer matches than this prove nothing.
-pub(super) const MIN_MATCHES: usize = 20;
 
 impl Alignment {
     /// Fits the model by iteratively reweighted least squares, with a Cauchy loss that narrows.

@@ -7,8 +7,10 @@ use crate::image::{Image, Size};
 
 /// The search runs on the first level of the pyramid that is at most this wide.
 const SEARCH_WIDTH: usize = 256;
-/// Rows of that level searched above and below.
-const SEARCH_ROWS: usize = 3;
+/// Rows of that level searched above and below: at first, and if that finds too little.
+const SEARCH_ROWS: [usize; 2] = [3, 12];
+/// Fewer matches than this prove nothing.
+pub(super) const MIN_MATCHES: usize = 20;
 /// About how many corners are tried.
 const CORNERS: usize = 300;
 /// The side of a descriptor's patch.
@@ -28,6 +30,7 @@ pub(super) struct Match {
     pub(super) weight: f64,
 }
 
+/// At least [`MIN_MATCHES`], or none.
 pub(super) fn find(pair: &[Image<u8>; 2]) -> Vec<Match> {
     let mut smaller: Vec<[Image<u8>; 2]> = Vec::new();
     while let Some(level) = Some(smaller.last().unwrap_or(pair))
@@ -40,8 +43,8 @@ pub(super) fn find(pair: &[Image<u8>; 2]) -> Vec<Match> {
         return Vec::new();
     }
     let [left, right] = top.each_ref().map(descriptors);
-    let follow = |corner: (usize, usize)| {
-        let mut shift = search(left[corner], &right, corner)?;
+    let follow = |corner: (usize, usize), rows: usize| {
+        let mut shift = search(left[corner], &right, corner, rows)?;
         let mut centre = [corner.0, corner.1].map(|at| at + PATCH / 2);
         for level in smaller.iter().rev() {
             shift = refine(level, centre, shift)?.0.map(|value| 2.0 * value);
@@ -58,7 +61,12 @@ pub(super) fn find(pair: &[Image<u8>; 2]) -> Vec<Match> {
             weight: weight.into(),
         })
     };
-    corners(&top[0]).into_iter().filter_map(follow).collect()
+    let corners = corners(&top[0]);
+    let within = |rows| Vec::from_iter(corners.iter().filter_map(|&at| follow(at, rows)));
+    let mut attempts = SEARCH_ROWS.into_iter().map(within);
+    attempts
+        .find(|matches| matches.len() >= MIN_MATCHES)
+        .unwrap_or_default()
 }
 
 fn halved(image: &Image<u8>) -> Image<u8> {
@@ -137,15 +145,20 @@ fn corners(image: &Image<u8>) -> Vec<(usize, usize)> {
 }
 
 /// The shift to the one patch of `right` that is clearly most like `wanted`, within a third of the
-/// width to either side.
-fn search(wanted: [u64; 2], right: &Image<[u64; 2]>, (x, y): (usize, usize)) -> Option<[f32; 2]> {
+/// width to either side and `rows` above and below.
+fn search(
+    wanted: [u64; 2],
+    right: &Image<[u64; 2]>,
+    (x, y): (usize, usize),
+    rows: usize,
+) -> Option<[f32; 2]> {
     const MAX_DISTANCE: u32 = 36;
     const MIN_LEAD: u32 = 4;
     let Size { width, height } = right.size();
     let columns = x.saturating_sub(width / 3)..width.min(x + width / 3 + 1);
     // For each column, the least distance with its row in the low bits.
     let mut best = vec![u32::MAX; columns.len()];
-    for row in y.saturating_sub(SEARCH_ROWS)..height.min(y + SEARCH_ROWS + 1) {
+    for row in y.saturating_sub(rows)..height.min(y + rows + 1) {
         for (best, patch) in best.iter_mut().zip(&right.row(row)[columns.clone()]) {
             let distance =
                 (patch[0] ^ wanted[0]).count_ones() + (patch[1] ^ wanted[1]).count_ones();

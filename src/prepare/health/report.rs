@@ -1,6 +1,6 @@
 //! What a pair's matches say of the rig, in words that name the cause and the fix.
 
-use super::fit::{Alignment, MIN_MATCHES, percentile};
+use super::fit::{Alignment, percentile};
 use super::matches;
 use crate::camera::Rig;
 use crate::image::{Image, Size};
@@ -40,7 +40,8 @@ pub enum CalibrationDoubt {
     #[error(
         "matching points lie {typical:.1} px off each other's rows, in no simple pattern. If the \
          images are raw, set `rectify`; if they are rectified already, unset it; else check that \
-         the calibration is this rig's and that both cameras expose at the same time"
+         left and right are not swapped, that the calibration is this rig's, and that both cameras \
+         expose at the same time"
     )]
     Unrectified {
         /// The median distance between a point's rows.
@@ -75,10 +76,7 @@ pub(super) struct Measurement {
 
 impl Measurement {
     pub(super) fn of(pair: &[Image<u8>; 2], correction: Option<Alignment>) -> Self {
-        let (size, mut matches) = (pair[0].size(), matches::find(pair));
-        if matches.len() < MIN_MATCHES {
-            matches.clear();
-        }
+        let (size, matches) = (pair[0].size(), matches::find(pair));
         Self {
             size,
             alignment: Alignment::fit(&matches, size)

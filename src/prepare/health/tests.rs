@@ -137,6 +137,12 @@ fn auto_align_corrects_the_first_frame_and_follows_a_later_knock() {
 }
 
 #[test]
+fn a_gross_offset_is_found_by_a_wider_search() {
+    let found = health(&knocked(&wall(9), 19.0, 0.0)).alignment.unwrap();
+    assert!((found.offset - 19.0).abs() < 0.1, "{found:?}");
+}
+
+#[test]
 fn a_vertical_rig_is_measured_across_its_baseline() {
     let pair = knocked(&wall(3), 1.5, 0.3).each_ref().map(transposed);
     let (size, mut preparer) = (pair[0].size(), preparer(true));
