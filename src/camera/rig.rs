@@ -118,6 +118,23 @@ pub struct Rig {
 }
 
 impl Rig {
+    /// A horizontal rig with square pixels, whose cameras look through their images' centres.
+    pub(crate) fn centred(size: Size, focal: f64, baseline: f64) -> Self {
+        let [cx, cy] = size.centre();
+        Self {
+            left: Pinhole {
+                size,
+                fx: focal,
+                fy: focal,
+                cx,
+                cy,
+            },
+            baseline,
+            disparity_offset: 0.0,
+            vertical: false,
+        }
+    }
+
     /// The focal length along the baseline, in pixels.
     pub fn focal(&self) -> f64 {
         if self.vertical {

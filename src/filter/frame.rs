@@ -57,7 +57,7 @@ impl<T: FilterPixel> Layers<T> {
 
 /// One core cannot move a large image as fast as a device filters it.
 pub(super) fn copy(source: &[u8], target: &mut [u8]) {
-    const SHARE: usize = 1 << 20;
+    const SHARE: usize = 8 << 20;
     let shares = target.par_chunks_mut(SHARE).zip(source.par_chunks(SHARE));
     shares.for_each(|(target, source)| target.copy_from_slice(source));
 }

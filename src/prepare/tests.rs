@@ -1,5 +1,5 @@
 use super::*;
-use crate::camera::{Calibration, CalibrationError, Pinhole, Roi};
+use crate::camera::{Calibration, CalibrationError, Roi};
 use crate::gpu::testing;
 use crate::image::{Encoding, Layout};
 
@@ -50,20 +50,7 @@ fn noise(len: usize, seed: u64) -> Vec<u8> {
 
 /// A pair with pincushion distortion, so that the rectified corners lie outside the raw images.
 fn distorted_rig(size: Size) -> StereoCalibration {
-    let [cx, cy] = size.centre();
-    let (fx, fy) = (size.width as f64, size.width as f64);
-    let mut pair = StereoCalibration::from(Rig {
-        left: Pinhole {
-            size,
-            fx,
-            fy,
-            cx,
-            cy,
-        },
-        baseline: 0.1,
-        disparity_offset: 0.0,
-        vertical: false,
-    });
+    let mut pair = StereoCalibration::from(Rig::centred(size, size.width as f64, 0.1));
     pair.left.d = vec![0.4, -0.1, 0.01, -0.02, 0.0];
     pair.right.d = vec![0.6, 0.0, 0.0, 0.0];
     pair.right.distortion_model = "equidistant".to_owned();

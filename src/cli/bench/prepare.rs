@@ -1,7 +1,7 @@
 //! `parallax bench prepare`: from a camera's pair to the grey pair that is matched.
 
 use super::Workload;
-use crate::camera::{Pinhole, Rig, StereoCalibration};
+use crate::camera::{Rig, StereoCalibration};
 use crate::cli::parameters::ParameterArgs;
 use crate::gpu::{Device, DeviceSettings};
 use crate::image::{Encoding, OwnedImage, Size};
@@ -60,19 +60,8 @@ pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result
 }
 
 fn wide_angle_rig(size: Size) -> StereoCalibration {
-    let ([cx, cy], focal) = (size.centre(), 1.0 + 0.6 * size.width as f64);
-    let mut pair = StereoCalibration::from(Rig {
-        left: Pinhole {
-            size,
-            fx: focal,
-            fy: focal,
-            cx,
-            cy,
-        },
-        baseline: 0.1,
-        disparity_offset: 0.0,
-        vertical: false,
-    });
+    let focal = 1.0 + 0.6 * size.width as f64;
+    let mut pair = StereoCalibration::from(Rig::centred(size, focal, 0.1));
     for camera in [&mut pair.left, &mut pair.right] {
         camera.d = vec![-0.28, 0.07, 0.0, 0.0];
     }
