@@ -122,9 +122,10 @@ impl Stages for Twin {
                 None if soften => softened(&sharp),
                 None => sharp.clone(),
             };
-            let texture = (level.warps > 0)
-                .then(|| texture(&grey))
-                .unwrap_or_default();
+            let texture = match level.warps {
+                0 => Image::default(),
+                _ => texture(&grey),
+            };
             self.second.push(Layer { grey, texture });
         }
         Ok(())

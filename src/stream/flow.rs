@@ -123,7 +123,7 @@ mod tests {
             (flow.width, flow.height, flow.header),
             (48, 32, header(1030 * MS))
         );
-        assert_eq!([&*flow.encoding, &*color.encoding], ["32FC2", "rgb8"]);
+        assert_eq!([flow.encoding, color.encoding], ["32FC2", "rgb8"]);
         let [u, v] = bytemuck::pod_collect_to_vec::<_, [f32; 2]>(flow.data)[16 * 48 + 24];
         assert!((u - 1.5).abs() < 0.1 && v.abs() < 0.1, "{u}, {v}");
     }
