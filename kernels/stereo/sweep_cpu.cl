@@ -72,8 +72,8 @@ INLINE void advance(Path *path, Bytes sums[VECTORS], const Bytes costs[VECTORS],
 #define LOAD(vectors, from) UNROLL for (int v = 0; v < VECTORS; v++) vectors[v] = bytes_at(global, from + v * WIDTH)
 #define STORE(to, vectors) UNROLL for (int v = 0; v < VECTORS; v++) bytes_at(global, to + v * WIDTH) = vectors[v]
 
-INLINE void sweep_strip(global const uint2 *restrict left, global const uchar *restrict right_bytes,
-                        global uchar *restrict volume, global uchar *restrict carries, Geometry g, int4 penalties,
+INLINE void sweep_strip(global const uint2 *left, global const uchar *right_bytes,
+                        global uchar *volume, global uchar *carries, Geometry g, int4 penalties,
                         Band band, bool up) {
     Path paths[STRIP];
     int paths_across = shared_lines(g.width), first = get_global_id(0) * STRIP, columns = min(STRIP, paths_across - first);
@@ -138,7 +138,7 @@ INLINE uint cheapest(const Bytes sums[VECTORS], int *margin) {
 
 // Adds a point's vertical penalties and its costs to the horizontal ones, and files its winner.
 INLINE void pick_winner(const Bytes horizontal[VECTORS], global const uchar *vertical, const Bytes costs[VECTORS],
-                        global uint *restrict winners, global uint *restrict right_view, Geometry g, int x, int y) {
+                        global uint *winners, global uint *right_view, Geometry g, int x, int y) {
     Bytes sums[VECTORS];
     LOAD(sums, vertical);
     UNROLL for (int v = 0; v < VECTORS; v++) sums[v] = padded(sums[v] + horizontal[v] + costs[v], v, WORST_SUM);

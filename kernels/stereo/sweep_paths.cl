@@ -53,7 +53,7 @@ INLINE Nibbles advance(uint path[WORDS], const uint costs[WORDS], local const ui
 
 // Walks from `first` to `end`, or back. `dx` is a constant at each call, so that each kind of line
 // gets a loop of its own.
-INLINE void sweep(global const uint2 *restrict left, global const uint *restrict right, global Nibbles *volume,
+INLINE void sweep(global const uint2 *left, global const uint *right, global Nibbles *volume,
                   global uint *carries, local uint *notes, Geometry g, int4 penalties, Band band, int group,
                   int first, int end, const int dx, int dy) {
     // Neighbouring work-items take what lies side by side in memory.

@@ -80,7 +80,7 @@ shared! {
     /// The difference in grey at which a neighbour stops counting towards confidence.
     SUPPORT_REACH = 64;
     /// A pixel whose 25 taps differ from it by no more in all has no texture.
-    BLANK_CONTRAST = 75;
+    BLANK_CONTRAST = 100;
     /// Fraction bits of the confidence weights.
     WEIGHT_BITS = 10;
     NO_DISPARITY = 0xffff;

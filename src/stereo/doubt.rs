@@ -62,13 +62,16 @@ impl Doubt {
             Some(count as f64 / verdicts.len() as f64).filter(|&share| share >= Self::NOTABLE_SHARE)
         };
         let (range, min_disparity) = (settings.disparity_range, settings.min_disparity);
+        // A pattern also repeats outside the range, so it explains a lesser share of that.
+        let repeating = share(PixelStatus::Ambiguous);
+        let astray = |cause| share(cause).filter(|&share| Some(share) > repeating);
         let doubts = [
-            share(PixelStatus::TooNear).map(|share| Self::NearerThanRange { share, range }),
-            share(PixelStatus::TooFar).map(|share| Self::FurtherThanRange {
+            astray(PixelStatus::TooNear).map(|share| Self::NearerThanRange { share, range }),
+            astray(PixelStatus::TooFar).map(|share| Self::FurtherThanRange {
                 share,
                 min_disparity,
             }),
-            share(PixelStatus::Ambiguous).map(|share| Self::RepeatingPattern { share }),
+            repeating.map(|share| Self::RepeatingPattern { share }),
         ];
         doubts.into_iter().flatten().collect()
     }
