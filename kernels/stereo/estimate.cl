@@ -41,7 +41,7 @@ kernel void estimate(global const short *restrict smooth, global const short *re
     // The bias keeps the dividend positive, so that the division rounds to nearest.
     Wide weighed = widen(max(slopes, ALL(1))), alike = widen(max(likenesses, ALL(1)));
     Wide shift = (2 * widen(shifts) + (2 * SAME_SURFACE + 1) * weighed) / (2 * weighed) - SAME_SURFACE;
-    Wide disparity = clamp(16 * widen(own) + shift, 0, 16 * (g.range - 1));
+    Wide disparity = clamp(16 * widen(own) + shift, (Wide)(0), (Wide)(16 * (g.range - 1)));
 
     Lanes reason = load(reasons + here);
     reason = reason == ALL(MEASURED) && apart(load(kept + here), own) > ALL(AGREEMENT) ? ALL(SPECKLE) : reason;
@@ -51,7 +51,7 @@ kernel void estimate(global const short *restrict smooth, global const short *re
                 weights.s2 * widen(margins >> 2) + weights.s3 * widen(likenesses >> 2) + weights.s4 * widen(roughness << 2) +
                 weights.s5 * widen(when(reason == ALL(MEASURED), (load(evidence + here) >> 9) << 2)) +
                 weights.s6 * widen(when(column < ALL(0) || column >= ALL(g.image_width), ALL(256))) + weights.s7 + (verdict >> 4);
-    Wide score = widen(own) < 0 ? (Wide)(0) : clamp(128 + (odds >> WEIGHT_BITS), 0, 255);
+    Wide score = widen(own) < 0 ? (Wide)(0) : clamp(128 + (odds >> WEIGHT_BITS), (Wide)(0), (Wide)(255));
 
     Lanes blank = when(contrast <= ALL(BLANK_CONTRAST), ALL(1));
     Lanes mismatched = when(reason == ALL(AMBIGUOUS) || reason == ALL(SPECKLE) || reason == ALL(OCCLUDED) ||

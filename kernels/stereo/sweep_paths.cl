@@ -9,7 +9,7 @@
 #define NOTES ((CHUNKS + 2) * NOTES_PITCH)
 
 INLINE uint note(const uint path[WORDS]) {
-    return lowest_cell(path) << 24 | (path[0] & 0xff) << 8 | path[WORDS - 1] >> 24;
+    return lowest_cell(path) << 24 | (path[WORDS - 1] >> 8 & 0xff0000) | (path[0] << 8 & 0xff00);
 }
 
 // Moves the window to `first`, one step on.
@@ -32,8 +32,8 @@ INLINE Nibbles advance(uint path[WORDS], const uint costs[WORDS], local const ui
     uint least = told[0];
     UNROLL for (int other = 1; other < CHUNKS; other++) least = min(least, told[other * NOTES_PITCH]);
     uint floor = (least >> 24) * ONES, ceiling = floor + jump * ONES;
-    uint below = path[WORDS - 1] << 8 | (own[-NOTES_PITCH] & 0xff);
-    uint last_above = path[0] >> 8 | own[NOTES_PITCH] >> 8 << 24;
+    uint below = path[WORDS - 1] << 8 | (own[-NOTES_PITCH] >> 16 & 0xff);
+    uint last_above = path[0] >> 8 | (own[NOTES_PITCH] << 16 & 0xff000000);
 
     uint penalty[WORDS];
     UNROLL for (int k = 0; k < WORDS; k++) {
@@ -61,7 +61,7 @@ INLINE void sweep(global const uint2 *left, global const uint *right, global Nib
     uint item = get_local_id(0);
     int seat = vertical ? item % LINES : item / CHUNKS, chunk = vertical ? item / LINES : item % CHUNKS;
     int lines = vertical ? g.width : band.rows, shared = group * LINES + seat;
-    bool active = shared < shared_lines(lines), backward = dx + dy < 0;
+    bool active = shared < shared_lines(lines), backward = dx == -1 || dy == -1;
     int lead_in = vertical ? 0 : min(backward ? g.width - end : first, LEAD_IN);
     int line = line_taken(shared, backward, lines), start = backward ? end - 1 + lead_in : first - lead_in;
     int x = vertical ? line : start, row = vertical ? start : line, y = band.first_row + row;
