@@ -1,9 +1,5 @@
 // What the kernels that are tuned for CPUs as well as GPUs have in common.
 
-// Wide vectors are only passed to what is inlined, so Clang's warning on their ABI is noise.
-#pragma clang diagnostic ignored "-Wunknown-warning-option"
-#pragma clang diagnostic ignored "-Wpsabi"
-
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("unroll")
 

@@ -172,20 +172,25 @@ impl Preparer {
         self.fit_geometry(common_size(left, right, color)?)?;
         self.has_color = wanted.color;
 
-        let factor = self.settings.downsample;
+        // All uploads come first, or the device would idle between kernels while the host copies.
         self.bit_depth.observe(left);
-        let observed = self.bit_depth.observe(right);
+        let bits = self.settings.bits_or(self.bit_depth.observe(right));
         for (view, image) in self.views.iter_mut().zip([left, right]) {
-            view.lane.upload(image, self.settings.bits_or(observed))?;
-            view.lane.make_grey(factor)?;
+            view.lane.upload(image, bits)?;
         }
-        self.watch_alignment()?;
-        self.apply_prefilter()?;
-
         self.color_is_apart = color.is_some();
         if let Some(image) = color {
             let bits = self.settings.bits_or(self.color_bit_depth.observe(image));
             self.color.upload(image, bits)?;
+        }
+
+        let factor = self.settings.downsample;
+        for view in &mut self.views {
+            view.lane.make_grey(factor)?;
+        }
+        self.watch_alignment()?;
+        self.apply_prefilter()?;
+        if self.color_is_apart {
             self.color.make_color(factor)?;
         } else if wanted.color || wanted.rectified_color {
             self.views[0].lane.make_color(factor)?;
