@@ -11,7 +11,8 @@ typedef int16 Wide;
 #define LANE_NUMBERS ((Lanes)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 #define widen convert_int16
 #define narrow convert_short16
-#define as_lanes as_short16
+// PoCL takes `abs` apart lane by lane.
+#define apart(a, b) max((a) - (b), (b) - (a))
 #define any_lane any
 // vload16 and vstore16 do the same, but some compilers take them apart lane by lane.
 typedef short16 __attribute__((aligned(2))) UnalignedLanes;
@@ -37,7 +38,7 @@ typedef int Wide;
 #define LANE_NUMBERS 0
 #define widen(value) (value)
 #define narrow(value) (value)
-#define as_lanes as_int
+#define apart(a, b) ((int)abs((a) - (b)))
 #define any_lane(condition) (condition)
 #define least_lane(value) (value)
 #define sum_of_lanes(value) (value)
@@ -48,8 +49,6 @@ typedef int Wide;
 #endif
 
 #define when(condition, value) ((condition) ? (value) : ALL(0))
-
-INLINE Lanes apart(Lanes a, Lanes b) { return as_lanes(abs(a - b)); }
 
 // Stores the lanes that lie on the grid, and `outside` in the others.
 INLINE void store_row(global short *plane, Geometry g, int x, int y, Lanes value, int outside) {

@@ -1,7 +1,7 @@
 //! `parallax bench stereo`: the whole pipeline up to the gated disparity.
 
 use super::Workload;
-use crate::camera::{Pinhole, Rig, StereoCalibration};
+use crate::camera::{Rig, StereoCalibration};
 use crate::cli::parameters::ParameterArgs;
 use crate::cli::stereo::Settings;
 use crate::gpu::Device;
@@ -23,19 +23,7 @@ pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result
     };
     let [left, right] = pair(size, settings.min_disparity, range);
     let mut stereo = Stereo::new(&device, settings)?;
-    let ([cx, cy], focal) = (size.centre(), size.width as f64);
-    let rig = Rig {
-        left: Pinhole {
-            size,
-            fx: focal,
-            fy: focal,
-            cx,
-            cy,
-        },
-        baseline: 0.1,
-        disparity_offset: 0.0,
-        vertical: false,
-    };
+    let rig = Rig::centred(size, size.width as f64, 0.1);
     stereo.set_calibration(Some(&StereoCalibration::from(rig)));
     Ok(Workload {
         device,

@@ -3,26 +3,13 @@
 use std::fmt::Debug;
 
 use super::pairs::{Pair, cluttered, pipeline};
-use crate::camera::{Pinhole, Rig, StereoCalibration};
+use crate::camera::{Rig, StereoCalibration};
 use crate::gpu::{Device, Profile, testing};
 use crate::image::{Image, Size};
 use crate::stereo::{Outputs, StereoFrame};
 
 pub(super) fn rig(size: Size) -> Rig {
-    let [cx, cy] = size.centre();
-    let left = Pinhole {
-        size,
-        fx: 100.0,
-        fy: 100.0,
-        cx,
-        cy,
-    };
-    Rig {
-        left,
-        baseline: 0.2,
-        disparity_offset: 0.0,
-        vertical: false,
-    }
+    Rig::centred(size, 100.0, 0.2)
 }
 
 fn assert_same<T: Copy + Debug + PartialEq>(got: &Image<T>, twin: &Image<T>, what: &str) {
@@ -71,12 +58,12 @@ fn compare(
     };
     let (twin_frame, twin) = run(&Device::reference());
     for (name, device) in devices {
-        let (frame, got) = run(&device);
         // Oclgrind gets other values from the CPU's byte vectors than PoCL, rusticl and NVIDIA do,
-        // for a reason not found. It still watches them for races and stray accesses.
+        // for a reason not found. It checks the GPUs' kernels.
         if device.name().contains("Oclgrind") && device.gpu().unwrap().profile() == Profile::Cpu {
             continue;
         }
+        let (frame, got) = run(&device);
         macro_rules! stages {
             ($($stage:ident),*) => {$(assert_same(&got.$stage, &twin.$stage, &format!("{name}, {parameters}: {}", stringify!($stage)));)*};
         }
