@@ -174,7 +174,7 @@ impl Preparer {
 
         // All uploads come first, or the device would idle between kernels while the host copies.
         self.bit_depth.observe(left);
-        let bits = self.settings.bits_or(self.bit_depth.observe(right));
+        let bits = self.settings.bits_or(self.bit_depth.take_in(right));
         for (view, image) in self.views.iter_mut().zip([left, right]) {
             view.lane.upload(image, bits)?;
         }

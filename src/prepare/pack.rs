@@ -3,6 +3,7 @@
 //! A frame has to be copied once anyway. Doing this on the way halves the traffic of 16-bit
 //! images, and leaves the kernels one kind of input.
 
+use crate::image::Encoding;
 use crate::image::{Layout, RawImage};
 
 /// How many samples [`pack`] writes.
@@ -43,25 +44,39 @@ fn rows(image: RawImage<'_>) -> impl Iterator<Item = &[u8]> {
     pixels.chain(chroma.map(move |padded| &padded[..widening * row]))
 }
 
-/// How many bits of its 16 a camera uses. It only ever grows, so that a dark moment does not make
-/// the brightness jump.
+/// How many bits of its 16 a camera uses. Within one encoding it only grows, so that a dark
+/// moment does not make the brightness jump.
 #[derive(Clone, Copy)]
-pub(super) struct BitDepth(u32);
+pub(super) struct BitDepth {
+    bits: u32,
+    encoding: Option<Encoding>,
+}
 
 impl Default for BitDepth {
     fn default() -> Self {
-        Self(8)
+        Self {
+            bits: 8,
+            encoding: None,
+        }
     }
 }
 
 impl BitDepth {
+    /// [`take_in`](Self::take_in), starting afresh if the camera has changed its encoding.
+    pub(super) fn observe(&mut self, image: RawImage<'_>) -> u32 {
+        if self.encoding.replace(image.encoding()) != Some(image.encoding()) {
+            self.bits = Self::default().bits;
+        }
+        self.take_in(image)
+    }
+
     /// Takes in `image`, and returns the least of 8, 10, 12, 14 and 16 bits that has held every
     /// image so far. A few samples may exceed it: hot pixels, or data that a camera embeds.
-    pub(super) fn observe(&mut self, image: RawImage<'_>) -> u32 {
+    pub(super) fn take_in(&mut self, image: RawImage<'_>) -> u32 {
         const PIXELS: usize = 4096;
         const TOLERATED_ONE_IN: usize = 256;
         if image.encoding().sample_bytes() == 1 {
-            return self.0;
+            return self.bits;
         }
         let size = image.size();
         let pixel_bytes = image.encoding().row_bytes(1);
@@ -80,7 +95,7 @@ impl BitDepth {
         let mut values: Vec<_> = visited.map(brightest).collect();
         let rank = values.len() - 1 - values.len() / TOLERATED_ONE_IN;
         let bits = u16::BITS - values.select_nth_unstable(rank).1.leading_zeros();
-        self.0 = self.0.max(bits.next_multiple_of(2));
-        self.0
+        self.bits = self.bits.max(bits.next_multiple_of(2));
+        self.bits
     }
 }
