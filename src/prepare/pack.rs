@@ -3,8 +3,7 @@
 //! A frame has to be copied once anyway. Doing this on the way halves the traffic of 16-bit
 //! images, and leaves the kernels one kind of input.
 
-use crate::image::Encoding;
-use crate::image::{Layout, RawImage};
+use crate::image::{Encoding, Layout, RawImage};
 
 /// How many samples [`pack`] writes.
 pub(super) fn packed_len(image: RawImage<'_>) -> usize {
