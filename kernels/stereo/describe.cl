@@ -11,7 +11,6 @@ typedef struct { Lanes low, high; } Bits;
 
 #if LANES == 16
 typedef uchar16 __attribute__((aligned(1))) UnalignedPixels;
-typedef short16 __attribute__((aligned(1))) UnalignedPairs;
 #endif
 
 // The 5x5 windows of LANES pixels that lie `step` apart. The edge pixel repeats.
@@ -26,9 +25,12 @@ INLINE void load_windows(Lanes window[25], global const uchar *image, Geometry g
         }
         UNROLL for (int dx = 0; dx < 5; dx++) {
             global const uchar *pixels = row + x + dx - 2;
-            window[5 * dy + dx] =
-                step == 1 ? convert_short16(inside ? *(global const UnalignedPixels *)pixels : *(UnalignedPixels *)(edge + dx))
-                          : (inside ? *(global const UnalignedPairs *)pixels : *(UnalignedPairs *)(edge + dx)) & ALL(255);
+            uchar16 first = inside ? *(global const UnalignedPixels *)pixels : *(UnalignedPixels *)(edge + dx);
+            if (step == 2) {
+                uchar16 second = inside ? *(global const UnalignedPixels *)(pixels + 16) : *(UnalignedPixels *)(edge + dx + 16);
+                first = (uchar16)(first.even, second.even);
+            }
+            window[5 * dy + dx] = convert_short16(first);
         }
 #else
         UNROLL for (int dx = 0; dx < 5; dx++) window[5 * dy + dx] = row[clamp(x + dx - 2, 0, g.image_width - 1)];
