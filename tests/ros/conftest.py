@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import signal
 import socket
 import subprocess
 
@@ -20,6 +21,8 @@ def context(tmp_path_factory):
         pytest.exit("these tests must not meet a robot's network; run them in scripts/loopback")
     os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(ROOT / "config/fastdds_shm.xml")
     os.environ["ROS_LOG_DIR"] = str(tmp_path_factory.mktemp("ros_log"))
+    # A run in the background ignores SIGINT, and the Python programs that it starts would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     rclpy.init(args=[], signal_handler_options=rclpy.SignalHandlerOptions.NO)
     yield
     rclpy.shutdown()
