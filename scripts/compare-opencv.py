@@ -55,7 +55,7 @@ def opencl_block_matcher(left: Grey, right: Grey, disparities: int) -> Frame:
         raise SystemExit("OpenCV finds no OpenCL GPU")
     matcher = cv2.StereoBM.create(disparities, 15)
     matcher.setTextureThreshold(0)  # with any other, OpenCV runs on the CPU
-    return lambda: matcher.compute(cv2.UMat(left), cv2.UMat(right)).get()  # type: ignore[call-overload]
+    return lambda: matcher.compute(cv2.UMat(left), cv2.UMat(right)).get()
 
 
 def median_ms(frame: Frame, frames: int) -> float:

@@ -37,6 +37,10 @@ impl Rules for DeviceSettings {}
 impl DeviceSettings {
     pub(super) fn profile_for(&self, info: &DeviceInfo) -> Profile {
         match self.device_profile {
+            // Mesa's software device silently cuts long loops short, and the CPU's kernels have them.
+            Profile::Auto if info.kind == DeviceKind::Cpu && info.platform == "rusticl" => {
+                Profile::Integrated
+            }
             Profile::Auto if info.kind == DeviceKind::Cpu => Profile::Cpu,
             Profile::Auto if info.shares_host_memory => Profile::Integrated,
             Profile::Auto => Profile::Discrete,
