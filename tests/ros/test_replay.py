@@ -44,4 +44,4 @@ def test_every_lap_equals_the_replay(connect, scene_bag, tmp_path):
 
     for key, messages in ros.wait(three_laps).items():
         assert all(payload(message) == replayed[key] for message in messages), key
-    assert clock
+    ros.wait(lambda: clock)
