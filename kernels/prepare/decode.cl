@@ -1,7 +1,7 @@
 // Camera encodings to grey and to colour, with OpenCV's integer arithmetic.
 //
 // `in` has packed rows of 8-bit samples. `order` says where they are: see `Layout` in
-// src/image/raw/encoding.rs. Each kernel makes one pixel a work-item (columns.cl).
+// src/image/raw/encoding.rs. Each kernel makes one pixel a work-item.
 
 typedef struct {
     int red, green, blue;  // 0..255

@@ -1,6 +1,6 @@
 // The rounded mean of each FACTOR x FACTOR block, with FACTOR up to 16.
 //
-// `size` is the output's and `pitch` the input's width. A work-item makes one pixel (columns.cl).
+// `size` is the output's and `pitch` the input's width. A work-item makes one pixel.
 
 #define AREA (FACTOR * FACTOR)
 

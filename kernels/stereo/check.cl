@@ -1,12 +1,12 @@
 // The left-right check, and what the later stages need to know of a match that passes it.
-// One work-item a grid point.
+// One work-item a grid point, or on a CPU a row.
 
 static int middle(int a, int b, int c) { return max(min(a, b), min(max(a, b), c)); }
 
 // A winner with the median index of its 3x3 neighbourhood. The edge point repeats.
 static uint steadied(global const uint *winners, Geometry g, int x, int y) {
     int low = 0, high = INT_MAX, middles[3];
-    UNROLL for (int i = 0; i < 3; i++) {
+    UNROLLED for (int i = 0; i < 3; i++) {
         global const uint *row = winners + at(g, 0, clamp(y + i - 1, 0, g.height - 1));
         int a = index_of(row[max(x - 1, 0)]), b = index_of(row[x]), c = index_of(row[min(x + 1, g.width - 1)]);
         low = max(low, min(a, min(b, c)));
@@ -47,26 +47,29 @@ kernel void check(global const uint *restrict winners, global const uint *restri
                   global const uchar *mask, global const uchar *left_outside, global const uchar *right_outside,
                   global short *restrict checked, global short *restrict evidence, int8 geometry, int2 steps, int4 limits) {
     Geometry g = unpack(geometry);
-    int x = get_global_id(0), y = get_global_id(1), here = at(g, x, y);
-    if (x >= g.width || y >= g.height) return;
-    int index = index_of(winners[here]), column = seen_at(g, x, index);
-    int margin = clamp((strength_of(winners[here]) - limits.z) >> limits.w, 0, MAX_MARGIN);
-    int pixel = STRIDE * (x * steps.x + y * steps.y);
+    int y = get_global_id(1);
+    if (y >= g.height) return;
+    FOR_COLUMNS(x, g.width) {
+        int here = at(g, x, y);
+        int index = index_of(winners[here]), column = seen_at(g, x, index);
+        int margin = clamp((strength_of(winners[here]) - limits.z) >> limits.w, 0, MAX_MARGIN);
+        int pixel = STRIDE * (x * steps.x + y * steps.y);
 
-    bool bracketed = column >= 1 && column < g.image_width - 1;
-    int reason = MEASURED;
-    if ((mask && mask[pixel]) || (left_outside && left_outside[pixel])) reason = MASKED;
-    else if (!bracketed || touches(left_outside, g, steps, STRIDE * x, STRIDE * y) ||
-             touches(right_outside, g, steps, column, STRIDE * y)) reason = OUTSIDE_VIEW;
-    else if ((int)abs(index_of(right_view[at(g, column / STRIDE, y)]) - index) > limits.x) reason = OCCLUDED;
-    else if (margin < limits.y) reason = AMBIGUOUS;
-    checked[here] = reason == MEASURED ? index : rejected(reason);
+        bool bracketed = column >= 1 && column < g.image_width - 1;
+        int reason = MEASURED;
+        if ((mask && mask[pixel]) || (left_outside && left_outside[pixel])) reason = MASKED;
+        else if (!bracketed || touches(left_outside, g, steps, STRIDE * x, STRIDE * y) ||
+                 touches(right_outside, g, steps, column, STRIDE * y)) reason = OUTSIDE_VIEW;
+        else if ((int)abs(index_of(right_view[at(g, column / STRIDE, y)]) - index) > limits.x) reason = OCCLUDED;
+        else if (margin < limits.y) reason = AMBIGUOUS;
+        checked[here] = reason == MEASURED ? index : rejected(reason);
 
-    global const uint *seen = right + right_at(g, column, y);
-    uint own = left[here].x;
-    int below = popcount(own ^ seen[1]), cost = popcount(own ^ seen[0]), above = popcount(own ^ seen[-1]);
-    int slope = max(below, above) - cost, run = max(slope, 1);
-    int shift = min((16 * (int)abs(below - above) + run) / (2 * run), MAX_SHIFT);
-    int found = (MAX_SHIFT + (below > above ? shift : -shift)) | clamp(slope, 0, MAX_SLOPE) << 5 | margin << 9;
-    evidence[here] = bracketed ? found : 0;
+        global const uint *seen = right + right_at(g, column, y);
+        uint own = left[here].x;
+        int below = popcount(own ^ seen[1]), cost = popcount(own ^ seen[0]), above = popcount(own ^ seen[-1]);
+        int slope = max(below, above) - cost, run = max(slope, 1);
+        int shift = min(quotient(16 * abs(below - above) + run, 2 * run), MAX_SHIFT);
+        int found = (MAX_SHIFT + (below > above ? shift : -shift)) | clamp(slope, 0, MAX_SLOPE) << 5 | margin << 9;
+        evidence[here] = bracketed ? found : 0;
+    }
 }

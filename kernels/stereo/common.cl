@@ -43,6 +43,3 @@ static int reason_of(int mark) { return VOID - mark; }
 // A left descriptor is the descriptor, then the census bits to trust below the pixel's grey.
 static uint trusted_bits(uint2 left) { return left.y | ~0u << CENSUS_BITS; }
 static int grey_of(uint2 left) { return left.y >> 24; }
-
-#define UNROLL _Pragma("unroll")
-#define INLINE static inline __attribute__((always_inline))

@@ -9,13 +9,9 @@
 
 typedef struct { Lanes low, high; } Bits;
 
-#if LANES == 16
-typedef uchar16 __attribute__((aligned(1))) UnalignedPixels;
-#endif
-
 // The 5x5 windows of LANES pixels that lie `step` apart. The edge pixel repeats.
 INLINE void load_windows(Lanes window[25], global const uchar *image, Geometry g, int x, int y, int step) {
-    UNROLL for (int dy = 0; dy < 5; dy++) {
+    UNROLLED for (int dy = 0; dy < 5; dy++) {
         global const uchar *row = image + clamp(y + dy - 2, 0, g.image_height - 1) * g.image_width;
 #if LANES == 16
         uchar edge[2 * LANES + 4];
@@ -23,17 +19,17 @@ INLINE void load_windows(Lanes window[25], global const uchar *image, Geometry g
         if (!inside) {
             for (int i = 0; i < step * LANES + 4; i++) edge[i] = row[clamp(x + i - 2, 0, g.image_width - 1)];
         }
-        UNROLL for (int dx = 0; dx < 5; dx++) {
+        UNROLLED for (int dx = 0; dx < 5; dx++) {
             global const uchar *pixels = row + x + dx - 2;
-            uchar16 first = inside ? *(global const UnalignedPixels *)pixels : *(UnalignedPixels *)(edge + dx);
+            uchar16 first = inside ? UNALIGNED(global const, uchar16, pixels) : UNALIGNED(private, uchar16, edge + dx);
             if (step == 2) {
-                uchar16 second = inside ? *(global const UnalignedPixels *)(pixels + 16) : *(UnalignedPixels *)(edge + dx + 16);
+                uchar16 second = inside ? UNALIGNED(global const, uchar16, pixels + 16) : UNALIGNED(private, uchar16, edge + dx + 16);
                 first = (uchar16)(first.even, second.even);
             }
             window[5 * dy + dx] = convert_short16(first);
         }
 #else
-        UNROLL for (int dx = 0; dx < 5; dx++) window[5 * dy + dx] = row[clamp(x + dx - 2, 0, g.image_width - 1)];
+        UNROLLED for (int dx = 0; dx < 5; dx++) window[5 * dy + dx] = row[clamp(x + dx - 2, 0, g.image_width - 1)];
 #endif
     }
 }
@@ -51,15 +47,15 @@ INLINE Bits descriptor(const Lanes w[25]) {
     Lanes across = w[8] + w[13] + w[13] + w[18] - w[6] - w[11] - w[11] - w[16];
     Lanes down = w[16] + w[17] + w[17] + w[18] - w[6] - w[7] - w[7] - w[8];
     Bits bits = {ALL(0), ALL(0)};
-    UNROLL for (int i = 0; i < CENSUS_BITS; i++) { SET_BIT(bits, i, w[census_tap(i)] < w[12]); }
-    UNROLL for (int i = 0; i < 8; i++) { SET_BIT(bits, 20 + i, across > ALL(across_levels[i])); }
-    UNROLL for (int i = 0; i < 4; i++) { SET_BIT(bits, 28 + i, down > ALL(down_levels[i])); }
+    UNROLLED for (int i = 0; i < CENSUS_BITS; i++) { SET_BIT(bits, i, w[census_tap(i)] < w[12]); }
+    UNROLLED for (int i = 0; i < 8; i++) { SET_BIT(bits, 20 + i, across > ALL(across_levels[i])); }
+    UNROLLED for (int i = 0; i < 4; i++) { SET_BIT(bits, 28 + i, down > ALL(down_levels[i])); }
     return bits;
 }
 
 INLINE Bits trust_and_grey(const Lanes w[25]) {
     Bits bits = {ALL(0), w[12] << 8};
-    UNROLL for (int i = 0; i < CENSUS_BITS; i++) {
+    UNROLLED for (int i = 0; i < CENSUS_BITS; i++) {
         SET_BIT(bits, i, apart(w[census_tap(i)], w[12]) <= ALL(TRUSTED_CONTRAST));
     }
     return bits;
@@ -94,8 +90,8 @@ kernel void describe(global const uchar *restrict left_image, global const uchar
 #if LANES == 16
         // The CPU's sweeps count bits in bytes, and want each byte of the word in a row of its own.
         Lanes bytes[4] = {halves.low, halves.low >> 8, halves.high, halves.high >> 8};
-        UNROLL for (int i = 0; i < 4; i++) {
-            *(global UnalignedPixels *)(right_bytes + right_at(g, column, 4 * y + i)) = convert_uchar16(bytes[i] & ALL(255));
+        UNROLLED for (int i = 0; i < 4; i++) {
+            UNALIGNED(global, uchar16, right_bytes + right_at(g, column, 4 * y + i)) = convert_uchar16(bytes[i] & ALL(255));
         }
 #endif
     }

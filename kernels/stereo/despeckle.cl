@@ -8,7 +8,7 @@ kernel void despeckle(global const short *restrict checked, global short *restri
     if (x >= g.width || y >= g.height) return;
     checked += at(g, x, y);
     Lanes own = load(checked), support = ALL(0);
-    UNROLL for (int tap = 0; tap < 25; tap++) {
+    UNROLLED for (int tap = 0; tap < 25; tap++) {
         support += when(apart(load(checked + tap_offset(g, tap, SPACING)), own) <= ALL(limits.y), ALL(1));
     }
     store_row(kept, g, x, y, own >= ALL(0) && support < ALL(limits.x) ? ALL(rejected(SPECKLE)) : own, VOID);

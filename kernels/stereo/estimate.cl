@@ -18,12 +18,13 @@ kernel void estimate(global const short *restrict smooth, global const short *re
     Lanes own = load(smooth + here), grey = load(guide + here);
     Lanes likenesses = ALL(0), support = ALL(0), conflict = ALL(0), margins = ALL(0), roughness = ALL(0);
     Lanes contrast = ALL(0), slopes = ALL(0), shifts = ALL(0);
-    UNROLL for (int tap = 0; tap < 25; tap++) {
+    UNROLLED for (int tap = 0; tap < 25; tap++) {
         int there = here + tap_offset(g, tap, SPACING);
         Lanes other = load(smooth + there), other_grey = load(guide + there), found = load(evidence + there);
-        Lanes step = clamp(load(kept + there) - own, ALL(-8), ALL(8));
+        // Steps and shifts are counted from the lowest that is accepted, which saves their signs.
+        Lanes step = load(kept + there) - (own - ALL(AGREEMENT));
         Lanes weight = likeness(grey, other_grey, SUPPORT_REACH) >> 7;
-        Lanes margin = when(apart(step, ALL(0)) <= ALL(AGREEMENT), found >> 9);
+        Lanes margin = when(from_zero_to(2 * AGREEMENT, step), found >> 9);
         Lanes gap = when(other >= ALL(0), min(apart(other, own), ALL(AGREEMENT + 1)));
         likenesses += weight;
         support += weight * margin;
@@ -32,22 +33,21 @@ kernel void estimate(global const short *restrict smooth, global const short *re
         roughness += gap;
         contrast += when(other_grey < ALL(NO_GREY), apart(grey, other_grey));
 
-        Lanes shift = (step << 4) + (found & ALL(31)) - ALL(MAX_SHIFT);
-        Lanes slope = when(apart(shift, ALL(0)) <= ALL(SAME_SURFACE), found >> 5 & ALL(15));
+        Lanes shift = (step << 4) + (found & ALL(31)) + ALL(SAME_SURFACE - MAX_SHIFT - 16 * AGREEMENT);
+        Lanes slope = when(from_zero_to(2 * SAME_SURFACE, shift), found >> 5 & ALL(15));
         slopes += slope;
         shifts += slope * shift;
     }
 
-    // The bias keeps the dividend positive, so that the division rounds to nearest.
     Wide weighed = widen(max(slopes, ALL(1))), alike = widen(max(likenesses, ALL(1)));
-    Wide shift = (2 * widen(shifts) + (2 * SAME_SURFACE + 1) * weighed) / (2 * weighed) - SAME_SURFACE;
+    Wide shift = widen(slopes) > 0 ? quotients(2 * widen(shifts) + weighed, 2 * weighed) - SAME_SURFACE : (Wide)(0);
     Wide disparity = clamp(16 * widen(own) + shift, (Wide)(0), (Wide)(16 * (g.range - 1)));
 
     Lanes reason = load(reasons + here);
     reason = reason == ALL(MEASURED) && apart(load(kept + here), own) > ALL(AGREEMENT) ? ALL(SPECKLE) : reason;
     Lanes column = ALL(STRIDE * x - g.min_disparity) + ALL(STRIDE) * LANE_NUMBERS - own;
     int verdict = verdicts[y / REGION * ((g.width + REGION - 1) / REGION) + x / REGION];
-    Wide odds = weights.s0 * (8 * widen(support) / alike) + weights.s1 * (256 * widen(conflict) / alike) +
+    Wide odds = weights.s0 * quotients(8 * widen(support), alike) + weights.s1 * quotients(256 * widen(conflict), alike) +
                 weights.s2 * widen(margins >> 2) + weights.s3 * widen(likenesses >> 2) + weights.s4 * widen(roughness << 2) +
                 weights.s5 * widen(when(reason == ALL(MEASURED), (load(evidence + here) >> 9) << 2)) +
                 weights.s6 * widen(when(column < ALL(0) || column >= ALL(g.image_width), ALL(256))) + weights.s7 + (verdict >> 4);

@@ -14,13 +14,13 @@ kernel void index_matches(global const short *restrict kept, global uint *restri
         // A row's last word reads on into the gap, which holds no match.
         global const short *points = kept + at(g, i % row_words * 32, i / row_words);
         uint bits = 0;
-        UNROLL for (int bit = 0; bit < 32; bit++) bits |= (uint)(points[bit] >= 0) << bit;
+        UNROLLED for (int bit = 0; bit < 32; bit++) bits |= (uint)(points[bit] >= 0) << bit;
         row_bits[i] = bits;
     }
     if (i < words_for(g.height) * g.width) {
         int x = i % g.width, first = i / g.width * 32;
         uint bits = 0;
-        UNROLL for (int bit = 0; bit < 32; bit++) bits |= (uint)(kept[at(g, x, min(first + bit, g.height))] >= 0) << bit;
+        UNROLLED for (int bit = 0; bit < 32; bit++) bits |= (uint)(kept[at(g, x, min(first + bit, g.height))] >= 0) << bit;
         column_bits[i] = bits;
     }
 }
@@ -67,7 +67,7 @@ static int from_background(global const short *kept, global const short *guide, 
                     last_set(column_bits + x, g.width, y, 0), first_set(column_bits + x, g.width, y, g.height - 1)};
     int indices[4], weights[4], total = 0;
     bool hidden = false;
-    UNROLL for (int ray = 0; ray < 4; ray++) {
+    UNROLLED for (int ray = 0; ray < 4; ray++) {
         indices[ray] = weights[ray] = 0;
         if (found[ray] < 0) continue;
         int there = ray < 2 ? at(g, found[ray], y) : at(g, x, found[ray]);
@@ -79,9 +79,9 @@ static int from_background(global const short *kept, global const short *guide, 
         total += weights[ray];
     }
     int needed = total * (hidden && found[0] >= 0 ? OCCLUDED_QUANTILE : OPEN_QUANTILE), chosen = INT_MAX;
-    UNROLL for (int ray = 0; ray < 4; ray++) {
+    UNROLLED for (int ray = 0; ray < 4; ray++) {
         int reached = 0;
-        UNROLL for (int other = 0; other < 4; other++) reached += indices[other] <= indices[ray] ? weights[other] : 0;
+        UNROLLED for (int other = 0; other < 4; other++) reached += indices[other] <= indices[ray] ? weights[other] : 0;
         if (weights[ray] > 0 && 100 * reached >= needed) chosen = min(chosen, indices[ray]);
     }
     return total > 0 ? chosen : VOID;
@@ -95,7 +95,7 @@ static int from_nearest(global const short *kept, global const uint *row_bits, G
         if (row < 0 || row >= g.height) continue;
         global const uint *bits = row_bits + row * words_for(g.width);
         int found[2] = {last_set(bits, 1, x, max(x - radius, 0)), first_set(bits, 1, x, min(x + radius, g.width - 1))};
-        UNROLL for (int side = 0; side < 2; side++) {
+        UNROLLED for (int side = 0; side < 2; side++) {
             int dx = found[side] - x;
             if (found[side] >= 0) best = min(best, winner(dx * dx + dy * dy, kept[at(g, found[side], row)]));
         }
@@ -103,27 +103,30 @@ static int from_nearest(global const short *kept, global const uint *row_bits, G
     return best < none ? index_of(best) : VOID;
 }
 
-// One work-item a grid point. `filled` gets an index or VOID.
+// One work-item a grid point, or on a CPU a row. `filled` gets an index or VOID.
 kernel void fill(global const short *restrict kept, global const short *restrict guide, global const uint *restrict winners,
                  global const uint *restrict right_view, global const uint *restrict row_bits,
                  global const uint *restrict column_bits, global short *restrict filled, global short *restrict reasons,
                  int8 geometry, int method, int radius) {
     Geometry g = unpack(geometry);
-    int x = get_global_id(0), y = get_global_id(1), here = at(g, x, y);
-    if (x >= g.width || y >= g.height) return;
-    int index = kept[here], reason = MEASURED;
-    if (index < 0) {
-        reason = reason_of(index);
-        index = VOID;
-        if (reason != MASKED && method == FILL_NEAREST) index = from_nearest(kept, row_bits, g, x, y, radius);
-        if (reason != MASKED && method == FILL_BACKGROUND) {
-            index = from_background(kept, guide, right_view, row_bits, column_bits, g, x, y);
-            if (index < 0) index = index_of(winners[here]);
+    int y = get_global_id(1);
+    if (y >= g.height) return;
+    FOR_COLUMNS(x, g.width) {
+        int here = at(g, x, y);
+        int index = kept[here], reason = MEASURED;
+        if (index < 0) {
+            reason = reason_of(index);
+            index = VOID;
+            if (reason != MASKED && method == FILL_NEAREST) index = from_nearest(kept, row_bits, g, x, y, radius);
+            if (reason != MASKED && method == FILL_BACKGROUND) {
+                index = from_background(kept, guide, right_view, row_bits, column_bits, g, x, y);
+                if (index < 0) index = index_of(winners[here]);
+            }
+            // A hidden point's own winner is arbitrary, and so is the test that caught it.
+            if (index >= 0 && !in_view(g, seen_at(g, x, index))) reason = OUTSIDE_VIEW;
+            else if (index >= 0 && sight(right_view, g, x, y, index) > 0) reason = OCCLUDED;
         }
-        // A hidden point's own winner is arbitrary, and so is the test that caught it.
-        if (index >= 0 && !in_view(g, seen_at(g, x, index))) reason = OUTSIDE_VIEW;
-        else if (index >= 0 && sight(right_view, g, x, y, index) > 0) reason = OCCLUDED;
+        filled[here] = index;
+        reasons[here] = reason;
     }
-    filled[here] = index;
-    reasons[here] = reason;
 }

@@ -11,16 +11,20 @@ typedef int16 Wide;
 #define LANE_NUMBERS ((Lanes)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 #define widen convert_int16
 #define narrow convert_short16
-// PoCL takes `abs` apart lane by lane.
-#define apart(a, b) max((a) - (b), (b) - (a))
-#define any_lane any
-// vload16 and vstore16 do the same, but some compilers take them apart lane by lane.
-typedef short16 __attribute__((aligned(2))) UnalignedLanes;
-typedef int16 __attribute__((aligned(4))) UnalignedWide;
-#define load(pointer) (*(global const UnalignedLanes *)(pointer))
-#define store(pointer, value) (*(global UnalignedLanes *)(pointer) = (value))
-#define store_wide(pointer, value) (*(global UnalignedWide *)(pointer) = (value))
-#define store_local(pointer, value) (*(local UnalignedLanes *)(pointer) = (value))
+#define load(pointer) UNALIGNED(global const, Lanes, pointer)
+#define load_wide(pointer) UNALIGNED(global const, Wide, pointer)
+#define store(pointer, value) (UNALIGNED(global, Lanes, pointer) = (value))
+#define store_wide(pointer, value) (UNALIGNED(global, Wide, pointer) = (value))
+#define store_local(pointer, value) (UNALIGNED(local, Lanes, pointer) = (value))
+#define from_zero_to(most, value) (as_ushort16(value) <= (ushort16)(most))
+#define quotients(a, b) convert_int16((convert_float16(a) + 0.5f) / convert_float16(b))
+// PoCL takes `abs` and `any` apart lane by lane.
+INLINE Lanes apart(Lanes a, Lanes b) { return max(a - b, -(a - b)); }
+INLINE bool any_lane(Lanes condition) {
+    long4 quarters = as_long4(condition);
+    long2 halves = quarters.lo | quarters.hi;
+    return halves.x | halves.y;
+}
 INLINE int least_lane(Lanes v) {
     short8 eight = min(v.lo, v.hi);
     short4 four = min(eight.lo, eight.hi);
@@ -39,16 +43,23 @@ typedef int Wide;
 #define widen(value) (value)
 #define narrow(value) (value)
 #define apart(a, b) ((int)abs((a) - (b)))
+#define from_zero_to(most, value) ((uint)(value) <= (most))
+#define quotients quotient
 #define any_lane(condition) (condition)
 #define least_lane(value) (value)
 #define sum_of_lanes(value) (value)
 #define store_local store
 #define load(pointer) ((int)*(pointer))
+#define load_wide load
 #define store(pointer, value) (*(pointer) = (value))
 #define store_wide(pointer, value) (*(pointer) = (value))
 #endif
 
 #define when(condition, value) ((condition) ? (value) : ALL(0))
+
+// a / b for 0 <= a < 2^19 and b > 0. No device divides integers quickly, and the half keeps a float's
+// quotient further from a whole number than OpenCL lets it err.
+INLINE int quotient(int a, int b) { return (a + 0.5f) / b; }
 
 // Stores the lanes that lie on the grid, and `outside` in the others.
 INLINE void store_row(global short *plane, Geometry g, int x, int y, Lanes value, int outside) {

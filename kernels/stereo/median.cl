@@ -13,8 +13,14 @@ kernel void median(global const short *restrict indices, global const short *res
     guide += at(g, x, y);
 
     Lanes own = load(indices), grey = load(guide);
+    Lanes margin = when(load(kept + at(g, x, y)) >= ALL(0), load(evidence + at(g, x, y)) >> 9);
+    if (!any_lane(margin < ALL(STURDY_MARGIN))) {
+        store_row(smooth, g, x, y, own, VOID);
+        return;
+    }
+
     Lanes taps[25], weights[25], total = ALL(0), low = own, high = own;
-    UNROLL for (int tap = 0; tap < 25; tap++) {
+    UNROLLED for (int tap = 0; tap < 25; tap++) {
         int offset = tap_offset(g, tap, spacing);
         Lanes index = load(indices + offset);
         weights[tap] = when(index >= ALL(0), likeness(grey, load(guide + offset), reach) >> 2);
@@ -23,12 +29,11 @@ kernel void median(global const short *restrict indices, global const short *res
         low = min(low, taps[tap]);
         high = max(high, taps[tap]);
     }
-    Lanes margin = when(load(kept + at(g, x, y)) >= ALL(0), load(evidence + at(g, x, y)) >> 9);
     low = margin >= ALL(STURDY_MARGIN) ? own : low;
     high = margin >= ALL(STURDY_MARGIN) || own < ALL(0) ? low : high;
     while (any_lane(low < high)) {
         Lanes pivot = (low + high) >> 1, reached = ALL(0);
-        UNROLL for (int tap = 0; tap < 25; tap++) reached += when(taps[tap] <= pivot, weights[tap]);
+        UNROLLED for (int tap = 0; tap < 25; tap++) reached += when(taps[tap] <= pivot, weights[tap]);
         high = reached >= total - reached ? pivot : high;
         low = reached >= total - reached ? low : min(pivot + ALL(1), high);
     }

@@ -9,7 +9,9 @@
 #define ONES 0x01010101u
 #define GUARDS 0x80808080u
 
-#if WORDS == 4
+#if WORDS == 2
+typedef uint Nibbles;
+#elif WORDS == 4
 typedef uint2 Nibbles;
 #elif WORDS == 8
 typedef uint4 Nibbles;
@@ -31,12 +33,16 @@ INLINE uint lowest_byte(uint word) {
 }
 
 INLINE uint lowest_cell(const uint cells[WORDS]) {
+#if WORDS == 2
+    return lowest_byte(lowest(cells[0], cells[1]));
+#else
     uint least;
-    UNROLL for (int k = 0; k < WORDS; k += 4) {
+    UNROLLED for (int k = 0; k < WORDS; k += 4) {
         uint of_four = lowest(lowest(cells[k], cells[k + 2]), lowest(cells[k + 1], cells[k + 3]));
         least = k == 0 ? of_four : lowest(least, of_four);
     }
     return lowest_byte(least);
+#endif
 }
 
 // A mask for `choose` of word k's cells from `first` up to, but without, `end`.
@@ -55,21 +61,21 @@ INLINE uint padded(uint word, int chunk, uint filler) {
 // Cell j matches `left` with window[j], the descriptor of right column `column` - j.
 INLINE void count_costs(uint costs[WORDS], uint2 left, const uint window[CHUNK], int column, Geometry g) {
     uint trusted = trusted_bits(left);
-    UNROLL for (int k = 0; k < WORDS; k++) {
+    UNROLLED for (int k = 0; k < WORDS; k++) {
         costs[k] = 0;
-        UNROLL for (int b = 0; b < 4; b++) costs[k] += popcount((left.x ^ window[b * WORDS + k]) & trusted) << 8 * b;
+        UNROLLED for (int b = 0; b < 4; b++) costs[k] += popcount((left.x ^ window[b * WORDS + k]) & trusted) << 8 * b;
         if (COST_CAP < 32) costs[k] = lowest(costs[k], COST_CAP * ONES);
     }
     if (column < CHUNK - 1 || column >= g.image_width) {
         uint unseen = unseen_cost(trusted) * ONES;
-        UNROLL for (int k = 0; k < WORDS; k++) {
+        UNROLLED for (int k = 0; k < WORDS; k++) {
             costs[k] = choose(where_within(k, column - g.image_width + 1, column + 1), costs[k], unseen);
         }
     }
 }
 
 INLINE void load_window(uint window[CHUNK], global const uint *first) {
-    UNROLL for (int j = 0; j < CHUNK; j += 4) {
+    UNROLLED for (int j = 0; j < CHUNK; j += 4) {
         uint4 four = vload4(0, first - j - 3);
         window[j] = four.w, window[j + 1] = four.z, window[j + 2] = four.y, window[j + 3] = four.x;
     }

@@ -27,30 +27,41 @@ void pick_winners(global const uint2 *restrict left, global const uint *restrict
     load_window(window, right + right_at(g, column, y));
     count_costs(sums, left[at(g, x, y)], window, column, g);
 
+    // The low halves' sum is what the high halves leave of the whole words' sum.
+    UNROLLED for (int j = 0; j < WORDS / 2; j++) {
+        uint whole = 0, high = 0;
+        UNROLLED for (int p = 0; p < 4; p++) whole += paths[p].pair[j], high += paths[p].pair[j] >> 4 & 0x0f0f0f0fu;
+        sums[2 * j] += whole - 16 * high;
+        sums[2 * j + 1] += high;
+    }
+
     uint least = WORST_SUM * ONES, least_word = 0;
-    UNROLL for (int k = 0; k < WORDS; k++) {
-        UNROLL for (int p = 0; p < 4; p++) sums[k] += paths[p].pair[k / 2] >> 4 * (k % 2) & 0x0f0f0f0fu;
+    UNROLLED for (int k = 0; k < WORDS; k++) {
         sums[k] = padded(sums[k], chunk, WORST_SUM);
         uint better = where_less(sums[k], least);
         least = choose(better, sums[k], least);
         least_word = choose(better, k * ONES, least_word);
     }
     uint best = ~0u;
-    UNROLL for (int b = 0; b < 4; b++) {
+    UNROLLED for (int b = 0; b < 4; b++) {
         best = min(best, winner(least >> 8 * b & 0xff, first + b * WORDS + (least_word >> 8 * b & 0xff)));
     }
     bests[chunk][seat] = best;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    UNROLL for (int other = 0; other < CHUNKS; other++) best = min(best, bests[other][seat]);
+    // Neighbours mostly win in the same chunk, so most work-items pass over the second search together.
+    uint rival = strength_of(best);
+    UNROLLED for (int other = 0; other < CHUNKS; other++) best = min(best, bests[other][seat]);
     int index = index_of(best), sum = strength_of(best);
-    UNROLL for (int k = 0; k < WORDS; k++) sums[k] |= where_within(k, index - first - 1, index - first + 2);
-    rivals[chunk][seat] = lowest_cell(sums);
+    if (index >= first - 1 && index <= first + CHUNK) {
+        UNROLLED for (int k = 0; k < WORDS; k++) sums[k] |= where_within(k, index - first - 1, index - first + 2);
+        rival = lowest_cell(sums);
+    }
+    rivals[chunk][seat] = rival;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     if (chunk > 0 || wanted_x >= g.width) return;
-    uint rival = WORST_SUM;
-    UNROLL for (int other = 0; other < CHUNKS; other++) rival = min(rival, rivals[other][seat]);
+    UNROLLED for (int other = 1; other < CHUNKS; other++) rival = min(rival, rivals[other][seat]);
     winners[at(g, x, y)] = winner(rival - sum, index);
     column = seen_at(g, x, index);
     if (in_view(g, column)) atomic_max(right_view + at(g, column / STRIDE, y), winner(WORST_SUM - sum, index));

@@ -1,7 +1,7 @@
 // From estimates on the grid to the output images: upright, at full size, gated alike.
 //
 // Floats come from two tables that the host built, so every device gives the same bits. An output
-// that is not wanted is a null pointer. A work-item takes the STRIDE x STRIDE pixels of a grid point.
+// that is not wanted is a null pointer. Each grid point gives STRIDE x STRIDE pixels.
 
 static int disparity_of(uint estimate) { return estimate & 0xffff; }
 
@@ -11,12 +11,12 @@ static int disparity_of(uint estimate) { return estimate & 0xffff; }
 INLINE uint upsampled(const uint around[4], const int greys[4], int grey, int corner) {
     uint chosen = around[0];
     int least = abs(greys[0] - grey), sum = 2;
-    UNROLL for (int i = 1; i < 4; i++) {
+    UNROLLED for (int i = 1; i < 4; i++) {
         int contrast = abs(greys[i & corner] - grey);
         chosen = contrast < least ? around[i & corner] : chosen;
         least = min(least, contrast);
     }
-    UNROLL for (int i = 0; i < 4; i++) {
+    UNROLLED for (int i = 0; i < 4; i++) {
         int other = disparity_of(around[i & corner]);
         sum += (int)abs(other - disparity_of(chosen)) <= SAME_SURFACE ? other : disparity_of(chosen);
     }
@@ -45,46 +45,47 @@ kernel void publish(global const uint *restrict estimates, global const uchar *r
                     global float *restrict confidence_out, global uchar *restrict status_out,
                     global uchar *restrict measured_out, global uchar *restrict color_out, int2 size, int4 walk,
                     int4 gates, float max_error) {
-    int column = get_global_id(0), row = get_global_id(1);
-    int last_column = (size.x - 1) / STRIDE, last_row = (size.y - 1) / STRIDE;
-    if (column > last_column || row > last_row) return;
-    uint around[4];
-    int greys[4];
-    UNROLL for (int i = 0; i < STRIDE * STRIDE; i++) {
-        int x = min(column + i % 2, last_column), y = min(row + i / 2, last_row);
-        around[i] = estimates[walk.x + x * walk.y + y * walk.z];
-        greys[i] = grey[STRIDE * (y * size.x + x)];
-    }
+    int row = get_global_id(1), last_column = (size.x - 1) / STRIDE, last_row = (size.y - 1) / STRIDE;
+    if (row > last_row) return;
+    FOR_COLUMNS(column, last_column + 1) {
+        uint around[4];
+        int greys[4];
+        UNROLLED for (int i = 0; i < STRIDE * STRIDE; i++) {
+            int x = min(column + i % 2, last_column), y = min(row + i / 2, last_row);
+            around[i] = estimates[walk.x + x * walk.y + y * walk.z];
+            greys[i] = grey[STRIDE * (y * size.x + x)];
+        }
 
-    UNROLL for (int corner = 0; corner < STRIDE * STRIDE; corner++) {
-        int x = STRIDE * column + corner % 2, y = STRIDE * row + corner / 2, pixel = y * size.x + x;
-        if (x >= size.x || y >= size.y) continue;
-        uint estimate = corner == 0 ? around[0] : upsampled(around, greys, grey[pixel], corner);
-        int disparity = disparity_of(estimate), score = estimate >> 16 & 255;
-        if (memories) disparity = steadied_in_time(memories + pixel, gates.w, disparity, grey[pixel]);
+        UNROLLED for (int corner = 0; corner < STRIDE * STRIDE; corner++) {
+            int x = STRIDE * column + corner % 2, y = STRIDE * row + corner / 2, pixel = y * size.x + x;
+            if (x >= size.x || y >= size.y) continue;
+            uint estimate = corner == 0 ? around[0] : upsampled(around, greys, grey[pixel], corner);
+            int disparity = disparity_of(estimate), score = estimate >> 16 & 255;
+            if (memories) disparity = steadied_in_time(memories + pixel, gates.w, disparity, grey[pixel]);
 
-        bool hidden = (mask && mask[pixel]) || (outside && outside[pixel]);
-        bool estimated = disparity != NO_DISPARITY && !hidden, confident = estimated && score >= gates.x;
-        float4 values = by_disparity[estimated ? disparity : 0];
-        float2 trust = by_score[score];
-        float error = values.z * trust.y;
+            bool hidden = (mask && mask[pixel]) || (outside && outside[pixel]);
+            bool estimated = disparity != NO_DISPARITY && !hidden, confident = estimated && score >= gates.x;
+            float4 values = by_disparity[estimated ? disparity : 0];
+            float2 trust = by_score[score];
+            float error = values.z * trust.y;
 
-        int refusal = MEASURED, reason = estimate >> 24 & 15;
-        if (hidden) refusal = MASKED;
-        else if (!confident) refusal = estimate >> 28;
-        else if (disparity > gates.z) refusal = TOO_NEAR;
-        else if (disparity < gates.y) refusal = TOO_FAR;
-        else if (error > max_error) refusal = LOW_CONFIDENCE;
-        bool valid = refusal == MEASURED;
+            int refusal = MEASURED, reason = estimate >> 24 & 15;
+            if (hidden) refusal = MASKED;
+            else if (!confident) refusal = estimate >> 28;
+            else if (disparity > gates.z) refusal = TOO_NEAR;
+            else if (disparity < gates.y) refusal = TOO_FAR;
+            else if (error > max_error) refusal = LOW_CONFIDENCE;
+            bool valid = refusal == MEASURED;
 
-        // Only a measurement may claim that the way is clear.
-        float no_depth = refusal == TOO_NEAR ? -INFINITY : refusal == TOO_FAR && confident ? INFINITY : as_float(QUIET_NAN);
-        if (disparity_out) disparity_out[pixel] = valid ? values.x : as_float(QUIET_NAN);
-        if (depth_out) depth_out[pixel] = valid ? values.y : no_depth;
-        if (error_out) error_out[pixel] = valid ? error : as_float(QUIET_NAN);
-        if (confidence_out) confidence_out[pixel] = estimated ? trust.x : 0;
-        if (status_out) status_out[pixel] = !valid ? refusal : reason == MEASURED ? MEASURED : FILLED | reason;
-        if (measured_out) measured_out[pixel] = valid && reason == MEASURED;
-        if (color_out) vstore3(valid ? as_uchar4(values.w).xyz : (uchar3)(0), pixel, color_out);
+            // Only a measurement may claim that the way is clear.
+            float no_depth = refusal == TOO_NEAR ? -INFINITY : refusal == TOO_FAR && confident ? INFINITY : as_float(QUIET_NAN);
+            if (disparity_out) disparity_out[pixel] = valid ? values.x : as_float(QUIET_NAN);
+            if (depth_out) depth_out[pixel] = valid ? values.y : no_depth;
+            if (error_out) error_out[pixel] = valid ? error : as_float(QUIET_NAN);
+            if (confidence_out) confidence_out[pixel] = estimated ? trust.x : 0;
+            if (status_out) status_out[pixel] = !valid ? refusal : reason == MEASURED ? MEASURED : FILLED | reason;
+            if (measured_out) measured_out[pixel] = valid && reason == MEASURED;
+            if (color_out) vstore3(valid ? as_uchar4(values.w).xyz : (uchar3)(0), pixel, color_out);
+        }
     }
 }

@@ -8,24 +8,37 @@
 
 // The summed costs of LANES indices from `first` downwards, which is rightwards in the image.
 // A sample is its descriptor, its right column at index 0, and that column's place in `right`.
-INLINE Lanes summed_costs(global const uint *right, Geometry g, local const int4 *samples, int first) {
+INLINE Lanes sum_samples(global const uint *right, Geometry g, local const int4 *samples, int first, const bool all_in_view) {
     right -= first;
     Wide sum = 0;
-    _Pragma("unroll 8") for (int i = 0; i < SAMPLES; i++) {
-        int4 sample = samples[i];
-        int column = sample.y - first;
-        global const int *seen = (global const int *)right + (uint)sample.z;
+    // On a CPU the counts stay in the four bytes of a word, which hold those of 16 samples.
+    for (int batch = 0; batch < SAMPLES; batch += 16) {
+        Wide counts = 0;
+        _Pragma("unroll 8") for (int i = batch; i < batch + 16; i++) {
+            int4 sample = samples[i];
+            Wide column = sample.y - first + widen(LANE_NUMBERS);
+            Wide differing = load_wide((global const int *)right + (uint)sample.z) ^ sample.x;
 #if LANES == 16
-        Wide lane_columns = column + widen(LANE_NUMBERS), differing = *(global const UnalignedWide *)seen ^ sample.x;
-        Wide costs = (Wide)(count_word_bits(differing.lo), count_word_bits(differing.hi));
-        sum += column >= 0 && column + LANES <= g.image_width ? costs
-               : lane_columns >= 0 && lane_columns < g.image_width ? costs : (Wide)(CHANCE_COST);
+            Wide costs = (Wide)(count_byte_bits(differing.lo), count_byte_bits(differing.hi));
+            const int chance = CHANCE_COST / 2 * 0x0101 + CHANCE_COST % 2;
 #else
-        int cost = popcount(*seen ^ sample.x);
-        sum += in_view(g, column) ? cost : CHANCE_COST;
+            const int costs = popcount(differing), chance = CHANCE_COST;
 #endif
+            counts += all_in_view ? costs : column >= 0 && column < g.image_width ? costs : (Wide)(chance);
+        }
+#if LANES == 16
+        counts = (counts & 0x00ff00ff) + (counts >> 8 & 0x00ff00ff);
+        counts += counts >> 16;
+#endif
+        sum += counts & 0xffff;
     }
     return narrow(sum);
+}
+
+// The same, with no test of each sample where their least and greatest column stay in view.
+INLINE Lanes summed_costs(global const uint *right, Geometry g, local const int4 *samples, int2 columns, int first) {
+    if (columns.x >= first && columns.y - first + LANES <= g.image_width) return sum_samples(right, g, samples, first, true);
+    return sum_samples(right, g, samples, first, false);
 }
 
 // A group of any size takes a region, and gives it a byte for each of: how much better it matches
@@ -38,12 +51,13 @@ kernel void probe_regions(global const uint2 *restrict left, global const uint *
                           global uchar8 *restrict symptoms, int8 geometry) {
     local int4 at_start[SAMPLES], at_match[SAMPLES];
     local short around[2 * MAX_RANGE];
-    local int holes, uneven, repeat, least[2], total[2];  // nearer, further
+    local int holes, uneven, repeat, nearest, least[2], total[2];  // nearer, further
     Geometry g = unpack(geometry);
     int item = get_local_id(0), items = get_local_size(0);
 
-    if (item == 0) holes = uneven = repeat = total[0] = total[1] = 0, least[0] = least[1] = 32 * SAMPLES;
+    if (item == 0) holes = uneven = repeat = nearest = total[0] = total[1] = 0, least[0] = least[1] = 32 * SAMPLES;
     barrier(CLK_LOCAL_MEM_FENCE);
+    int own_holes = 0, own_uneven = 0, own_nearest = 0;
     for (int sample = item; sample < SAMPLES; sample += items) {
         int x = min((int)get_group_id(0) * REGION + sample * 7 % REGION, g.width - 1);
         int y = min((int)get_group_id(1) * REGION + sample * REGION / SAMPLES, g.height - 1);
@@ -51,22 +65,31 @@ kernel void probe_regions(global const uint2 *restrict left, global const uint *
         int4 start = (int4)(left[at(g, x, y)].x, column, right_at(g, column, y), 0);
         at_start[sample] = start;
         at_match[sample] = start - (int4)(0, index, index, 0);
-        if (kept[at(g, x, y)] < 0 && kept[at(g, x, y)] != rejected(MASKED)) atomic_inc(&holes);
+        own_nearest = max(own_nearest, index);
+        own_holes += kept[at(g, x, y)] < 0 && kept[at(g, x, y)] != rejected(MASKED);
         global const short *greys = guide + at(g, 0, y);
-        if (abs(greys[max(x - 1, 0)] + greys[min(x + 1, g.width - 1)] - 2 * greys[x]) > STRIDE) atomic_inc(&uneven);
+        own_uneven += abs(greys[max(x - 1, 0)] + greys[min(x + 1, g.width - 1)] - 2 * greys[x]) > STRIDE;
     }
+    // Inside the loop, these would keep a CPU from overlapping its loads.
+    if (own_holes) atomic_add(&holes, own_holes);
+    if (own_uneven) atomic_add(&uneven, own_uneven);
+    if (own_nearest) atomic_max(&nearest, own_nearest);
     barrier(CLK_LOCAL_MEM_FENCE);
+
+    int left_x = get_group_id(0) * REGION;
+    int2 start_columns = (int2)(seen_at(g, left_x, 0), seen_at(g, left_x + REGION - 1, 0));
+    int2 match_columns = start_columns - (int2)(nearest, 0);
 
     // around[range + k] is the cost with every sample k columns to the right of its own match.
     for (int i = LANES * item; i < 2 * g.range; i += LANES * items) {
-        store_local(around + i, summed_costs(right, g, at_match, g.range - i));
+        store_local(around + i, summed_costs(right, g, at_match, match_columns, g.range - i));
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
     local const short *centre = around + g.range;
     int best = min(centre[0], min(centre[-1], centre[1])), reach = max(g.range, NEARER_REACH);
     for (int i = LANES * item; i < reach + FURTHER_REACH && best > SURE_COST; i += LANES * items) {
-        Lanes costs = summed_costs(right, g, at_start, reach - 1 - i + (i < reach ? g.range : 0));
+        Lanes costs = summed_costs(right, g, at_start, start_columns, reach - 1 - i + (i < reach ? g.range : 0));
         atomic_min(least + (i >= reach), least_lane(costs));
         atomic_add(total + (i >= reach), sum_of_lanes(costs));
     }

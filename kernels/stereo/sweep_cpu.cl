@@ -33,9 +33,9 @@ INLINE void begin(Path *path, int grey) {
 INLINE void count_costs(Bytes costs[VECTORS], uint2 left, global const uchar *right_bytes, Geometry g, int x, int y) {
     uint trusted = trusted_bits(left);
     int column = seen_at(g, x, CELLS - 1);
-    UNROLL for (int v = 0; v < VECTORS; v++) {
+    UNROLLED for (int v = 0; v < VECTORS; v++) {
         costs[v] = EACH(0);
-        UNROLL for (int i = 0; i < 4; i++) {
+        UNROLLED for (int i = 0; i < 4; i++) {
             Bytes right = bytes_at(global, right_bytes + right_at(g, column, 4 * y + i) + v * WIDTH);
             Bytes differing = right ^ EACH(left.x >> 8 * i);
             costs[v] += count_bits(8 * i < CENSUS_BITS ? differing & EACH(trusted >> 8 * i) : differing);
@@ -43,7 +43,7 @@ INLINE void count_costs(Bytes costs[VECTORS], uint2 left, global const uchar *ri
         if (COST_CAP < 32) costs[v] = lower(costs[v], EACH(COST_CAP));
     }
     if (column < 0 || column + CELLS > g.image_width) {
-        UNROLL for (int v = 0; v < VECTORS; v++) {
+        UNROLLED for (int v = 0; v < VECTORS; v++) {
             int first = clamp(-column - v * WIDTH, 0, WIDTH), end = clamp(g.image_width - column - v * WIDTH, 0, WIDTH);
             costs[v] = (Bytes)(BYTE_NUMBERS - EACH(first)) < EACH(end - first) ? costs[v] : EACH(unseen_cost(trusted));
         }
@@ -56,7 +56,7 @@ INLINE void advance(Path *path, Bytes sums[VECTORS], const Bytes costs[VECTORS],
     Bytes ceiling = EACH(path->least + jump_penalty(penalties, grey, path->grey));
     Bytes next[VECTORS], least = EACH(BEYOND);
     uchar *cells = path->cells + 32;
-    UNROLL for (int v = 0; v < VECTORS; v++) {
+    UNROLLED for (int v = 0; v < VECTORS; v++) {
         uchar *own = cells + v * WIDTH;
         Bytes stepped = lower(bytes_at(private, own + 1) + from_below, bytes_at(private, own - 1) + from_above);
         Bytes penalty = lower(lower(stepped, bytes_at(private, own)), ceiling) - EACH(path->least - ROUNDING);
@@ -64,13 +64,13 @@ INLINE void advance(Path *path, Bytes sums[VECTORS], const Bytes costs[VECTORS],
         next[v] = padded(penalty + costs[v], v, BEYOND);
         least = lower(least, next[v]);
     }
-    UNROLL for (int v = 0; v < VECTORS; v++) bytes_at(private, cells + v * WIDTH) = next[v];
+    UNROLLED for (int v = 0; v < VECTORS; v++) bytes_at(private, cells + v * WIDTH) = next[v];
     path->least = lowest_lane(least);
     path->grey = grey;
 }
 
-#define LOAD(vectors, from) UNROLL for (int v = 0; v < VECTORS; v++) vectors[v] = bytes_at(global, from + v * WIDTH)
-#define STORE(to, vectors) UNROLL for (int v = 0; v < VECTORS; v++) bytes_at(global, to + v * WIDTH) = vectors[v]
+#define LOAD(vectors, from) UNROLLED for (int v = 0; v < VECTORS; v++) vectors[v] = bytes_at(global, from + v * WIDTH)
+#define STORE(to, vectors) UNROLLED for (int v = 0; v < VECTORS; v++) bytes_at(global, to + v * WIDTH) = vectors[v]
 
 INLINE void sweep_strip(global const uint2 *left, global const uchar *right_bytes,
                         global uchar *volume, global uchar *carries, Geometry g, int4 penalties,
@@ -117,18 +117,17 @@ kernel void sweep_columns(global const uint2 *restrict left, global const uchar 
 
 // The cheapest sum and its index, the lowest of equals, as a winner word; and the margin.
 INLINE uint cheapest(const Bytes sums[VECTORS], int *margin) {
-    Bytes least = sums[VECTORS - 1], vectors_from_end = EACH(0);
-    UNROLL for (int v = VECTORS - 2; v >= 0; v--) {
-        vectors_from_end = sums[v] < least ? EACH(VECTORS - 1 - v) : vectors_from_end;
-        least = lower(least, sums[v]);
-    }
+    Bytes least = sums[0];
+    UNROLLED for (int v = 1; v < VECTORS; v++) least = lower(least, sums[v]);
     uchar sum = lowest_lane(least);
-    vectors_from_end = least == EACH(sum) ? vectors_from_end : EACH(255);
-    uchar vector = lowest_lane(vectors_from_end);
-    int index = vector * WIDTH + lowest_lane(vectors_from_end == EACH(vector) ? EACH(WIDTH - 1) - BYTE_NUMBERS : EACH(255));
+    int index = 0;
+    UNROLLED for (int v = 0; v < VECTORS; v++) {
+        int after = lanes_after_last(sums[v], sum);
+        index = after < WIDTH ? after : index + WIDTH;
+    }
 
     Bytes rival = EACH(WORST_SUM);
-    UNROLL for (int v = 0; v < VECTORS; v++) {
+    UNROLLED for (int v = 0; v < VECTORS; v++) {
         int first_beside = clamp(CELLS - 2 - index - v * WIDTH, -3, WIDTH);
         rival = lower(rival, (Bytes)(BYTE_NUMBERS - EACH(first_beside)) < EACH(3) ? EACH(WORST_SUM) : sums[v]);
     }
@@ -141,7 +140,7 @@ INLINE void pick_winner(const Bytes horizontal[VECTORS], global const uchar *ver
                         global uint *winners, global uint *right_view, Geometry g, int x, int y) {
     Bytes sums[VECTORS];
     LOAD(sums, vertical);
-    UNROLL for (int v = 0; v < VECTORS; v++) sums[v] = padded(sums[v] + horizontal[v] + costs[v], v, WORST_SUM);
+    UNROLLED for (int v = 0; v < VECTORS; v++) sums[v] = padded(sums[v] + horizontal[v] + costs[v], v, WORST_SUM);
     int margin;
     uint best = cheapest(sums, &margin);
     int index = index_of(best), column = seen_at(g, x, index);

@@ -15,11 +15,11 @@ INLINE uint note(const uint path[WORDS]) {
 // Moves the window to `first`, one step on.
 INLINE void slide(uint window[CHUNK], global const uint *first, int dx) {
     if (dx > 0) {
-        UNROLL for (int j = CHUNK - 1; j >= STRIDE; j--) window[j] = window[j - STRIDE];
-        UNROLL for (int j = 0; j < STRIDE; j++) window[j] = first[-j];
+        UNROLLED for (int j = CHUNK - 1; j >= STRIDE; j--) window[j] = window[j - STRIDE];
+        UNROLLED for (int j = 0; j < STRIDE; j++) window[j] = first[-j];
     } else if (dx < 0) {
-        UNROLL for (int j = 0; j < CHUNK - STRIDE; j++) window[j] = window[j + STRIDE];
-        UNROLL for (int j = CHUNK - STRIDE; j < CHUNK; j++) window[j] = first[-j];
+        UNROLLED for (int j = 0; j < CHUNK - STRIDE; j++) window[j] = window[j + STRIDE];
+        UNROLLED for (int j = CHUNK - STRIDE; j < CHUNK; j++) window[j] = first[-j];
     } else {
         load_window(window, first);
     }
@@ -30,13 +30,13 @@ INLINE void slide(uint window[CHUNK], global const uint *first, int dx) {
 INLINE Nibbles advance(uint path[WORDS], const uint costs[WORDS], local const uint *told, local const uint *own,
                        uint2 p1, bool symmetric, int jump, int chunk) {
     uint least = told[0];
-    UNROLL for (int other = 1; other < CHUNKS; other++) least = min(least, told[other * NOTES_PITCH]);
+    UNROLLED for (int other = 1; other < CHUNKS; other++) least = min(least, told[other * NOTES_PITCH]);
     uint floor = (least >> 24) * ONES, ceiling = floor + jump * ONES;
     uint below = path[WORDS - 1] << 8 | (own[-NOTES_PITCH] >> 16 & 0xff);
     uint last_above = path[0] >> 8 | (own[NOTES_PITCH] << 16 & 0xff000000);
 
     uint penalty[WORDS];
-    UNROLL for (int k = 0; k < WORDS; k++) {
+    UNROLLED for (int k = 0; k < WORDS; k++) {
         uint above = k + 1 < WORDS ? path[k + 1] : last_above;
         // The symmetric form finds half of its minima already made, by `note`.
         uint stepped = symmetric ? lowest(below, above) + p1.x : lowest(below + p1.x, above + p1.y);
@@ -45,7 +45,7 @@ INLINE Nibbles advance(uint path[WORDS], const uint costs[WORDS], local const ui
         path[k] = padded(penalty[k] + costs[k], chunk, BEYOND);
     }
     Quarters quarters;
-    UNROLL for (int j = 0; j < WORDS / 2; j++) {
+    UNROLLED for (int j = 0; j < WORDS / 2; j++) {
         quarters.pair[j] = choose(0x0f0f0f0fu, penalty[2 * j] >> 2, penalty[2 * j + 1] << 2);
     }
     return quarters.all;
@@ -69,7 +69,7 @@ INLINE void sweep(global const uint2 *left, global const uint *right, global Nib
 
     uint path[WORDS], window[CHUNK];
     int slot = vertical && active ? slot_before(g, band, backward) : -1;
-    UNROLL for (int k = 0; k < WORDS; k++) path[k] = slot < 0 ? 0 : carries[along_column(g, x, slot, chunk) * WORDS + k];
+    UNROLLED for (int k = 0; k < WORDS; k++) path[k] = slot < 0 ? 0 : carries[along_column(g, x, slot, chunk) * WORDS + k];
     int previous_grey = grey_of(left[at(g, x - dx, y - dy)]), column = seen_at(g, x, chunk * CHUNK);
     volume += vertical ? along_column(g, x, row, chunk) : along_row(g, x, row, chunk);
     left += at(g, x, y);
@@ -110,7 +110,7 @@ INLINE void sweep(global const uint2 *left, global const uint *right, global Nib
 
     slot = vertical && active ? slot_after(g, band, backward) : -1;
     if (slot >= 0) {
-        UNROLL for (int k = 0; k < WORDS; k++) carries[along_column(g, x, slot, chunk) * WORDS + k] = path[k];
+        UNROLLED for (int k = 0; k < WORDS; k++) carries[along_column(g, x, slot, chunk) * WORDS + k] = path[k];
     }
 }
 

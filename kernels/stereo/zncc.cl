@@ -21,7 +21,7 @@ INLINE int moment(uint products, uint sum_a, uint sum_b) {
 INLINE int inverse_root(int variance) {
     if (variance < FLAT_VARIANCE) return 0;
     int doublings = (clz(variance) - 2) / 2, scaled = variance << 2 * doublings, root = 1 << 14;
-    UNROLL for (int bit = 1 << 13; bit > 0; bit >>= 1) root += (root + bit) * (root + bit) <= scaled ? bit : 0;
+    UNROLLED for (int bit = 1 << 13; bit > 0; bit >>= 1) root += (root + bit) * (root + bit) <= scaled ? bit : 0;
     return (1 << 29) / root << 15 | doublings;
 }
 
@@ -79,9 +79,9 @@ kernel void correlate(global const uchar *restrict left_image, global const ucha
         uint sums[DEPTH] = {0};
         for (int y = first_y - RADIUS - 1; y < first_y + RADIUS; y++) {
             uint grey = row_of(left_image, g, y)[clamp(x, 0, g.width - 1)];
-            UNROLL for (int d = 0; d < DEPTH; d++) sums[d] += grey * row_of(right_image, g, y)[clamp(seen - d, 0, g.width - 1)];
+            UNROLLED for (int d = 0; d < DEPTH; d++) sums[d] += grey * row_of(right_image, g, y)[clamp(seen - d, 0, g.width - 1)];
         }
-        UNROLL for (int d = 0; d < DEPTH; d++) columns[d][i] = sums[d];
+        UNROLLED for (int d = 0; d < DEPTH; d++) columns[d][i] = sums[d];
     }
 
     for (int y = first_y; y < end_y; y++) {
@@ -89,7 +89,7 @@ kernel void correlate(global const uchar *restrict left_image, global const ucha
         for (int i = item; i < SPAN; i += items) {
             int x = first_x + i - RADIUS, seen = seen_at(g, x, first_index), own = clamp(x, 0, g.width - 1);
             uint enters = row_of(left_image, g, y + RADIUS)[own], leaves = row_of(left_image, g, y - RADIUS - 1)[own];
-            UNROLL for (int d = 0; d < DEPTH; d++) {
+            UNROLLED for (int d = 0; d < DEPTH; d++) {
                 int column = clamp(seen - d, 0, g.width - 1);
                 columns[d][i] += enters * entering[column] - leaves * leaving[column];
             }
@@ -100,7 +100,7 @@ kernel void correlate(global const uchar *restrict left_image, global const ucha
             int d = task % DEPTH, first = task / DEPTH * RUN;
             uint products = 0;
             for (int i = 0; i < WINDOW - 1; i++) products += columns[d][first + i];
-            UNROLL for (int i = first; i < first + RUN; i++) {
+            UNROLLED for (int i = first; i < first + RUN; i++) {
                 products += columns[d][i + WINDOW - 1];
                 int x = first_x + i, seen = seen_at(g, x, first_index + d);
                 int2 left = left_windows[y * g.width + min(x, g.width - 1)];
@@ -113,7 +113,7 @@ kernel void correlate(global const uchar *restrict left_image, global const ucha
 
         for (int i = item; i < TILE + DEPTH - 1; i += items) {
             uint left = 0, right = 0;
-            UNROLL for (int d = 0; d < DEPTH; d++) {
+            UNROLLED for (int d = 0; d < DEPTH; d++) {
                 int diagonal = i + d - (DEPTH - 1);
                 if (i < TILE) left = max(left, winner(strengths[d][i], first_index + d));
                 if ((uint)diagonal < TILE) right = max(right, winner(strengths[d][diagonal], first_index + d));

@@ -5,9 +5,6 @@
 // Between stages, images are planes of floats with a border of BORDER zeros all round, so that
 // no window needs a bounds check. The planes of one buffer follow each other.
 
-// PoCL would leave the larger functions as calls, and spill every vector around them.
-#define INLINE static inline __attribute__((always_inline))
-
 #if LANES == 8
 typedef float8 floats;
 typedef int8 ints;

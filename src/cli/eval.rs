@@ -7,11 +7,11 @@ use anyhow::{Context, ensure};
 
 use super::parameters::ParameterArgs;
 use super::stereo::{Settings, disparity_pfm};
-use crate::files::{self, OutputFolder};
+use crate::files::{self, IndexEntry, OutputFolder};
 use crate::gpu::Device;
+use crate::image::Image;
 use crate::params::{Table, Value};
 use crate::stereo::accuracy::Accuracy;
-use crate::stereo::index::{self, Entry};
 use crate::stereo::{Outputs, Stereo, StereoInput, StereoSettings};
 
 /// Score the matcher on scenes with true disparity.
@@ -34,7 +34,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let overrides = args.parameters.overrides::<Settings>()?;
     let settings = Settings::resolve(&overrides)?;
-    let scenes = index::read(&args.index)?;
+    let scenes = files::read_index(&args.index)?;
     let mut out = args.out.as_deref().map(OutputFolder::create).transpose()?;
     let device = Device::open(&settings.device)?;
 
@@ -57,7 +57,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
 fn score(
     device: &Device,
     settings: StereoSettings,
-    scene: &Entry,
+    scene: &IndexEntry,
     out: Option<&mut OutputFolder>,
 ) -> anyhow::Result<Accuracy> {
     let (left, right) = (
@@ -77,7 +77,7 @@ fn score(
     )?;
     let matched = frame.disparity.expect("it was wanted");
     let full_size = |x, y| factor as f32 * matched.clamped((x / factor, y / factor), (0, 0));
-    let disparity = crate::image::Image::from_fn(truth.size(), full_size);
+    let disparity = Image::from_fn(truth.size(), full_size);
     if let Some(out) = out {
         out.add(format!("{}.pfm", scene.scene), &disparity_pfm(&disparity))?;
     }
@@ -85,12 +85,12 @@ fn score(
 }
 
 /// A line for each scene, then for each set's mean, then for the mean of all scenes.
-fn table(scenes: &[Entry], scores: &[Accuracy]) -> String {
+fn table(scenes: &[IndexEntry], scores: &[Accuracy]) -> String {
     let scored = || scenes.iter().zip(scores.iter().copied());
     let mut rows: Vec<_> = scored()
         .map(|(scene, score)| (scene.scene.clone(), score))
         .collect();
-    for (i, Entry { set, .. }) in scenes.iter().enumerate() {
+    for (i, IndexEntry { set, .. }) in scenes.iter().enumerate() {
         if scenes[..i].iter().all(|earlier| earlier.set != *set) {
             let members: Vec<_> = scored()
                 .filter(|(scene, _)| scene.set == *set)

@@ -81,10 +81,7 @@ fn is_standard(path: &Path) -> bool {
 }
 
 fn pixels<T: Pod>(image: &OwnedImage) -> Image<T> {
-    Image::copied(
-        image.size(),
-        &bytemuck::pod_collect_to_vec(image.raw().bytes()),
-    )
+    Image::from_bytes(image.size(), image.raw().bytes())
 }
 
 /// A file's bytes for each layer of the result.

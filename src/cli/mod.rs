@@ -1,12 +1,13 @@
 //! The `parallax` command line.
 
 mod bench;
-mod compare;
+pub(crate) mod compare;
 mod devices;
 mod eval;
 mod filter;
 mod flow;
 mod parameters;
+mod recording;
 mod replay;
 mod scene;
 mod stereo;
@@ -54,6 +55,7 @@ struct UsageError(String);
 /// Runs the command line. Exits with 0 on success, 1 on a failure and 2 on wrong usage.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
+    let _folder = crate::gpu::lend_pocl_a_folder();
     tracing_subscriber::fmt()
         .with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal())

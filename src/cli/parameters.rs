@@ -1,8 +1,13 @@
 //! `-p` and `--params-file`, as a node takes them.
 
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
-use crate::params::{self, Overrides, Table, Value};
+use anyhow::{Context, bail};
+
+use super::UsageError;
+use crate::files::{self, Section};
+use crate::params::{self, Overrides, Spec, Table, Value};
 
 #[derive(clap::Args)]
 pub(super) struct ParameterArgs {
@@ -21,12 +26,7 @@ impl ParameterArgs {
         let specs = T::specs();
         let mut overrides = Overrides::new();
         for path in &self.files {
-            for (name, value) in params::file::read(path)?.into_iter().flat_map(|s| s.values) {
-                match params::check_name(&specs, &name) {
-                    Ok(_) => drop(overrides.insert(name, value)),
-                    Err(unknown) => tracing::warn!("{}: ignoring {unknown}", path.display()),
-                }
-            }
+            overrides.extend(read(path, &specs)?);
         }
         for (name, value) in &self.assignments {
             params::check_name(&specs, name)?;
@@ -38,6 +38,34 @@ impl ParameterArgs {
     pub(super) fn resolve<T: Table>(&self) -> anyhow::Result<T> {
         Ok(T::resolve(&self.overrides::<T>()?)?)
     }
+}
+
+/// A command has no node name, so every section counts, and those of two nodes must agree.
+fn read(path: &Path, specs: &[Spec]) -> anyhow::Result<Overrides> {
+    let (mut overrides, mut owners) = (Overrides::new(), HashMap::new());
+    let sections = files::read_params(path).context("params file")?;
+    let path = path.display();
+    for Section { node_key, values } in sections {
+        for (name, value) in values {
+            if let Err(unknown) = params::check_name(specs, &name) {
+                tracing::warn!("{path}: ignoring {unknown}");
+                continue;
+            }
+            let owner = (node_key.clone(), value.clone());
+            if node_key != "/**"
+                && let Some((other_key, other)) = owners.insert(name.clone(), owner)
+                && other_key != node_key
+                && other != value
+            {
+                bail!(UsageError(format!(
+                    "{path}: `{name}` is {other} for `{other_key}`, but {value} for `{node_key}`; \
+                     pass a file for one node"
+                )));
+            }
+            overrides.insert(name, value);
+        }
+    }
+    Ok(overrides)
 }
 
 fn assignment(text: &str) -> Result<(String, Value), &'static str> {

@@ -3,7 +3,7 @@
 use anyhow::ensure;
 
 use super::parameters::ParameterArgs;
-use super::replay::recording::{Interrupt, OutputArgs, progress_bar};
+use super::recording::{Interrupt, OutputArgs, progress_bar};
 use crate::bag::Record;
 use crate::messages::Time;
 use crate::stream::Wanted;

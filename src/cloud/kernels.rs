@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use bytemuck::Pod;
-
-use super::{CloudFrame, CloudInput, CloudOutputs, Job, Packing, Point, Rays};
-use crate::gpu::{Arg, Buffer, Defines, DeviceError, Gpu, HostBuffer, Kernel, source};
+use super::{CloudFrame, CloudInput, Job, Packing, Point, Rays};
+use crate::gpu::{Arg, Buffer, Defines, DeviceError, Gpu, Kernel, Output, source};
 use crate::image::{Image, Size};
 
 pub(super) struct Kernels {
@@ -14,10 +12,10 @@ pub(super) struct Kernels {
     project_points: Kernel,
     thin_points: Kernel,
     rays: Option<RayTable>,
-    millimetres: Option<HostBuffer<u16>>,
-    points: Option<HostBuffer<Point>>,
-    cells: Option<HostBuffer<Point>>,
-    submitted: Option<(CloudOutputs, Packing)>,
+    millimetres: Output<u16>,
+    points: Output<Point>,
+    cells: Output<Point>,
+    submitted: Option<Packing>,
 }
 
 struct RayTable {
@@ -34,26 +32,24 @@ impl Kernels {
             project_points: program.kernel("project_points")?,
             thin_points: program.kernel("thin_points")?,
             rays: None,
-            millimetres: None,
-            points: None,
-            cells: None,
+            millimetres: Output::default(),
+            points: Output::default(),
+            cells: Output::default(),
             submitted: None,
         })
     }
 
     pub(super) fn submit(&mut self, job: &Job<'_>, packing: Packing) -> Result<(), DeviceError> {
-        // A frame that was never collected still has its buffers mapped.
-        if self.submitted.take().is_some() {
-            (self.millimetres, self.points, self.cells) = (None, None, None);
-        }
-        self.submitted = Some((job.wanted, packing));
         self.upload_rays(job.rays)?;
-        let (gpu, size) = (&self.gpu, packing.size);
+        let (gpu, size, cells) = (&self.gpu, packing.size, job.settings.cells(packing.size));
+        self.millimetres.provide(gpu, size, job.wanted.depth_mm)?;
+        self.points.provide(gpu, size, job.wanted.cloud)?;
+        self.cells.provide(gpu, cells, job.wanted.sparse_cloud)?;
         let rays = self.rays.as_ref().map(|table| &table.device);
         let launch = |kernel: &Kernel,
                       input: CloudInput<'_>,
                       items: Size,
-                      output: &mut HostBuffer<Point>,
+                      output: &mut Output<Point>,
                       rest: &[&dyn Arg]| {
             let measured = input.measured.map(|plane| plane.on_device());
             let color = input.color.map(|plane| plane.on_device());
@@ -69,37 +65,42 @@ impl Kernels {
 
         if job.wanted.depth_mm {
             let (kernel, count) = (&self.depth_to_millimetres, size.area());
-            let output = sized(gpu, &mut self.millimetres, count)?;
             let grid = kernel.cover([count, 1], [256, 1]).moving(6 * count);
             let depth = job.organised.depth.on_device();
-            kernel.launch(grid, &[depth, output, &(count as i32)])?;
-            output.request()?;
+            kernel.launch(grid, &[depth, &self.millimetres, &(count as i32)])?;
+            self.millimetres.request()?;
         }
         if job.wanted.cloud {
-            let output = sized(gpu, &mut self.points, size.area())?;
-            launch(&self.project_points, job.organised, size, output, &[])?;
+            launch(
+                &self.project_points,
+                job.organised,
+                size,
+                &mut self.points,
+                &[],
+            )?;
         }
         if job.wanted.sparse_cloud {
-            let (cells, stride) = (job.settings.cells(size), job.settings.sparse_stride as i32);
-            let output = sized(gpu, &mut self.cells, cells.area())?;
+            let stride = job.settings.sparse_stride as i32;
             let rest: [&dyn Arg; 3] = [&cells, &stride, &job.settings.tolerance()];
-            launch(&self.thin_points, job.sparse, cells, output, &rest)?;
+            launch(&self.thin_points, job.sparse, cells, &mut self.cells, &rest)?;
         }
+        self.submitted = Some(packing);
         Ok(())
     }
 
     pub(super) fn collect(&mut self) -> Result<CloudFrame, DeviceError> {
-        let Some((wanted, packing)) = self.submitted else {
+        let Some(packing) = self.submitted.take() else {
             return Ok(CloudFrame::default());
         };
-        let image = |pixels: &[u16]| Image::copied(packing.size, pixels);
-        let frame = CloudFrame {
-            depth_mm: read(&mut self.millimetres, wanted.depth_mm, image)?,
-            cloud: read(&mut self.points, wanted.cloud, |p| packing.organised(p))?,
-            sparse_cloud: read(&mut self.cells, wanted.sparse_cloud, |p| packing.sparse(p))?,
-        };
+        Ok(CloudFrame {
+            depth_mm: self.millimetres.collect()?,
+            cloud: self.points.read(|points| packing.organised(points))?,
+            sparse_cloud: self.cells.read(|cells| packing.sparse(cells))?,
+        })
+    }
+
+    pub(super) fn abandon(&mut self) {
         self.submitted = None;
-        Ok(frame)
     }
 
     fn upload_rays(&mut self, rays: &Rays) -> Result<(), DeviceError> {
@@ -113,23 +114,4 @@ impl Kernels {
         };
         Ok(())
     }
-}
-
-/// The buffer in `slot`, made anew if it has another length.
-fn sized<'a, T: Pod>(
-    gpu: &Gpu,
-    slot: &'a mut Option<HostBuffer<T>>,
-    len: usize,
-) -> Result<&'a mut HostBuffer<T>, DeviceError> {
-    let kept = slot.take().filter(|buffer| buffer.len() == len);
-    Ok(slot.insert(kept.map_or_else(|| gpu.host_buffer(len), Ok)?))
-}
-
-fn read<T: Pod, R>(
-    slot: &mut Option<HostBuffer<T>>,
-    wanted: bool,
-    view: impl FnOnce(&[T]) -> R,
-) -> Result<Option<R>, DeviceError> {
-    let buffer = slot.as_mut().filter(|_| wanted);
-    buffer.map(|buffer| buffer.read(view)).transpose()
 }

@@ -8,6 +8,7 @@ mod point_cloud;
 mod rays;
 mod twin;
 
+pub(crate) use point_cloud::HEADROOM;
 use point_cloud::Point;
 pub use point_cloud::{Layout, PointCloud};
 pub(crate) use rays::Rays;
@@ -157,6 +158,14 @@ impl Projector {
             Backend::Twin(frame) => *frame = twin::project(&job, packing),
         }
         Ok(())
+    }
+
+    /// Forgets a frame that was submitted and then failed, so that it cannot pass for a later one.
+    pub(crate) fn abandon(&mut self) {
+        match &mut self.backend {
+            Backend::Kernels(kernels) => kernels.abandon(),
+            Backend::Twin(frame) => *frame = CloudFrame::default(),
+        }
     }
 
     /// The outputs of the last [`submit`](Self::submit), once the device has finished.

@@ -7,6 +7,10 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::image::{Rgb, Size};
 
+/// Spare bytes before a cloud's points, so that a message can be built around them without a copy.
+/// It is a whole number of points in every layout.
+pub(crate) const HEADROOM: usize = 480;
+
 /// A point as the kernels write it.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -41,18 +45,22 @@ impl Layout {
         }
     }
 
-    /// Points without colour must have zeros in its place.
+    /// The points, after [`HEADROOM`] and with room for one more. Those without colour must have
+    /// zeros in its place.
     fn pack(self, points: &[Point]) -> Vec<u8> {
         fn each<const STEP: usize>(
             points: &[Point],
             lay_out: impl Fn([u32; 4]) -> [u8; STEP],
         ) -> Vec<u8> {
             let words: &[[u32; 4]] = bytemuck::cast_slice(points);
-            Vec::from_iter(words.iter().map(|&point| lay_out(point))).into_flattened()
+            let mut packed = Vec::with_capacity(HEADROOM / STEP + words.len() + 1);
+            packed.resize(HEADROOM / STEP, [0; STEP]);
+            packed.extend(words.iter().map(|&point| lay_out(point)));
+            packed.into_flattened()
         }
         match self.point_step {
             12 => each::<12>(points, |[x, y, z, _]| bytemuck::cast([x, y, z])),
-            16 => bytemuck::cast_slice(points).to_vec(),
+            16 => each::<16>(points, bytemuck::cast),
             _ => each::<32>(points, |[x, y, z, rgb]| {
                 bytemuck::cast([x, y, z, 0, rgb, 0, 0, 0])
             }),
@@ -115,21 +123,23 @@ impl PointCloud {
 
     /// The points in the host's byte order, row by row, with no padding between rows.
     pub fn data(&self) -> &[u8] {
-        &self.data
+        &self.data[HEADROOM..]
     }
 
-    /// Gives up the bytes.
-    pub fn into_data(self) -> Vec<u8> {
+    /// Gives up the bytes, [`HEADROOM`] included.
+    pub(crate) fn into_buffer(self) -> Vec<u8> {
         self.data
     }
 
     /// Each point's position and colour, holes included.
     pub fn points(&self) -> impl ExactSizeIterator<Item = ([f32; 3], Option<Rgb>)> + Clone {
-        self.data.chunks_exact(self.layout.point_step).map(|point| {
-            let color = |at: usize| [point[at + 2], point[at + 1], point[at]];
-            let position = bytemuck::pod_read_unaligned(&point[..12]);
-            (position, self.layout.rgb_offset.map(color))
-        })
+        self.data()
+            .chunks_exact(self.layout.point_step)
+            .map(|point| {
+                let color = |at: usize| [point[at + 2], point[at + 1], point[at]];
+                let position = bytemuck::pod_read_unaligned(&point[..12]);
+                (position, self.layout.rgb_offset.map(color))
+            })
     }
 }
 

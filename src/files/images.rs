@@ -51,21 +51,38 @@ fn is_wide(image: &DynamicImage) -> bool {
 
 fn decode(bytes: &[u8]) -> Result<(Size, DynamicImage), Fault> {
     let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
-    match reader.format() {
-        None => {
-            return Err("it is not a PNG, JPEG, BMP, PNM or TIFF image"
-                .to_owned()
-                .into());
-        }
-        Some(ImageFormat::Jpeg) if is_cut_off(bytes) => {
-            return Err("the JPEG data is cut off".to_owned().into());
-        }
-        Some(_) => {}
+    let format = reader.format();
+    let format = format.ok_or("it is not a PNG, JPEG, BMP, PNM or TIFF image".to_owned())?;
+    if format == ImageFormat::Jpeg && is_cut_off(bytes) {
+        return Err("the JPEG data is cut off".to_owned().into());
     }
     let decoder = reader.into_decoder()?;
     let (width, height) = decoder.dimensions();
     let size = Size::new(width as usize, height as usize).check()?;
+    let (stored, decoded) = (bytes.len(), decoder.total_bytes() as usize);
+    if decoded / best_compression(format) > stored {
+        return Err(format!("its header says {size}, which {stored} bytes cannot hold").into());
+    }
+    // The decoder aborts the process where this fails.
+    let mut room = Vec::<u8>::new();
+    room.try_reserve_exact(decoded)
+        .map_err(|_| format!("its header says {size}, and there is no memory for that"))?;
+    drop(std::hint::black_box(room));
     Ok((size, DynamicImage::from_decoder(decoder)?))
+}
+
+/// The most decoded bytes that one byte of a file can stand for.
+fn best_compression(format: ImageFormat) -> usize {
+    match format {
+        // One bit a pixel.
+        ImageFormat::Pnm => 8,
+        // A run of 255 colours in two bytes.
+        ImageFormat::Bmp => 512,
+        // One bit for an 8x8 block of colours.
+        ImageFormat::Jpeg => 2048,
+        // Deflate, on one-bit indices into a palette with alpha.
+        _ => 1032 * 32,
+    }
 }
 
 /// Whether the last scan lacks its end marker. The decoder would make up the missing rows.

@@ -1,4 +1,4 @@
-//! Image, cloud and calibration files.
+//! Image, cloud, calibration, params and index files.
 //!
 //! Readers refuse what is past a limit before they allocate for it. Encoders make bytes, which
 //! [`write`] or an [`OutputFolder`] puts on disk whole or not at all.
@@ -6,7 +6,9 @@
 mod calibration;
 mod flo;
 mod images;
+mod index;
 mod output;
+mod params;
 mod pfm;
 mod ply;
 
@@ -19,7 +21,9 @@ pub(crate) use flo::flo;
 pub(crate) use images::{
     ImageFormat, Stored, decode_image, encode_image, png, read_image, read_values,
 };
+pub(crate) use index::{IndexEntry, read_index};
 pub(crate) use output::{OutputFolder, write};
+pub(crate) use params::{Section, read_params};
 pub(crate) use pfm::{Floats, pfm};
 pub(crate) use ply::ply;
 
@@ -98,6 +102,16 @@ pub(crate) fn read_text(path: &Path) -> Result<String, FileError> {
         .in_file(path)?;
     let text = text.trim_start_matches('\u{feff}');
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// OpenCV's `%YAML:1.0` is not YAML, and an echoed message ends in `---`. Blanking such lines keeps
+/// the others' numbers.
+fn without_yaml_markers(text: &str) -> String {
+    let is_marker = |line: &str| line.trim_start().starts_with("%YAML") || line.trim() == "---";
+    let lines = text
+        .lines()
+        .map(|line| if is_marker(line) { "" } else { line });
+    Vec::from_iter(lines).join("\n")
 }
 
 #[cfg(test)]

@@ -1,26 +1,31 @@
-//! Launches `kernels/filter/box.cl`: box blurs, and the differences between them.
+//! Launches `kernels/filter/box*.cl`: box blurs, and the differences between them.
 
 use super::Format;
 use super::plan::Form;
-use crate::gpu::{Arg, Buffer, Defines, DeviceError, Gpu, Kernel, Profile, source};
+use crate::gpu::{Arg, Buffer, Defines, DeviceError, Gpu, Grid, Kernel, Profile, source};
 use crate::image::Size;
 
-/// The most passes in one sweep. Their sums grow with the square, and have to fit in registers.
+/// Columns that a CPU's work-item sweeps together.
+const LANES: usize = 16;
+/// The most passes in a CPU's sweep. Their sums grow with the square, and have to fit in registers.
 const FUSED_PASSES: usize = 5;
-/// The rows of the tile in which a sweep turns its results round.
+/// The rows of the tile in which it turns its results round.
 const STEPS: usize = 32;
-/// Rows after which the sums start afresh, and so shed their rounding errors.
-const MAX_SEGMENT: usize = 1024;
-/// Work-items that keep a large GPU busy.
-const GPU_ITEMS: usize = 1 << 16;
+/// Rows after which its sums start afresh, and so shed their rounding errors.
+const SEGMENT: usize = 1024;
+
+/// A GPU's work-items on one column.
+const GROUP: usize = 128;
+/// The samples that they can keep in 16 KiB.
+const CAPACITY: usize = 29 * GROUP;
 
 /// Blurs of images of one format.
 pub(super) struct Blurs {
-    /// For each radius, its sweeps: down, across, and so on by turns.
-    blurs: Vec<Vec<Sweep>>,
+    /// For each radius, its rounds of a sweep down and a sweep across.
+    blurs: Vec<Vec<[Sweep; 2]>>,
     /// What a sweep down leaves for the one across.
     transposed: Buffer<f32>,
-    /// What a sweep across leaves for the next one down, if the passes need more than two.
+    /// What a round leaves for the next, if the passes need more than one.
     upright: Option<Buffer<f32>>,
     /// The last blur, if differences are wanted.
     previous: Option<Buffer<f32>>,
@@ -29,15 +34,21 @@ pub(super) struct Blurs {
 /// Some passes along one axis.
 struct Sweep {
     kernel: Kernel,
-    lanes: usize,
-    /// The image, seen as a matrix whose columns run along the axis.
+    grid: Grid,
+    axis: Axis,
+    radius: usize,
+    segment: usize,
+    /// The last argument: a GPU's passes, or a CPU's table of inverses.
+    extra: Box<dyn Arg + Send>,
+}
+
+/// An image, seen as a matrix whose columns run along the axis that is blurred.
+#[derive(Clone, Copy)]
+struct Axis {
+    input: Format,
     matrix: Size,
     /// Channels to interleave on the way out.
     channels: usize,
-    radius: usize,
-    segment: usize,
-    inverse: Buffer<f32>,
-    sample_bytes: usize,
 }
 
 impl Blurs {
@@ -47,32 +58,32 @@ impl Blurs {
         passes: usize,
         format: Format,
     ) -> Result<Self, DeviceError> {
-        let sweeps = |&radius: &usize| {
-            let floats = Format {
-                sample: "float",
-                sample_bytes: size_of::<f32>(),
-                ..format
-            };
-            let mut sweeps = Vec::new();
-            for done in (0..passes).step_by(FUSED_PASSES) {
-                let (passes, input) = (
-                    FUSED_PASSES.min(passes - done),
-                    [format, floats][done.min(1)],
-                );
-                sweeps.push(Sweep::new(gpu, input, false, radius, passes)?);
-                sweeps.push(Sweep::new(gpu, floats, true, radius, passes)?);
-            }
-            Ok(sweeps)
+        let floats = Format {
+            sample: "float",
+            sample_bytes: size_of::<f32>(),
+            ..format
         };
+        let rounds = |&radius: &usize| {
+            let most = |axis: Axis| axis.most_passes(gpu, radius);
+            let fused = most(Axis::down(floats)).min(most(Axis::across(floats)));
+            let round = |done: usize| {
+                let sweep = |axis| Sweep::new(gpu, axis, radius, fused.min(passes - done));
+                let input = if done == 0 { format } else { floats };
+                Ok([sweep(Axis::down(input))?, sweep(Axis::across(floats))?])
+            };
+            (0..passes).step_by(fused).map(round).collect()
+        };
+        let blurs: Vec<Vec<_>> = radii
+            .iter()
+            .map(rounds)
+            .collect::<Result<_, DeviceError>>()?;
         let image = || gpu.buffer(format.samples());
+        let has_rounds = blurs.iter().any(|rounds| rounds.len() > 1);
         Ok(Self {
             transposed: image()?,
-            upright: (passes > FUSED_PASSES).then(image).transpose()?,
+            upright: has_rounds.then(image).transpose()?,
             previous: (radii.len() > 1).then(image).transpose()?,
-            blurs: radii
-                .iter()
-                .map(sweeps)
-                .collect::<Result<_, DeviceError>>()?,
+            blurs,
         })
     }
 
@@ -83,13 +94,12 @@ impl Blurs {
         form: Form,
     ) -> Result<(), DeviceError> {
         let (previous, upright) = (self.previous.as_ref(), self.upright.as_ref());
-        for (index, sweeps) in self.blurs.iter().enumerate() {
-            let (pairs, _) = sweeps.as_chunks();
-            for (round, [down, across]) in pairs.iter().enumerate() {
+        for (index, rounds) in self.blurs.iter().enumerate() {
+            for (round, [down, across]) in rounds.iter().enumerate() {
                 let input = if round == 0 { image } else { &upright };
                 down.launch(input, &self.transposed, None, Form::Float)?;
                 let (out, less, form): (&dyn Arg, _, _) = match (index, previous) {
-                    _ if round + 1 < pairs.len() => (&upright, None, Form::Float),
+                    _ if round + 1 < rounds.len() => (&upright, None, Form::Float),
                     (_, None) => (layers[0], None, form),
                     (0, Some(previous)) => (previous, None, Form::Float),
                     (_, Some(_)) => (layers[index - 1], previous, form),
@@ -101,50 +111,105 @@ impl Blurs {
     }
 }
 
-impl Sweep {
-    fn new(
-        gpu: &Gpu,
-        input: Format,
-        across: bool,
-        radius: usize,
-        passes: usize,
-    ) -> Result<Self, DeviceError> {
+impl Axis {
+    fn down(input: Format) -> Self {
         let Size { width, height } = input.size;
-        let rows = if across { width } else { height };
-        let matrix = Size::new(input.samples() / rows, rows);
-        let is_cpu = gpu.profile() == Profile::Cpu;
-        let lanes = if is_cpu && matrix.width >= 16 { 16 } else { 1 };
-        let defines = Defines::default()
-            .with("SAMPLE", input.sample)
-            .with("PASSES", passes)
-            .with("LANES", lanes)
-            .with("STEPS", STEPS);
-        let program = gpu.program(
-            source!("common.cl", "filter/samples.cl", "filter/box.cl"),
-            &defines,
-        )?;
+        Self {
+            input,
+            matrix: Size::new(width * input.channels, height),
+            channels: 1,
+        }
+    }
 
-        // Segments are as long as still fills the device, and grow with the radius, so that their
-        // run-ups stay a bounded share of the work.
-        let run_up = 2 * passes * radius;
-        let segment = match is_cpu {
-            true => MAX_SEGMENT.max(8 * run_up),
-            false => (matrix.area() / GPU_ITEMS)
-                .clamp(STEPS, MAX_SEGMENT)
-                .max(run_up),
+    /// Of what a sweep down has written.
+    fn across(input: Format) -> Self {
+        let Size { width, height } = input.size;
+        Self {
+            input,
+            matrix: Size::new(height * input.channels, width),
+            channels: input.channels,
+        }
+    }
+
+    fn takes_vectors(self, gpu: &Gpu) -> bool {
+        gpu.profile() == Profile::Cpu && self.matrix.width >= LANES
+    }
+
+    /// How many passes one sweep can do. On a GPU, a segment's margins may take half of the room.
+    fn most_passes(self, gpu: &Gpu, radius: usize) -> usize {
+        if self.takes_vectors(gpu) {
+            FUSED_PASSES
+        } else if self.matrix.height <= CAPACITY {
+            usize::MAX
+        } else {
+            CAPACITY / 4 / radius.max(1)
+        }
+    }
+}
+
+impl Sweep {
+    fn new(gpu: &Gpu, axis: Axis, radius: usize, passes: usize) -> Result<Self, DeviceError> {
+        match axis.takes_vectors(gpu) {
+            true => Self::for_cpu(gpu, axis, radius, passes),
+            false => Self::for_gpu(gpu, axis, radius, passes),
+        }
+    }
+
+    fn for_gpu(gpu: &Gpu, axis: Axis, radius: usize, passes: usize) -> Result<Self, DeviceError> {
+        let Size { width, height } = axis.matrix;
+        let margins = if height <= CAPACITY {
+            0
+        } else {
+            2 * passes * radius
         };
-        let padding = vec![0.0; 2 * passes * (radius + 1)];
-        let in_window = |row: usize| rows.min(row + radius + 1) - row.saturating_sub(radius);
-        let inverse = (0..rows).map(|row| 1.0 / in_window(row) as f32).collect();
+        let segment = height.div_ceil(height.div_ceil(CAPACITY - margins));
+        let (kernel, group) = gpu.fit_kernel(GROUP, |group| {
+            let defines = Defines::default()
+                .with("SAMPLE", axis.input.sample)
+                .with("GROUP", group)
+                .with("RUN", (segment + margins).div_ceil(group).max(3) | 1);
+            let source = source!(
+                "common.cl",
+                "filter/samples.cl",
+                "filter/box.cl",
+                "filter/box_gpu.cl"
+            );
+            Ok((gpu.program(source, &defines)?.kernel("box_blur")?, group))
+        })?;
         Ok(Self {
-            kernel: program.kernel("box_blur")?,
-            lanes,
-            matrix,
-            channels: if across { input.channels } else { 1 },
+            kernel,
+            grid: Grid::of_groups([width, height.div_ceil(segment)], [group, 1]),
+            axis,
             radius,
-            segment: segment.next_multiple_of(STEPS),
-            inverse: gpu.buffer_from(&[padding.clone(), inverse, padding].concat())?,
-            sample_bytes: input.sample_bytes,
+            segment,
+            extra: Box::new(passes as i32),
+        })
+    }
+
+    fn for_cpu(gpu: &Gpu, axis: Axis, radius: usize, passes: usize) -> Result<Self, DeviceError> {
+        let Size { width, height } = axis.matrix;
+        let defines = Defines::default()
+            .with("SAMPLE", axis.input.sample)
+            .with("PASSES", passes)
+            .with("STEPS", STEPS);
+        let source = source!(
+            "common.cl",
+            "filter/samples.cl",
+            "filter/box.cl",
+            "filter/box_cpu.cl"
+        );
+        // Segments grow with the radius, so that their run-ups stay a bounded share of the work.
+        let segment = SEGMENT.max(16 * passes * radius).next_multiple_of(STEPS);
+        let padding = vec![0.0; 2 * passes * (radius + 1)];
+        let in_window = |row: usize| height.min(row + radius + 1) - row.saturating_sub(radius);
+        let inverse = (0..height).map(|row| 1.0 / in_window(row) as f32).collect();
+        Ok(Self {
+            kernel: gpu.program(source, &defines)?.kernel("box_blur")?,
+            grid: Grid::of_groups([width.div_ceil(LANES), height.div_ceil(segment)], [1, 1]),
+            axis,
+            radius,
+            segment,
+            extra: Box::new(gpu.buffer_from(&[padding.clone(), inverse, padding].concat())?),
         })
     }
 
@@ -155,27 +220,25 @@ impl Sweep {
         previous: Option<&Buffer<f32>>,
         form: Form,
     ) -> Result<(), DeviceError> {
-        let Size { width, height } = self.matrix;
-        let items = [width.div_ceil(self.lanes), height.div_ceil(self.segment)];
-        let grid = self
-            .kernel
-            .cover(items, [if self.lanes == 1 { 64 } else { 1 }, 1]);
-        let traffic = self.matrix.area() * (self.sample_bytes + form.sample_bytes())
+        let Axis {
+            matrix, channels, ..
+        } = self.axis;
+        let traffic = matrix.area() * (self.axis.input.sample_bytes + form.sample_bytes())
             + previous.map_or(0, |blur| 2 * blur.bytes());
-        let [radius, segment, channels] =
-            [self.radius, self.segment, self.channels].map(|n| n as i32);
+        let [radius, segment, channels] = [self.radius, self.segment, channels].map(|n| n as i32);
+        let form = form as i32;
         self.kernel.launch(
-            grid.moving(traffic),
+            self.grid.moving(traffic),
             &[
                 input,
-                &self.inverse,
                 out,
                 &previous,
-                &self.matrix,
+                &matrix,
                 &radius,
                 &segment,
                 &channels,
-                &(form as i32),
+                &form,
+                &*self.extra,
             ],
         )
     }

@@ -18,6 +18,7 @@ pub struct FilterFrame<T: FilterPixel> {
 }
 
 /// Images in the form that [`output`](super::FilterSettings::output) asks for.
+#[non_exhaustive]
 pub enum Layers<T: FilterPixel> {
     /// Any 8-bit form.
     Bytes(Vec<Image<T::Bytes>>),

@@ -146,6 +146,14 @@ impl Filter {
             return Ok(self.process_plane(Plane::Host(image.pixels()), size, frame)?);
         };
         let bytes: &[u8] = bytemuck::cast_slice(image.pixels());
+        if gpu.works_in_place() {
+            let (gpu, targets) = (gpu.clone(), &mut frame.layers.fit(&self.plan, size));
+            let format = Format::of::<T>(size);
+            frame.timings = gpu.run_in_place(bytes, targets, |image, layers| {
+                self.launch(image, format, layers)
+            })?;
+            return Ok(());
+        }
         let kept = self.input.take().filter(|input| input.len() == bytes.len());
         let mut input = kept.map_or_else(|| gpu.host_buffer(bytes.len()), Ok)?;
         input.write(|target| frame::copy(bytes, target))?;

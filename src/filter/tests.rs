@@ -118,7 +118,7 @@ fn blur_equals_twin() {
 fn running_sums_do_not_drift_along_the_longest_image() {
     let stripes = Image::from_fn(Size::new(17, 16384), |x, y| ((y + x) % 7 * 41) as u8);
     for variant in testing::variants().take(2) {
-        for radius in [1, 40] {
+        for radius in [1, 40, 500] {
             assert_like_twin(&variant, &format!("radius={radius} output=float"), &stripes);
         }
     }

@@ -1,15 +1,11 @@
 //! Convolution kernels: by name, or from a file as people type it.
 
-use std::fs::File;
-use std::io::{self, Read};
-
 use super::{FilterError, FilterShape, NamedKernel};
+use crate::files;
 use crate::image::{Image, Size};
 
 /// The most weights in a row or column.
 pub(super) const MAX_SIDE: usize = 31;
-/// The longest kernel file, in bytes.
-const MAX_FILE: u64 = 1 << 20;
 
 /// A kernel with an odd number of rows and of columns.
 #[derive(Clone, Debug, PartialEq)]
@@ -97,20 +93,13 @@ fn named(shape: &FilterShape) -> Vec<Vec<f64>> {
 }
 
 fn read(path: &str) -> Result<Vec<Vec<f64>>, String> {
-    let text = File::open(path)
-        .and_then(|file| io::read_to_string(file.take(MAX_FILE + 1)))
-        .map_err(|error| error.to_string())?;
-    if text.len() as u64 > MAX_FILE {
-        return Err(format!("it is larger than the limit of {MAX_FILE} bytes"));
-    }
-    parse(&text)
+    parse(&files::read_text(path.as_ref()).map_err(|error| error.fault.to_string())?)
 }
 
 fn parse(text: &str) -> Result<Vec<Vec<f64>>, String> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let mut rows: Vec<Vec<f64>> = Vec::new();
     let mut last_line = 1;
-    for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
+    for (number, line) in (1..).zip(text.lines()) {
         let at_line = |reason| format!("line {number}: {reason}");
         for row in parse_line(line).map_err(at_line)? {
             let (count, expected) = (row.len(), rows.first().map_or(row.len(), Vec::len));
@@ -202,7 +191,13 @@ mod tests {
             "[1 2 3; -4 0.5 6; 7 8 9]",
         ] {
             let expected = [[1.0, 2.0, 3.0], [-4.0, 0.5, 6.0], [7.0, 8.0, 9.0]];
-            assert_eq!(parse(text).unwrap(), expected, "{text:?}");
+            let file = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(&file, text).unwrap();
+            assert_eq!(
+                read(file.path().to_str().unwrap()).unwrap(),
+                expected,
+                "{text:?}"
+            );
         }
     }
 

@@ -101,7 +101,7 @@ impl Estimator {
     ) -> Result<Step, DeviceError> {
         let (levels, mut previous) = (self.settings.pyramid(size), self.previous.take());
         let shape = |level: &Level| (level.size, level.warps > 0);
-        // A frame that was never collected still has its buffers mapped.
+        // A frame that was never collected may have left the pyramids half made.
         if self.submitted.take().is_some()
             || !levels.iter().map(shape).eq(self.levels.iter().map(shape))
         {
@@ -161,7 +161,7 @@ impl Estimator {
         };
         let scale = self.settings.color_scale as f32;
         let outputs = match (frame.step, backend) {
-            (Step::Pair(_), Backend::Kernels(device)) => Some(device.1.read(wanted)?),
+            (Step::Pair(_), Backend::Kernels(device)) => Some(device.1.collect()?),
             (Step::Pair(_), Backend::Twin(twin)) => Some(FlowFrame {
                 flow: wanted.flow.then(|| twin.flow().map(Into::into)),
                 color: (wanted.color).then(|| twin.flow().map(|flow| twin::color(flow, scale))),

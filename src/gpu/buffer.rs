@@ -153,23 +153,8 @@ pub(super) fn raw_memory(
     bytes: usize,
     flags: cl_mem_flags,
 ) -> Result<memory::Buffer<u8>, DeviceError> {
-    let total = gpu
-        .0
-        .bytes_in_use
-        .load(Ordering::Relaxed)
-        .saturating_add(bytes);
-    for (what, needed, limit) in [
-        ("one buffer (bytes)", bytes, gpu.info().max_allocation),
-        ("device memory (bytes)", total, gpu.info().memory),
-    ] {
-        if needed > limit {
-            return Err(DeviceError::Limit {
-                what: what.to_owned(),
-                needed,
-                limit,
-            });
-        }
-    }
+    let in_use = gpu.0.bytes_in_use.load(Ordering::Relaxed);
+    gpu.admit(in_use.saturating_add(bytes), bytes)?;
     gpu.0.allocations.fetch_add(1, Ordering::Relaxed);
     // SAFETY: no host pointer is passed. OpenCL refuses a size of zero, hence the spare byte.
     let memory = unsafe {

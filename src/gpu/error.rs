@@ -38,7 +38,7 @@ pub enum DeviceError {
         log: String,
     },
     /// The work does not fit the device. Smaller input may still work.
-    #[error("{what} needs {needed}, but the device allows {limit}")]
+    #[error("the work is past the limit on {what}: it needs {needed}, and {limit} are allowed")]
     Limit {
         /// The resource and its unit.
         what: String,
@@ -55,6 +55,20 @@ pub enum DeviceError {
         /// The OpenCL error code.
         code: i32,
     },
+}
+
+impl DeviceError {
+    pub(crate) fn unless_within(what: &str, needed: usize, limit: usize) -> Result<(), Self> {
+        if needed > limit {
+            let what = what.to_owned();
+            return Err(Self::Limit {
+                what,
+                needed,
+                limit,
+            });
+        }
+        Ok(())
+    }
 }
 
 /// Names the OpenCL call behind a result.

@@ -115,6 +115,10 @@ impl<T: Pod> HostBuffer<T> {
         Ok(())
     }
 
+    pub(super) fn is_requested(&self) -> bool {
+        self.requested
+    }
+
     /// Shows `view` the values of the last request, or of one made now.
     pub(crate) fn read<R>(&mut self, view: impl FnOnce(&[T]) -> R) -> Result<R, DeviceError> {
         if !self.requested {
@@ -156,7 +160,7 @@ impl<T> Deref for HostBuffer<T> {
 }
 
 /// A mapped buffer, unmapped when dropped. It must be dropped before that buffer.
-struct Mapping {
+pub(super) struct Mapping {
     gpu: Gpu,
     memory: cl_mem,
     host: *mut c_void,
@@ -167,7 +171,7 @@ unsafe impl Send for Mapping {}
 
 impl Mapping {
     /// The memory may be used once the returned event has ended.
-    fn new(
+    pub(super) fn new(
         gpu: &Gpu,
         memory: cl_mem,
         bytes: usize,

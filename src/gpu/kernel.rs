@@ -2,7 +2,8 @@
 
 use opencl3::kernel as cl;
 
-use super::{Buffer, DeviceError, During, Gpu, HostBuffer};
+use super::loan::Loan;
+use super::{Buffer, DeviceError, During, Gpu, HostBuffer, Output, Profile};
 use crate::image::Size;
 
 /// A kernel, with the work-group limit that it has on its device.
@@ -76,6 +77,14 @@ impl Kernel {
     /// [`Kernel::cover`] with one work-item a pixel.
     pub(crate) fn per_pixel(&self, size: Size) -> Grid {
         self.cover([size.width, size.height], [64, 4])
+    }
+
+    /// The split of `FOR_COLUMNS` in `kernels/common.cl`: whole rows on a CPU, else pixels.
+    pub(crate) fn by_columns(&self, size: Size) -> Grid {
+        match self.gpu.profile() {
+            Profile::Cpu => self.cover([1, size.height], [1, 1]),
+            _ => self.per_pixel(size),
+        }
     }
 
     /// Queues the kernel. Its time is reported under its name by [`Gpu::finish`].
@@ -177,6 +186,18 @@ impl<T> Arg for Buffer<T> {
 }
 
 impl<T> Arg for HostBuffer<T> {
+    fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
+        slot.set(self.handle())
+    }
+}
+
+impl<T> Arg for Output<T> {
+    fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
+        self.target().bind(slot)
+    }
+}
+
+impl Arg for Loan<'_> {
     fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
         slot.set(self.handle())
     }

@@ -10,6 +10,8 @@ mod discovery;
 mod error;
 mod host_buffer;
 mod kernel;
+mod loan;
+mod output;
 mod program;
 mod settings;
 #[cfg(test)]
@@ -24,12 +26,16 @@ use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
 
 pub(crate) use buffer::Buffer;
+#[cfg(feature = "ros")]
+pub(crate) use cache::POCL_FOLDER;
+pub(crate) use cache::lend_pocl_a_folder;
 pub(crate) use discovery::select;
 pub use discovery::{DeviceInfo, DeviceKind, list_devices};
 pub use error::DeviceError;
 use error::During;
 pub(crate) use host_buffer::HostBuffer;
 pub(crate) use kernel::{Arg, Grid, Kernel};
+pub(crate) use output::{Output, Reach};
 pub(crate) use program::{Defines, Program, Source, source};
 pub use settings::{DeviceSettings, Profile};
 pub use timing::{StageTime, Timings};
@@ -166,6 +172,17 @@ impl Gpu {
     /// Which kernel variants to run; never [`Profile::Auto`].
     pub(crate) fn profile(&self) -> Profile {
         self.0.profile
+    }
+
+    /// Refuses work that needs `total` bytes, or `largest` bytes in one buffer, past the limits.
+    pub(crate) fn admit(&self, total: usize, largest: usize) -> Result<(), DeviceError> {
+        let info = self.info();
+        DeviceError::unless_within(
+            "device memory (bytes; see `max_memory_mb`)",
+            total,
+            info.memory,
+        )?;
+        DeviceError::unless_within("one buffer (bytes)", largest, info.max_allocation)
     }
 
     /// How many buffers have been made so far.

@@ -25,6 +25,9 @@ parameters! {
         device: String = "auto".to_owned(), start_only;
         /// Forces the kernel variants made for one kind of device.
         device_profile: Profile = Profile::Auto, start_only;
+        /// Frames that need more device memory, in MB, are refused; 0 allows all that there is. An
+        /// integrated GPU takes its memory from the rest of the robot.
+        max_memory_mb: usize = 4000, 0..=1_000_000, start_only;
         /// Caps the largest buffer, in MB; 0 takes the device's limit.
         max_allocation_mb: usize = 0, 0..=1_000_000, start_only;
         /// Caps the work-items in a group; 0 takes the device's limit.
@@ -50,9 +53,10 @@ impl DeviceSettings {
 
     pub(super) fn cap(&self, info: &DeviceInfo) -> DeviceInfo {
         let capped = |limit: usize, cap| if cap == 0 { limit } else { limit.min(cap) };
-        let allocation_cap = self.max_allocation_mb.saturating_mul(1_000_000);
+        let bytes = |megabytes: usize| megabytes.saturating_mul(1_000_000);
         DeviceInfo {
-            max_allocation: capped(info.max_allocation, allocation_cap),
+            memory: capped(info.memory, bytes(self.max_memory_mb)),
+            max_allocation: capped(info.max_allocation, bytes(self.max_allocation_mb)),
             max_work_group: capped(info.max_work_group, self.max_work_group),
             ..info.clone()
         }

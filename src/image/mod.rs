@@ -5,7 +5,10 @@ mod raw;
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
-pub use raw::*;
+use bytemuck::Pod;
+
+pub use raw::{Encoding, ImageError, MAX_PIXELS, MAX_SIDE, RawImage};
+pub(crate) use raw::{Layout, OwnedImage};
 
 /// A colour pixel: red, green, blue.
 pub type Rgb = [u8; 3];
@@ -112,9 +115,23 @@ impl<T: Copy> Image<T> {
         self.pixels[y * self.size.width + x]
     }
 
+    /// Rows become columns.
+    pub(crate) fn transposed(&self) -> Self {
+        let Size { width, height } = self.size;
+        Self::from_fn(Size::new(height, width), |x, y| self[(y, x)])
+    }
+
     /// Copies the first `size.area()` of `pixels`.
     pub(crate) fn copied(size: Size, pixels: &[T]) -> Self {
         let pixels = pixels[..size.area()].to_vec();
+        Self { size, pixels }
+    }
+}
+
+impl<T: Pod> Image<T> {
+    /// [`Image::copied`] from packed rows in the host's byte order, however they are aligned.
+    pub(crate) fn from_bytes(size: Size, bytes: &[u8]) -> Self {
+        let pixels = bytemuck::pod_collect_to_vec(&bytes[..size.area() * size_of::<T>()]);
         Self { size, pixels }
     }
 }

@@ -4,7 +4,6 @@
 //! settings struct, and the [`Spec`]s behind ROS descriptors, `-p`, params files, validation and
 //! the reference page.
 
-pub(crate) mod file;
 mod spec;
 mod table;
 mod value;

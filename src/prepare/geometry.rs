@@ -63,7 +63,7 @@ impl Geometry {
 }
 
 /// Marks each `factor` x `factor` block of which any pixel is marked.
-pub(super) fn downsample_mask(mask: &Image<u8>, factor: usize) -> Image<u8> {
+pub(crate) fn downsample_mask(mask: &Image<u8>, factor: usize) -> Image<u8> {
     Image::from_fn(mask.size().downsampled(factor), |x, y| {
         let mut rows = (0..factor).map(|row| &mask.row(y * factor + row)[x * factor..][..factor]);
         u8::from(rows.any(|row| row.contains(&1)))

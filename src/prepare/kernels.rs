@@ -9,9 +9,9 @@ use crate::camera::map::{CELL, FRACTION_BITS};
 use crate::gpu::{Arg, Buffer, Defines, Device, DeviceError, Kernel, Profile, Source, source};
 use crate::image::{Layout, Size};
 
-const DECODE: Source = source!("common.cl", "prepare/columns.cl", "prepare/decode.cl");
-const RECTIFY: Source = source!("common.cl", "prepare/columns.cl", "prepare/rectify.cl");
-const DOWNSAMPLE: Source = source!("common.cl", "prepare/columns.cl", "prepare/downsample.cl");
+const DECODE: Source = source!("common.cl", "prepare/pixels.cl", "prepare/decode.cl");
+const RECTIFY: Source = source!("common.cl", "prepare/pixels.cl", "prepare/rectify.cl");
+const DOWNSAMPLE: Source = source!("common.cl", "prepare/pixels.cl", "prepare/downsample.cl");
 
 /// The values of a program's macros.
 type Constants<'a> = &'a [(&'static str, usize)];
@@ -86,7 +86,7 @@ impl Kernels {
         self.launch(program, name, reduced, traffic, &arguments)
     }
 
-    /// Runs a kernel over an output of `size`, split as `columns.cl` says.
+    /// Runs a kernel over an output of `size`.
     fn launch(
         &mut self,
         (source, constants): (Source, Constants<'_>),
@@ -108,10 +108,6 @@ impl Kernels {
                 slot.insert(gpu.program(source, &defines)?.kernel(name)?)
             }
         };
-        let grid = match whole_rows {
-            true => kernel.cover([1, size.height], [1, 1]),
-            false => kernel.per_pixel(size),
-        };
-        kernel.launch(grid.moving(traffic), arguments)
+        kernel.launch(kernel.by_columns(size).moving(traffic), arguments)
     }
 }

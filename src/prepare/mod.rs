@@ -14,11 +14,12 @@ mod settings;
 mod twin;
 
 pub use error::PrepareError;
+pub(crate) use geometry::downsample_mask;
 pub use health::{Alignment, CalibrationDoubt, CalibrationHealth};
 pub(crate) use mono::{MonoPreparer, to_grey, to_rgb};
 pub use settings::{Prefilter, PrepareSettings};
 
-use geometry::{Geometry, downsample_mask};
+use geometry::Geometry;
 use health::Monitor;
 use lane::Lane;
 use memory::{Canvas, Download};
@@ -34,7 +35,8 @@ use crate::params::Table;
 /// A colour pixel on the device: blue, green, red and a zero.
 pub(crate) type Bgr0 = [u8; 4];
 
-fn rgb([blue, green, red, _]: Bgr0) -> Rgb {
+/// Drops the spare channel of a colour from the device, and puts red first.
+pub(crate) fn rgb<T>([blue, green, red, _]: [T; 4]) -> [T; 3] {
     [red, green, blue]
 }
 
@@ -358,7 +360,5 @@ fn common_size(
     Ok(left)
 }
 
-#[cfg(test)]
-#[cfg(test)]
 #[cfg(test)]
 mod tests;

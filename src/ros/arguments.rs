@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use tracing::level_filters::LevelFilter;
 
 use super::names::NodeName;
-use crate::params::file::{self, Section};
+use crate::files::{self, Section};
 use crate::params::{Overrides, Value};
 
 #[derive(Default)]
@@ -58,9 +58,9 @@ impl Rule {
 }
 
 impl Arguments {
-    pub(super) fn from_env() -> Result<Self> {
-        let words = std::env::args_os().skip(1).map(OsString::into_string);
-        let words: Result<Vec<_>, _> = words.collect();
+    /// `words` follow the program's name.
+    pub(super) fn parse(words: impl Iterator<Item = OsString>) -> Result<Self> {
+        let words: Result<Vec<_>, _> = words.map(OsString::into_string).collect();
         let mut words = words
             .map_err(|word| anyhow!("{word:?} is not UTF-8"))?
             .into_iter();
@@ -92,7 +92,7 @@ impl Arguments {
                 }
                 "--params-file" => {
                     let path = PathBuf::from(operand()?);
-                    let sections = file::read(&path)?;
+                    let sections = files::read_params(&path).context("params file")?;
                     arguments.parameters.push((Some(path), sections));
                 }
                 "--log-level" => {

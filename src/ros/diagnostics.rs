@@ -66,6 +66,7 @@ fn figures<S>(state: &State<S>) -> Vec<KeyValue> {
     figures.push(entry("total_unpaired", losses.unpaired));
     if let Some(stats) = &state.stats {
         figures.push(entry("total_processed", stats.frames_processed));
+        figures.push(entry("total_failed", stats.frames_failed));
         figures.push(entry("latency_ms", format_args!("{:.1}", stats.latency_ms)));
         figures.push(entry("density", format_args!("{:.3}", stats.density)));
         if stats.vertical_offset.is_finite() {

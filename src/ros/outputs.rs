@@ -52,7 +52,7 @@ impl Outputs {
 
     pub(super) fn publish(&self, message: Outgoing) {
         let topic = message.topic;
-        if let Err(error) = self.0[&topic].publish_raw(&message.into_cdr()) {
+        if let Err(error) = message.with_cdr(|cdr| self.0[&topic].publish_raw(cdr)) {
             tracing::error!("a message on {} was not sent: {error}", topic.name);
         }
     }

@@ -12,11 +12,13 @@ use anyhow::{Context, Result, anyhow};
 use futures::executor::LocalPool;
 use futures::task::LocalSpawnExt;
 use signal_hook::consts::{SIGINT, SIGTERM};
+use tempfile::TempDir;
 
 use super::arguments::{Arguments, Request, Rule};
 use super::names::NodeName;
 use super::parameters::{self, Parameters};
 use super::{logging, memory};
+use crate::gpu;
 use crate::params::{ParameterError, Spec, Table};
 use crate::stream::Failure;
 
@@ -26,6 +28,7 @@ pub(super) struct Node {
     pub(super) name: NodeName,
     /// A thread is stuck in a driver, so the process must end without its exit handlers.
     pub(super) abandons_thread: bool,
+    _pocl_folder: Option<TempDir>,
     remappings: Vec<Rule>,
     tasks: LocalPool,
     stop: Arc<AtomicBool>,
@@ -60,7 +63,7 @@ pub(super) fn main<S: Table>(
     about: &str,
     body: impl FnOnce(&mut Node, Parameters<S>) -> Result<()>,
 ) -> ExitCode {
-    let arguments = match Arguments::from_env() {
+    let arguments = match Arguments::parse(std::env::args_os().skip(1)) {
         Ok(arguments) => arguments,
         Err(error) => return fail(&error, 2),
     };
@@ -105,23 +108,26 @@ fn fail(error: &anyhow::Error, status: u8) -> ExitCode {
 
 fn start(name: &str, arguments: &Arguments) -> Result<Node> {
     memory::keep_freed_blocks();
+    let mut pocl_folder = gpu::lend_pocl_a_folder();
     let stop = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, stop.clone())?;
     }
-    let mut ros = r2r::Node::create(context()?, name, "").context("ROS refused the node")?;
+    let mut ros =
+        r2r::Node::create(context(&mut pocl_folder)?, name, "").context("ROS refused the node")?;
     logging::install(&mut ros, arguments)?;
     Ok(Node {
         name: NodeName::new(&ros.namespace()?, ros.name()?),
         ros,
         abandons_thread: false,
+        _pocl_folder: pocl_folder,
         remappings: arguments.remappings.clone(),
         tasks: LocalPool::new(),
         stop,
     })
 }
 
-fn context() -> Result<r2r::Context> {
+fn context(pocl_folder: &mut Option<TempDir>) -> Result<r2r::Context> {
     const NO_LOG_FILE: &str = "--disable-external-lib-logs";
 
     // r2r panics at arguments that rcl refuses.
@@ -139,6 +145,9 @@ fn context() -> Result<r2r::Context> {
         eprintln!("ROS cannot write its log file, so going on without; ROS_LOG_DIR moves it");
         let mut again = Command::new(std::env::current_exe()?);
         again.args(std::env::args().skip(1));
+        if pocl_folder.take().is_some() {
+            again.env_remove(gpu::POCL_FOLDER);
+        }
         return Err(again.args(["--ros-args", NO_LOG_FILE]).exec().into());
     }
     created.context("ROS refused to start")

@@ -14,6 +14,8 @@ pub(super) struct Engine {
     backend: Backend,
     /// `None` until a frame has come with the present settings.
     setup: Option<Setup>,
+    /// Whether the last frame that was submitted is being matched.
+    in_flight: bool,
 }
 
 struct Setup {
@@ -63,6 +65,14 @@ pub(super) struct Steps {
 }
 
 impl Engine {
+    /// Refuses a shape that is too large for the device.
+    pub(super) fn admit(device: &Device, shape: &Shape) -> Result<(), DeviceError> {
+        match device.gpu() {
+            Some(gpu) => device::Kernels::admit(gpu, shape),
+            None => twin::Twin::admit(shape),
+        }
+    }
+
     pub(super) fn new(device: &Device, shape: Shape) -> Result<Self, DeviceError> {
         let backend = match device.gpu() {
             Some(gpu) => Backend::Kernels(Box::new(device::Kernels::new(gpu, shape)?)),
@@ -72,6 +82,7 @@ impl Engine {
             shape,
             backend,
             setup: None,
+            in_flight: false,
         })
     }
 
@@ -100,7 +111,8 @@ impl Engine {
         pair: &Prepared<'_>,
         demand: Demand,
     ) -> Result<(), DeviceError> {
-        if demand.outputs.is_empty() && !demand.planes {
+        self.in_flight = !demand.outputs.is_empty() || demand.planes;
+        if !self.in_flight {
             return Ok(());
         }
         let Setup {
@@ -131,13 +143,14 @@ impl Engine {
     /// Queues the read-back, once no later stage needs the depth planes.
     pub(super) fn request(&mut self) -> Result<(), DeviceError> {
         match &mut self.backend {
-            Backend::Kernels(kernels) => kernels.request(),
-            Backend::Twin(_) => Ok(()),
+            Backend::Kernels(kernels) if self.in_flight => kernels.request(),
+            _ => Ok(()),
         }
     }
 
     pub(super) fn collect(&mut self) -> Result<Maps, DeviceError> {
         match &mut self.backend {
+            _ if !self.in_flight => Ok(Maps::default()),
             Backend::Kernels(kernels) => kernels.collect(),
             Backend::Twin(twin) => Ok(twin.collect()),
         }

@@ -6,9 +6,10 @@ use super::StereoError;
 use crate::files;
 use crate::image::{Image, Size};
 use crate::params::ParameterError;
+use crate::prepare::downsample_mask;
 
-/// True where the left camera sees the robot.
-pub(super) struct Mask(Image<bool>);
+/// 1 where the left camera sees the robot.
+pub(super) struct Mask(Image<u8>);
 
 impl Mask {
     /// Reads the parameter `mask_file`. A pixel is hidden if it is under half as bright as the
@@ -26,7 +27,9 @@ impl Mask {
                 "{path} is all black, which hides everything; paint what is to be kept white"
             )));
         }
-        Ok(Some(Self(values.map(|value| 2.0 * value < brightest))))
+        Ok(Some(Self(
+            values.map(|value| u8::from(2.0 * value < brightest)),
+        )))
     }
 
     /// The mask for images of size `image` that are downsampled by `factor`: 1 where any of a
@@ -36,12 +39,6 @@ impl Mask {
         if mask != image {
             return Err(StereoError::MaskSize { mask, image });
         }
-        Ok(Image::from_fn(image.downsampled(factor), |x, y| {
-            let mut sources =
-                (0..factor * factor).map(|i| ((i % factor) as isize, (i / factor) as isize));
-            sources
-                .any(|offset| self.0.clamped((x * factor, y * factor), offset))
-                .into()
-        }))
+        Ok(downsample_mask(&self.0, factor))
     }
 }

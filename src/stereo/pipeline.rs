@@ -109,6 +109,13 @@ impl Stereo {
         wanted: Outputs,
         planes: bool,
     ) -> Result<(), StereoError> {
+        // Neither the memory nor its refusal depends on which way the rig is turned.
+        let size = input
+            .left
+            .size()
+            .downsampled(self.settings.prepare.downsample);
+        Engine::admit(&self.device, &Shape::new(&self.settings, size, false))?;
+        self.projector.abandon();
         let extras = prepare::Wanted {
             color: wanted.intersects(Outputs::CLOUDS) && self.settings.cloud.use_color,
             rectified: [Outputs::LEFT_RECT, Outputs::RIGHT_RECT].map(|side| wanted.contains(side)),

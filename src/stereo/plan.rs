@@ -1,7 +1,7 @@
 //! Settings, turned into what the stages need for one size of image.
 
 use super::confidence::Model;
-use super::constants::{MAX_MARGIN, REGION, ZNCC_ONE};
+use super::constants::{REGION, ZNCC_ONE};
 use super::{Fill, Preset, StereoSettings};
 use crate::image::Size;
 
@@ -168,7 +168,7 @@ impl Tuning {
             },
             p2: settings.sgm_p2,
             view_tolerance: settings.disp12_max_diff.max(1),
-            min_margin: settings.min_margin.min(MAX_MARGIN),
+            min_margin: settings.min_margin,
             speckle_support: settings.speckle_support,
             speckle_range: settings.speckle_range,
             fill: settings.fill,

@@ -3,7 +3,7 @@
 use super::Stereo;
 use super::twin::{index_of, strength_of};
 use crate::gpu::DeviceError;
-use crate::image::{Image, Size};
+use crate::image::Image;
 
 impl Stereo {
     /// The grey image and the disparities after each stage of the last frame, upright, at the size
@@ -36,9 +36,8 @@ impl Stereo {
             ("filled", of_indices(&steps.filled)),
             ("smoothed", of_indices(&steps.smooth)),
         ];
-        let Size { width, height } = shape.grid();
         let upright = |picture: Image<u8>| match shape.vertical {
-            true => Image::from_fn(Size::new(height, width), |x, y| picture[(y, x)]),
+            true => picture.transposed(),
             false => picture,
         };
         Ok(pictures

@@ -1,11 +1,12 @@
 //! Between messages and the pipelines' own types.
 
 use crate::camera::{Calibration, Roi};
-use crate::cloud::PointCloud;
+use crate::cloud::{HEADROOM, PointCloud};
 use crate::files::{self, Fault};
 use crate::image::{Encoding, ImageError, OwnedImage, RawImage, Size};
 use crate::messages::{
-    CameraInfo, CompressedImage, Header, ImageMessage, PointCloud2, PointField, RegionOfInterest,
+    CameraInfo, CompressedImage, Header, ImageMessage, Message, PointCloud2, PointField,
+    RegionOfInterest,
 };
 
 impl<'a> ImageMessage<'a> {
@@ -105,4 +106,26 @@ impl<'a> PointCloud2<'a> {
             is_dense: cloud.is_dense(),
         }
     }
+}
+
+/// A buffer that holds the cloud's CDR from the returned offset on. The points stay where they are,
+/// since they are by far the most of what a node sends.
+pub(super) fn encode_cloud(header: Header, cloud: PointCloud) -> (Vec<u8>, usize) {
+    let message = PointCloud2::new(header, &cloud);
+    let length = message.data.len() as u32;
+    let hollow = PointCloud2 {
+        data: &[],
+        ..message.clone()
+    }
+    .to_cdr();
+    // All that follows the other fields is the data's length and `is_dense`.
+    let (fields, is_dense) = (&hollow[..hollow.len() - 5], message.is_dense);
+    let head = [fields, &length.to_le_bytes()].concat();
+    let Some(start) = HEADROOM.checked_sub(head.len()) else {
+        return (message.to_cdr(), 0);
+    };
+    let mut buffer = cloud.into_buffer();
+    buffer[start..HEADROOM].copy_from_slice(&head);
+    buffer.push(is_dense.into());
+    (buffer, start)
 }

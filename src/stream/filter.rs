@@ -10,7 +10,7 @@ use crate::gpu::{Device, DeviceSettings};
 use crate::image::{Image, Size};
 use crate::messages::{Header, Pixel};
 use crate::params::{ParameterError, Rules, parameters};
-use crate::prepare::{Bgr0, MonoPreparer, PrepareError};
+use crate::prepare::{Bgr0, MonoPreparer, PrepareError, rgb};
 
 const FILTERED: Topic = Topic::image("image_filtered");
 
@@ -88,10 +88,6 @@ impl Processor for FilterProcessor {
             Ok(publish(&self.grey, identity, identity, header, outbox))
         }
     }
-}
-
-fn rgb<T>([blue, green, red, _]: [T; 4]) -> [T; 3] {
-    [red, green, blue]
 }
 
 fn publish<T: FilterPixel, B: Pixel, F: Pixel>(

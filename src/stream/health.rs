@@ -42,7 +42,6 @@ pub(crate) struct Health {
 
 impl Health {
     /// The worker took a job.
-    #[cfg_attr(not(feature = "ros"), allow(dead_code, reason = "for the nodes"))]
     pub(crate) fn begin(&mut self, now: Duration) {
         self.busy_since = Some(now);
     }

@@ -136,7 +136,6 @@ impl Intake {
         intake
     }
 
-    #[cfg_attr(not(feature = "ros"), allow(dead_code, reason = "for the nodes"))]
     pub(crate) fn configure(&mut self, settings: PairingSettings) {
         self.settings = settings;
     }
@@ -207,7 +206,6 @@ impl Intake {
 
     /// The newest job that is ready; older frames are dropped. A frame also becomes ready by
     /// waiting, so ask again every few tens of milliseconds.
-    #[cfg_attr(not(feature = "ros"), allow(dead_code, reason = "for the nodes"))]
     pub(crate) fn newest(&mut self, now: Duration) -> Option<Job> {
         let place = self.waiting.iter().rposition(|f| self.is_ready(f, now))?;
         self.losses.dropped += self.waiting.drain(..place).count() as u64;

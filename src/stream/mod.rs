@@ -12,9 +12,7 @@
 
 mod convert;
 mod diagnosis;
-#[cfg_attr(not(feature = "ros"), allow(dead_code, reason = "for the nodes"))]
 pub(crate) mod filter;
-#[cfg_attr(not(feature = "ros"), allow(dead_code, reason = "for the nodes"))]
 pub(crate) mod flow;
 mod health;
 mod intake;
@@ -22,6 +20,8 @@ mod job;
 pub(crate) mod motion;
 mod outbox;
 mod pairing;
+#[cfg(test)]
+mod properties;
 pub(crate) mod scene;
 pub(crate) mod stereo;
 #[cfg(test)]
@@ -50,11 +50,9 @@ pub(crate) trait Processor: Sized {
     type Settings: Table + Clone + Send + 'static;
 
     /// The node's default name.
-    #[cfg_attr(not(feature = "ros"), allow(dead_code, reason = "for the nodes"))]
     const NAME: &'static str;
 
     /// Other nodes whose sections of a params file apply to this one.
-    #[cfg_attr(not(feature = "ros"), allow(dead_code, reason = "for the nodes"))]
     const ALIASES: &'static [&'static str] = &[];
 
     /// One or two [`Role::Frame`] inputs, then their companions. Only `start_only` parameters may

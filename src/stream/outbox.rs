@@ -1,5 +1,6 @@
 //! A frame's outputs.
 
+use super::convert::encode_cloud;
 use super::{Topic, Wanted};
 use crate::cloud::PointCloud;
 use crate::image::Image;
@@ -19,12 +20,20 @@ pub(crate) const POINTS_SPARSE: Topic = Topic::of::<PointCloud2>("points2_sparse
 /// worker can go on.
 pub(crate) struct Outgoing {
     pub(crate) topic: Topic,
-    encode: Box<dyn FnOnce() -> Vec<u8> + Send>,
+    /// Gives a buffer, and where in it the CDR starts.
+    encode: Box<dyn FnOnce() -> (Vec<u8>, usize) + Send>,
 }
 
 impl Outgoing {
+    pub(crate) fn with_cdr<R>(self, view: impl FnOnce(&[u8]) -> R) -> R {
+        let (buffer, start) = (self.encode)();
+        view(&buffer[start..])
+    }
+
     pub(crate) fn into_cdr(self) -> Vec<u8> {
-        (self.encode)()
+        let (mut buffer, start) = (self.encode)();
+        buffer.drain(..start);
+        buffer
     }
 }
 
@@ -51,7 +60,7 @@ impl<'a> Outbox<'a> {
         encode: impl FnOnce() -> Vec<u8> + Send + 'static,
     ) {
         if self.wants(topic) {
-            let encode = Box::new(encode);
+            let encode = Box::new(|| (encode(), 0));
             self.messages.push(Outgoing { topic, encode });
         }
     }
@@ -76,9 +85,10 @@ impl<'a> Outbox<'a> {
 
     /// Adds a cloud, if the pipeline made one.
     pub(crate) fn put_cloud(&mut self, topic: Topic, header: &Header, cloud: Option<PointCloud>) {
-        if let Some(cloud) = cloud {
+        if let Some(cloud) = cloud.filter(|_| self.wants(topic)) {
             let header = header.clone();
-            self.put_with(topic, move || PointCloud2::new(header, &cloud).to_cdr());
+            let encode = Box::new(|| encode_cloud(header, cloud));
+            self.messages.push(Outgoing { topic, encode });
         }
     }
 

@@ -81,7 +81,6 @@ impl<P: Processor> Worker<P> {
     }
 
     /// A refusal leaves the old settings in force.
-    #[cfg_attr(not(feature = "ros"), allow(dead_code, reason = "for the nodes"))]
     pub(crate) fn configure(&mut self, settings: P::Settings) -> Result<(), Failure> {
         self.processor()
             .and_then(|processor| processor.configure(&settings))

@@ -5,7 +5,9 @@ use std::f64::consts::LOG2_E;
 use super::model::{self, FREQUENCIES, GREY_GAIN, KERNEL_VARIANCE, RADIUS};
 use super::{Job, TofFrame, TofOutputs, TofSettings, View, density, packet};
 use crate::cloud::{CloudInput, Projector};
-use crate::gpu::{Buffer, Defines, DeviceError, Gpu, HostBuffer, Kernel, Plane, Profile, source};
+use crate::gpu::{
+    Buffer, Defines, DeviceError, Gpu, HostBuffer, Kernel, Output, Plane, Profile, source,
+};
 use crate::image::{Image, Size};
 
 /// Zeros around each plane: more than [`RADIUS`], and rows stay aligned for vectors.
@@ -32,9 +34,9 @@ struct Memory {
     saturated: Buffer<u8>,
     voters: Buffer<f32>,
     color: Buffer<[u8; 4]>,
-    ir: HostBuffer<u16>,
+    ir: Output<u16>,
     depth: HostBuffer<f32>,
-    confidence: HostBuffer<f32>,
+    confidence: Output<f32>,
 }
 
 impl Kernels {
@@ -63,6 +65,7 @@ impl Kernels {
                 float((LOG2_E / (2.0 * KERNEL_VARIANCE)).sqrt()),
             );
         let source = source!(
+            "common.cl",
             "tof/lanes.cl",
             "tof/demodulate.cl",
             "tof/unwrap.cl",
@@ -97,6 +100,11 @@ impl Kernels {
             Some(memory) => memory,
             None => Memory::new(&self.gpu, job.view, job.settings.hypotheses)?,
         };
+        let (size, wants) = (job.view.sensor.size(), |output| job.wanted.contains(output));
+        memory.ir.provide(&self.gpu, size, wants(TofOutputs::IR))?;
+        memory
+            .confidence
+            .provide(&self.gpu, size, wants(TofOutputs::CONFIDENCE))?;
         let upload = |bytes: &mut [u8]| bytes.copy_from_slice(&job.packet[..bytes.len()]);
         memory.packet.write(upload)?;
         self.demodulate(job, &memory)?;
@@ -118,10 +126,9 @@ impl Kernels {
 
     fn demodulate(&self, job: Job<'_>, memory: &Memory) -> Result<(), DeviceError> {
         let size = job.view.sensor.size();
-        let ir = job.wanted.contains(TofOutputs::IR).then_some(&*memory.ir);
         let color = job.wanted.need_color(job.settings).then_some(&memory.color);
-        let per_pixel = 6 * 4 + 6 * 4 + 1 + ir.map_or(0, |_| 2) + color.map_or(0, |_| 4);
-        let traffic = memory.packet.bytes() + per_pixel * size.area();
+        let per_pixel = 6 * 4 + 6 * 4 + 1 + color.map_or(0, |_| 4);
+        let traffic = memory.packet.bytes() + memory.ir.bytes() + per_pixel * size.area();
         self.demodulate.launch(
             self.demodulate.per_pixel(self.items(size)).moving(traffic),
             &[
@@ -131,7 +138,7 @@ impl Kernels {
                 &i32::from(job.settings.exact_reference),
                 &memory.signal,
                 &memory.saturated,
-                &ir,
+                &memory.ir,
                 &color,
             ],
         )
@@ -153,15 +160,9 @@ impl Kernels {
                 &memory.voters,
             ],
         )?;
-        let confidence = job
-            .wanted
-            .contains(TofOutputs::CONFIDENCE)
-            .then_some(&*memory.confidence);
-        let per_pixel = voter + 2 * 4 + 4 + confidence.map_or(0, |_| 4);
+        let traffic = (voter + 2 * 4 + 4) * size.area() + memory.confidence.bytes();
         self.vote.launch(
-            self.vote
-                .per_pixel(self.items(size))
-                .moving(per_pixel * size.area()),
+            self.vote.per_pixel(self.items(size)).moving(traffic),
             &[
                 &memory.voters,
                 &self.nearness,
@@ -171,7 +172,7 @@ impl Kernels {
                 &settings.limits().map(|metres| metres as f32),
                 &i32::from(settings.limit_before_parallax()),
                 &memory.depth,
-                &confidence,
+                &memory.confidence,
             ],
         )
     }
@@ -207,37 +208,25 @@ impl Memory {
             saturated: gpu.buffer(size.area())?,
             voters: gpu.buffer_from(&vec![0.0; 2 * hypotheses * plane])?,
             color: gpu.buffer(size.area())?,
-            ir: gpu.host_buffer(size.area())?,
+            ir: Output::default(),
             depth: gpu.host_buffer(size.area())?,
-            confidence: gpu.host_buffer(size.area())?,
+            confidence: Output::default(),
         })
     }
 
     fn read_back(&mut self, gpu: &Gpu, job: Job<'_>) -> Result<TofFrame, DeviceError> {
         let (size, wanted) = (job.view.sensor.size(), job.wanted);
-        let (ir, confidence) = (
-            wanted.contains(TofOutputs::IR),
-            wanted.contains(TofOutputs::CONFIDENCE),
-        );
-        if ir {
-            self.ir.request()?;
-        }
-        if confidence {
-            self.confidence.request()?;
-        }
+        self.ir.request()?;
+        self.confidence.request()?;
         if wanted.need_depth() {
             self.depth.request()?;
         }
         let mut frame = TofFrame {
             timings: gpu.finish()?,
+            ir: self.ir.collect()?,
+            confidence: self.confidence.collect()?,
             ..TofFrame::default()
         };
-        if ir {
-            frame.ir = Some(self.ir.read(|pixels| Image::copied(size, pixels))?);
-        }
-        if confidence {
-            frame.confidence = Some(self.confidence.read(|pixels| Image::copied(size, pixels))?);
-        }
         if wanted.need_depth() {
             self.depth.read(|pixels| {
                 frame.density = Some(density(pixels));

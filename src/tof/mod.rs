@@ -232,6 +232,7 @@ impl Tof {
             settings: &self.settings,
             wanted,
         };
+        self.projector.abandon();
         let frame = match &mut self.kernels {
             Some(kernels) => kernels.decode(job, &mut self.projector)?,
             None => twin::decode(job, &mut self.projector)?,

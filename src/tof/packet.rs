@@ -18,7 +18,7 @@ const SATURATION: u16 = SIGN;
 pub(super) const SATURATED: i32 = 32767;
 
 /// The width must be a multiple of 32, and the height even.
-pub(super) const fn length(size: Size) -> usize {
+pub(crate) const fn length(size: Size) -> usize {
     10 * size.area() * CODE_BITS / 8
 }
 

@@ -29,7 +29,7 @@ impl Sensor {
         Self::of_size(SENSOR_SIZE, p0_tables, ir_parameters)
     }
 
-    pub(super) fn of_size(
+    pub(crate) fn of_size(
         size: Size,
         p0_tables: &[u8],
         ir_parameters: &[u8],

@@ -6,7 +6,7 @@ use crate::image::{Image, Rgb, Size};
 use crate::messages::{CameraInfo, DisparityImage, ImageMessage, Message, PointCloud2};
 
 /// The types that [`Grid::decode`] takes.
-pub(super) const TYPES: [&str; 4] = [
+pub(crate) const TYPES: [&str; 4] = [
     ImageMessage::TYPE,
     DisparityImage::TYPE,
     PointCloud2::TYPE,
@@ -19,7 +19,7 @@ const VALID: u32 = 4;
 /// A pixel's values, and its state.
 type Pixel<'a> = (&'a [f32], u32);
 
-pub(super) struct Grid {
+pub(crate) struct Grid {
     /// All of the message that is neither stamp nor pixel, which must be equal.
     form: String,
     size: Size,
@@ -30,7 +30,7 @@ pub(super) struct Grid {
 }
 
 /// How one frame differs between the bags.
-pub(super) struct Difference {
+pub(crate) struct Difference {
     size: Size,
     /// For each pixel, the distance between its two values. It is NaN if neither bag has one, and
     /// infinite if its state changed.
@@ -38,7 +38,7 @@ pub(super) struct Difference {
 }
 
 impl Grid {
-    pub(super) fn decode(type_name: &str, cdr: &[u8]) -> anyhow::Result<Self> {
+    pub(crate) fn decode(type_name: &str, cdr: &[u8]) -> anyhow::Result<Self> {
         match type_name {
             ImageMessage::TYPE => Self::image(&ImageMessage::from_cdr(cdr)?, f32::NEG_INFINITY),
             DisparityImage::TYPE => {
@@ -136,7 +136,7 @@ impl Grid {
         Ok(grid)
     }
 
-    pub(super) fn difference(&self, other: &Self) -> anyhow::Result<Difference> {
+    pub(crate) fn difference(&self, other: &Self) -> anyhow::Result<Difference> {
         if self.form != other.form {
             bail!("A has {}, but B has {}", self.form, other.form);
         }

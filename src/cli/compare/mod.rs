@@ -1,6 +1,6 @@
 //! `parallax compare`.
 
-mod grid;
+pub(crate) mod grid;
 mod topic;
 
 use std::collections::BTreeMap;

@@ -2,7 +2,6 @@
 
 mod plan;
 mod player;
-pub(super) mod recording;
 mod sink;
 mod source;
 mod summary;
@@ -17,6 +16,7 @@ use anyhow::{Context, bail, ensure};
 
 use super::UsageError;
 use super::parameters::ParameterArgs;
+use super::recording::{Interrupt, OutputArgs, progress_bar};
 use crate::bag::Bag;
 use crate::files;
 use crate::messages::{CameraInfo, Header, Message, TfMessage};
@@ -26,7 +26,6 @@ use crate::stream::tof::{TofNodeSettings, TofProcessor};
 use crate::stream::{Input, Intake, Processor, Topic, Wanted, Worker};
 use plan::Plan;
 use player::Player;
-use recording::{Interrupt, OutputArgs, progress_bar};
 use sink::{Export, Sink};
 use source::{Source, TopicArgs};
 use summary::Summary;

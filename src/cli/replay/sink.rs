@@ -98,5 +98,5 @@ impl Export {
 /// Of one of our own images, whose rows are packed.
 fn pixels<T: Pixel>(image: &ImageMessage) -> Image<T> {
     let size = Size::new(image.width as usize, image.height as usize);
-    Image::copied(size, &bytemuck::pod_collect_to_vec(image.data))
+    Image::from_bytes(size, image.data)
 }

@@ -5,101 +5,17 @@ use crate::test_data;
 
 const SIZE: Size = Size::new(640, 480);
 
-const ROS: &str = "image_width: 640
-image_height: 480
-camera_name: narrow_stereo/side
-camera_matrix:
-  rows: 3
-  cols: 3
-  data: [500., 0., 319.5,
-         0., 500., 239.5, 0, 0, 1]
-distortion_model: plumb_bob
-distortion_coefficients: {rows: 1, cols: 5, data: [0, 0, 0, 0, 0]}
-rectification_matrix: {rows: 3, cols: 3, data: [1, 0, 0, 0, 1, 0, 0, 0, 1]}
-projection_matrix: {rows: 3, cols: 4, data: [5e2, 0, 319.5, TX, 0, 500, 239.5, 0, 0, 0, 1, 0]}
-";
+const ROS: &str = include_str!("../../../tests/samples/calibration/right.yaml");
+const ECHOED: &str = include_str!("../../../tests/samples/calibration/echoed.yaml");
+const INI: &str = include_str!("../../../tests/samples/calibration/right.ini");
+const MIDDLEBURY: &str = include_str!("../../../tests/samples/calibration/calib.txt");
+const EUROC: &str = include_str!("../../../tests/samples/calibration/sensor.yaml");
+const KALIBR: &str = include_str!("../../../tests/samples/calibration/camchain.yaml");
 
-const ECHOED: &str = "header: {frame_id: camera}
-height: 480
-width: 640
-distortion_model: plumb_bob
-d: []
-k: [500.0, 0.0, 319.5, 0.0, 500.0, 239.5, 0.0, 0.0, 1.0]
-r: [1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0]
-p: [500.0, 0.0, 319.5, TX, 0.0, 500.0, 239.5, 0.0, 0.0, 0.0, 1.0, 0.0]
-binning_x: 0
-binning_y: 0
-roi: {x_offset: 0, y_offset: 0, height: 0, width: 0, do_rectify: false}
----
-";
-
-const INI: &str = "# oST version 5.0 parameters
-
-[image]
-width
-640
-; a comment
-height
-480
-
-[narrow_stereo/side]
-camera matrix
-500 0 319.5
-0 500 239.5
-0 0 1
-distortion
-0 0 0 0 0
-rectification
-1 0 0
-0 1 0
-0 0 1
-projection
-500 0 319.5 TX
-0 500 239.5 0
-0 0 1 0
-";
-
-const MIDDLEBURY: &str = "cam0=[500 0 319.5; 0 500 239.5; 0 0 1]
-cam1 = [500 0 319.5; 0 500 239.5; 0 0 1]
-doffs=0
-baseline=100
-width=640
-height=480
-";
-
-const EUROC: &str = "%YAML:1.0
-T_BS:
-  cols: 4
-  rows: 4
-  data: [0, -1, 0, 0.3, 1, 0, 0, TY, 0, 0, 1, 0, 0, 0, 0, 1]
-resolution: [640, 480]
-camera_model: pinhole
-intrinsics: [500, 500, 319.5, 239.5] #fu, fv, cu, cv
-distortion_model: radial-tangential
-distortion_coefficients: [0, 0, 0, 0]
-";
-
-const KALIBR: &str = "cam0:
-  camera_model: pinhole
-  distortion_coeffs: [0, 0, 0, 0]
-  distortion_model: radtan
-  intrinsics: [500, 500, 319.5, 239.5]
-  resolution: [640, 480]
-cam1:
-  T_cn_cnm1:
-  - [1, 0, 0, -0.1]
-  - [0, 1, 0, 0]
-  - [0, 0, 1, 0]
-  - [0, 0, 0, 1]
-  camera_model: pinhole
-  distortion_model: none
-  intrinsics: [500, 500, 319.5, 239.5]
-  resolution: [640, 480]
-";
-
-fn sides(template: &str) -> Vec<String> {
-    let side = |(tx, ty)| template.replace("TX", tx).replace("TY", ty);
-    [("0", "0.2"), ("-50", "0.3")].map(side).to_vec()
+/// The left camera's file, and the right one's that it is made from.
+fn sides(right: &str) -> Vec<String> {
+    let left = right.replace("-50", "0").replace("0.35", "0.25");
+    vec![left, right.to_owned()]
 }
 
 fn load(texts: &[String]) -> Result<LoadedCalibration, FileError> {
@@ -155,7 +71,7 @@ fn a_faulty_file_is_refused_with_its_cause() {
     let one = |text: String| vec![text];
     for (texts, cause) in [
         (one(String::new()), "not a known kind"),
-        (one(ROS.replace("TX", "0")), "2 cameras, not 1"),
+        (one(ROS.to_owned()), "2 cameras, not 1"),
         (
             sides(&ROS.replace("239.5, 0, 0, 1]", "239.5]")),
             "`camera_matrix` has 6 numbers, not 9",

@@ -6,16 +6,11 @@ use yaml_serde::Value;
 
 use super::{Camera, exactly, implied_model, whole};
 use crate::camera::{Calibration, Pinhole, Roi, rotation};
+use crate::files::without_yaml_markers;
 use crate::image::Size;
 
 pub(super) fn parse(text: &str) -> Result<Vec<Camera>, String> {
-    // OpenCV's `%YAML:1.0` is not YAML, and an echoed message ends in `---`. Blanking such lines
-    // keeps the others' numbers.
-    let is_marker = |line: &str| line.trim_start().starts_with("%YAML") || line.trim() == "---";
-    let lines = text
-        .lines()
-        .map(|line| if is_marker(line) { "" } else { line });
-    let root: Value = yaml_serde::from_str(&lines.collect::<Vec<_>>().join("\n"))
+    let root: Value = yaml_serde::from_str(&without_yaml_markers(text))
         .map_err(|error| format!("it is not a known kind of calibration; as YAML: {error}"))?;
     let root = Node(&root);
     if root.has("camera_matrix") || root.has("k") {

@@ -1,12 +1,12 @@
 //! Launches `kernels/flow/scene`, and keeps the buffers.
 
-use super::{DepthInput, Job, SceneFrame, SceneOutputs, at_one_metre, constants, nodes, pinhole};
+use super::{DepthInput, Job, SceneFrame, at_one_metre, constants, nodes, pinhole};
 use crate::flow::kernels::{self as flow, LaneKernel};
-use crate::flow::output::Lazy;
-use crate::gpu::{Buffer, DeviceError, Gpu, Kernel, source};
+use crate::gpu::{Buffer, DeviceError, Gpu, Kernel, Output, source};
 use crate::image::Size;
 
 pub(super) struct Kernels {
+    gpu: Gpu,
     to_disparity: Kernel,
     follow: LaneKernel,
     sample: Kernel,
@@ -20,8 +20,8 @@ pub(super) struct Kernels {
     node_track: Buffer<f32>,
     node_weight: Buffer<f32>,
     fit: Buffer<f32>,
-    velocity: Lazy<[f32; 3]>,
-    contact: Lazy<f32>,
+    velocity: Output<[f32; 3]>,
+    contact: Output<f32>,
 }
 
 impl Kernels {
@@ -39,6 +39,7 @@ impl Kernels {
         )?;
         let node_pair = || gpu.buffer(2 * nodes(size).area());
         Ok(Self {
+            gpu: gpu.clone(),
             to_disparity: program.kernel("scene_disparity")?,
             follow: LaneKernel::new(gpu, &program, "scene_track")?,
             sample: program.kernel("scene_sample")?,
@@ -51,8 +52,8 @@ impl Kernels {
             node_track: node_pair()?,
             node_weight: gpu.buffer(nodes(size).area())?,
             fit: node_pair()?,
-            velocity: Lazy::new(gpu, size),
-            contact: Lazy::new(gpu, size),
+            velocity: Output::default(),
+            contact: Output::default(),
         })
     }
 
@@ -72,6 +73,10 @@ impl Kernels {
     }
 
     pub(super) fn submit(&mut self, pair: &flow::Kernels, job: Job) -> Result<(), DeviceError> {
+        self.velocity
+            .provide(&self.gpu, self.size, job.wanted.velocity)?;
+        self.contact
+            .provide(&self.gpu, self.size, job.wanted.contact)?;
         let (size, nodes, flow) = (self.size, nodes(self.size), pair.flow());
         let ([first, second], [before, after]) = (pair.greys(), &self.disparities);
         let (track, node_flow, node_track) = (&self.track, &self.node_flow, &self.node_track);
@@ -95,12 +100,6 @@ impl Kernels {
             &[node_flow, node_track, &self.node_weight, &nodes, &self.fit],
         )?;
 
-        let velocity = job
-            .wanted
-            .velocity
-            .then(|| self.velocity.get())
-            .transpose()?;
-        let contact = job.wanted.contact.then(|| self.contact.get()).transpose()?;
         self.to_velocity.launch(
             self.to_velocity.per_pixel(size).moving(33 * size.area()),
             &[
@@ -114,18 +113,18 @@ impl Kernels {
                 &at_one_metre(&job.rig),
                 &job.seconds,
                 &job.certainty,
-                &velocity.as_deref().map(|output| &**output),
-                &contact.as_deref().map(|output| &**output),
+                &self.velocity,
+                &self.contact,
             ],
         )?;
-        velocity.map_or(Ok(()), |output| output.request())?;
-        contact.map_or(Ok(()), |output| output.request())
+        self.velocity.request()?;
+        self.contact.request()
     }
 
-    pub(super) fn collect(&mut self, wanted: SceneOutputs) -> Result<SceneFrame, DeviceError> {
+    pub(super) fn collect(&mut self) -> Result<SceneFrame, DeviceError> {
         Ok(SceneFrame {
-            velocity: wanted.velocity.then(|| self.velocity.read()).transpose()?,
-            contact: wanted.contact.then(|| self.contact.read()).transpose()?,
+            velocity: self.velocity.collect()?,
+            contact: self.contact.collect()?,
         })
     }
 }

@@ -126,8 +126,7 @@ pub(crate) struct SceneFlow {
     backend: Option<(Rig, Backend)>,
     /// Whether the backend holds the previous frame's depth.
     primed: bool,
-    /// What the frame in flight will give.
-    submitted: Option<SceneOutputs>,
+    in_flight: bool,
 }
 
 impl SceneFlow {
@@ -136,14 +135,14 @@ impl SceneFlow {
             device: device.clone(),
             backend: None,
             primed: false,
-            submitted: None,
+            in_flight: false,
         }
     }
 
     pub(crate) fn reset(&mut self) {
         self.primed = false;
-        // A frame that was never collected still has its buffers mapped.
-        if self.submitted.take().is_some() {
+        // The outputs of a frame that was never collected must not pass for a later one's.
+        if std::mem::take(&mut self.in_flight) {
             self.backend = None;
         }
     }
@@ -158,7 +157,7 @@ impl SceneFlow {
     ) -> Result<(), DeviceError> {
         let primed = self.primed;
         self.reset();
-        self.submitted = Some(SceneOutputs::default());
+        self.in_flight = true;
         let kept = self.backend.take().filter(|(rig, _)| *rig == input.rig);
         let primed = primed && kept.is_some();
         let backend = match (kept, self.device.gpu()) {
@@ -191,18 +190,17 @@ impl SceneFlow {
             }
             _ => unreachable!("flow and scene flow were built on different devices"),
         }
-        self.submitted = Some(wanted);
         Ok(())
     }
 
     /// The outputs of the last [`submit`](Self::submit), once the device has finished.
     pub(crate) fn collect(&mut self) -> Result<SceneFrame, DeviceError> {
-        let frame = match (self.submitted, &mut self.backend) {
-            (Some(wanted), Some((_, Backend::Kernels(kernels)))) => kernels.collect(wanted)?,
-            (Some(_), Some((_, Backend::Twin(_, frame)))) => std::mem::take(frame),
-            _ => return Ok(SceneFrame::default()),
+        let frame = match self.backend.as_mut().filter(|_| self.in_flight) {
+            Some((_, Backend::Kernels(kernels))) => kernels.collect()?,
+            Some((_, Backend::Twin(_, frame))) => std::mem::take(frame),
+            None => return Ok(SceneFrame::default()),
         };
-        (self.primed, self.submitted) = (true, None);
+        (self.primed, self.in_flight) = (true, false);
         Ok(frame)
     }
 }

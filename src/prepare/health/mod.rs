@@ -15,7 +15,7 @@ pub use report::{CalibrationDoubt, CalibrationHealth};
 
 use crate::camera::Rig;
 use crate::gpu::DeviceError;
-use crate::image::{Image, Size};
+use crate::image::Image;
 use report::Measurement;
 
 /// Frames from one measurement to the next.
@@ -56,7 +56,7 @@ impl Monitor {
             let (pair, correction) = (pair()?, self.correction);
             self.running = Some(std::thread::spawn(move || {
                 let pair = if vertical {
-                    pair.map(|image| transposed(&image))
+                    pair.map(|image| image.transposed())
                 } else {
                     pair
                 };
@@ -91,11 +91,6 @@ impl Monitor {
         let report = |latest: &Measurement| latest.report(self.correction, rig, min_disparity);
         self.latest.as_ref().map(report).unwrap_or_default()
     }
-}
-
-fn transposed(image: &Image<u8>) -> Image<u8> {
-    let Size { width, height } = image.size();
-    Image::from_fn(Size::new(height, width), |x, y| image[(y, x)])
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use super::*;
 use crate::camera::map::Map;
 use crate::camera::{Pinhole, StereoCalibration};
 use crate::gpu::Device;
+use crate::image::Size;
 use crate::prepare::{PrepareSettings, Preparer, Wanted, to_grey, twin};
 use crate::{files, test_data};
 
@@ -144,7 +145,9 @@ fn a_gross_offset_is_found_by_a_wider_search() {
 
 #[test]
 fn a_vertical_rig_is_measured_across_its_baseline() {
-    let pair = knocked(&wall(3), 1.5, 0.3).each_ref().map(transposed);
+    let pair = knocked(&wall(3), 1.5, 0.3)
+        .each_ref()
+        .map(Image::transposed);
     let (size, mut preparer) = (pair[0].size(), preparer(true));
     preparer.set_calibration(Some(&StereoCalibration::from(Rig {
         left: Pinhole {
@@ -160,7 +163,7 @@ fn a_vertical_rig_is_measured_across_its_baseline() {
     })));
     let (corrected, report) = process(&mut preparer, &pair);
     assert!((report.alignment.unwrap().offset - 1.5).abs() < 0.1);
-    let upright = corrected.each_ref().map(transposed);
+    let upright = corrected.each_ref().map(Image::transposed);
     assert!(
         health(&upright)
             .alignment

@@ -30,8 +30,6 @@ pub(super) struct Kernels {
     publisher: Publisher,
     mask: Option<Buffer<u8>>,
     transposed: Option<[Buffer<u8>; 2]>,
-
-    in_flight: bool,
     last_medians: usize,
 }
 
@@ -47,6 +45,16 @@ enum Matcher {
 }
 
 impl Kernels {
+    /// Refuses a shape whose planes and volume do not fit, before any of them is made.
+    pub(super) fn admit(gpu: &Gpu, shape: &Shape) -> Result<(), DeviceError> {
+        let (planes, largest) = Planes::bytes(shape);
+        let search = match shape.method {
+            Method::Zncc { .. } => 16 * shape.grid().area(),
+            Method::SemiGlobal(_) => SemiGlobal::bytes(gpu, shape),
+        };
+        gpu.admit(planes + search, largest)
+    }
+
     pub(super) fn new(gpu: &Gpu, shape: Shape) -> Result<Self, DeviceError> {
         let planes = Planes::new(gpu, shape)?;
         let images = || {
@@ -73,7 +81,6 @@ impl Kernels {
             publisher: Publisher::new(gpu, &planes, &refiner)?,
             transposed: shape.vertical.then(images).transpose()?,
             mask: None,
-            in_flight: false,
             last_medians: 0,
             planes,
             matcher,
@@ -99,7 +106,6 @@ impl Kernels {
         readout: &Readout,
         demand: Demand,
     ) -> Result<(), DeviceError> {
-        // Making a buffer may wait for the device, so it comes before the launches.
         self.publisher.provide(demand)?;
         let (planes, stages) = (&self.planes, &self.refiner);
         let upright = [input.left.on_device(), input.right.on_device()];
@@ -142,7 +148,6 @@ impl Kernels {
         self.publisher.publish(planes, readout, upright[0], masks)?;
 
         self.last_medians = tuning.medians.len();
-        self.in_flight = true;
         Ok(())
     }
 
@@ -151,17 +156,11 @@ impl Kernels {
     }
 
     pub(super) fn request(&mut self) -> Result<(), DeviceError> {
-        if self.in_flight {
-            self.planes.verdicts.request()?;
-            self.publisher.request()?;
-        }
-        Ok(())
+        self.planes.verdicts.request()?;
+        self.publisher.request()
     }
 
     pub(super) fn collect(&mut self) -> Result<Maps, DeviceError> {
-        if !std::mem::take(&mut self.in_flight) {
-            return Ok(Maps::default());
-        }
         let verdicts = self.planes.verdicts.read(<[i32]>::to_vec)?;
         Ok(Maps {
             verdicts,

@@ -39,6 +39,12 @@ pub(super) struct Planes {
 }
 
 impl Planes {
+    /// The least memory that the planes take in all, and that of the largest.
+    pub(super) fn bytes(shape: &Shape) -> (usize, usize) {
+        let points = shape.grid().area();
+        ((36 + 4 * shape.stride()) * points, 8 * points)
+    }
+
     pub(super) fn new(gpu: &Gpu, shape: Shape) -> Result<Self, DeviceError> {
         let (grid, image) = (shape.grid(), shape.image());
         let pitch = grid.width.next_multiple_of(VECTOR) + GAP as usize;

@@ -1,11 +1,9 @@
 //! Launches the last stage, and brings its wanted images to the host.
 
-use bytemuck::Pod;
-
 use super::planes::Planes;
 use super::refine::{Masks, Refiner};
-use crate::gpu::{Buffer, DeviceError, Gpu, HostBuffer, Kernel, Plane};
-use crate::image::{Image, Rgb, Size};
+use crate::gpu::{Buffer, DeviceError, Gpu, Kernel, Output, Plane, Reach};
+use crate::image::{Rgb, Size};
 use crate::stereo::Outputs;
 use crate::stereo::engine::{Demand, Maps};
 use crate::stereo::plan::shrunk;
@@ -26,14 +24,6 @@ pub(super) struct Publisher {
     status: Output<u8>,
     measured: Output<u8>,
     color: Output<Rgb>,
-}
-
-/// An image whose buffer is made when it is first wanted.
-#[derive(Default)]
-struct Output<T> {
-    buffer: Option<HostBuffer<T>>,
-    written: bool,
-    fetched: bool,
 }
 
 impl Publisher {
@@ -72,19 +62,22 @@ impl Publisher {
     ) -> Result<(), DeviceError> {
         let (gpu, size) = (&self.gpu, self.size);
         let wanted = |any| outputs.intersects(any);
+        let for_later_stages = Reach::Device.only_if(planes);
+        let depth = Reach::Host
+            .only_if(wanted(Outputs::DEPTH))
+            .max(for_later_stages);
+        self.depth.provide_to(gpu, size, depth)?;
+        self.measured.provide_to(gpu, size, for_later_stages)?;
         self.disparity
-            .provide(gpu, size, wanted(Outputs::DISPARITY), false)?;
-        self.depth
-            .provide(gpu, size, wanted(Outputs::DEPTH), planes)?;
+            .provide(gpu, size, wanted(Outputs::DISPARITY))?;
         self.error
-            .provide(gpu, size, wanted(Outputs::DEPTH_ERROR), false)?;
+            .provide(gpu, size, wanted(Outputs::DEPTH_ERROR))?;
         self.confidence
-            .provide(gpu, size, wanted(Outputs::CONFIDENCE), false)?;
+            .provide(gpu, size, wanted(Outputs::CONFIDENCE))?;
         self.status
-            .provide(gpu, size, wanted(Outputs::STATUS | Outputs::COUNTS), false)?;
-        self.measured.provide(gpu, size, false, planes)?;
+            .provide(gpu, size, wanted(Outputs::STATUS | Outputs::COUNTS))?;
         self.color
-            .provide(gpu, size, wanted(Outputs::DISPARITY_COLOR), false)
+            .provide(gpu, size, wanted(Outputs::DISPARITY_COLOR))
     }
 
     pub(super) fn publish(
@@ -102,33 +95,17 @@ impl Publisher {
         };
         let [least, greatest] = readout.disparities;
         let gates = [readout.min_score, least, greatest, self.remembered.into()];
-        let floats =
-            [&self.disparity, &self.depth, &self.error, &self.confidence].map(Output::target);
-        let (status, measured, color) = (
-            self.status.target(),
-            self.measured.target(),
-            self.color.target(),
-        );
-        let traffic = p.each_point(4)
-            + (p.shape.stride() - 1) * self.size.area()
-            + floats
-                .iter()
-                .flatten()
-                .map(|buffer| buffer.bytes())
-                .sum::<usize>()
-            + [status, measured]
-                .iter()
-                .flatten()
-                .map(|buffer| buffer.bytes())
-                .sum::<usize>()
-            + color.map_or(0, Buffer::bytes)
-            + self
-                .memories
-                .as_ref()
-                .map_or(0, |memories| 2 * memories.bytes());
+        let floats = [&self.disparity, &self.depth, &self.error, &self.confidence];
+        let written = floats.map(Output::bytes).iter().sum::<usize>()
+            + self.status.bytes()
+            + self.measured.bytes()
+            + self.color.bytes();
+        let remembered = self.memories.as_ref().map_or(0, Buffer::bytes);
+        let greys = (p.shape.stride() - 1) * self.size.area();
+        let traffic = p.each_point(4) + greys + 2 * remembered + written;
         self.publish.launch(
             self.publish
-                .per_pixel(shrunk(self.size, p.shape.stride()))
+                .by_columns(shrunk(self.size, p.shape.stride()))
                 .moving(traffic),
             &[
                 &p.estimates,
@@ -138,13 +115,13 @@ impl Publisher {
                 &self.by_disparity,
                 &self.by_score,
                 &self.memories.as_ref(),
-                &floats[0],
-                &floats[1],
-                &floats[2],
-                &floats[3],
-                &status,
-                &measured,
-                &color,
+                &self.disparity,
+                &self.depth,
+                &self.error,
+                &self.confidence,
+                &self.status,
+                &self.measured,
+                &self.color,
                 &self.size,
                 &walk,
                 &gates,
@@ -179,47 +156,13 @@ impl Publisher {
 
     pub(super) fn collect(&mut self) -> Result<Maps, DeviceError> {
         Ok(Maps {
-            disparity: self.disparity.collect(self.size)?,
-            color: self.color.collect(self.size)?,
-            confidence: self.confidence.collect(self.size)?,
-            status: self.status.collect(self.size)?,
-            depth: self.depth.collect(self.size)?,
-            depth_error: self.error.collect(self.size)?,
+            disparity: self.disparity.collect()?,
+            color: self.color.collect()?,
+            confidence: self.confidence.collect()?,
+            status: self.status.collect()?,
+            depth: self.depth.collect()?,
+            depth_error: self.error.collect()?,
             verdicts: Vec::new(),
         })
-    }
-}
-
-impl<T: Pod> Output<T> {
-    fn provide(
-        &mut self,
-        gpu: &Gpu,
-        size: Size,
-        for_host: bool,
-        for_device: bool,
-    ) -> Result<(), DeviceError> {
-        (self.fetched, self.written) = (for_host, for_host || for_device);
-        if self.written && self.buffer.is_none() {
-            self.buffer = Some(gpu.host_buffer(size.area())?);
-        }
-        Ok(())
-    }
-
-    fn target(&self) -> Option<&Buffer<T>> {
-        self.buffer.as_deref().filter(|_| self.written)
-    }
-
-    fn request(&mut self) -> Result<(), DeviceError> {
-        self.buffer
-            .as_mut()
-            .filter(|_| self.fetched)
-            .map_or(Ok(()), HostBuffer::request)
-    }
-
-    fn collect(&mut self, size: Size) -> Result<Option<Image<T>>, DeviceError> {
-        let buffer = self.buffer.as_mut().filter(|_| self.fetched);
-        buffer
-            .map(|buffer| buffer.read(|pixels| Image::copied(size, pixels)))
-            .transpose()
     }
 }

@@ -33,6 +33,7 @@ pub(super) struct Refiner {
 impl Refiner {
     pub(super) fn new(gpu: &Gpu, planes: &Planes) -> Result<Self, DeviceError> {
         let source = source!(
+            "common.cl",
             "stereo/common.cl",
             "stereo/lanes.cl",
             "stereo/byte_vectors.cl",
@@ -49,6 +50,7 @@ impl Refiner {
         let defines = planes
             .defines()
             .with("LANES", planes.lanes)
+            .flag("WHOLE_ROWS", planes.lanes > 1)
             .with("SPACING", planes.shape.spacing());
         let program = gpu.program(source, &defines)?;
         Ok(Self {
@@ -156,7 +158,7 @@ impl Refiner {
         let [left_outside, right_outside] = masks.outside;
         self.check.launch(
             self.check
-                .per_pixel(p.shape.grid())
+                .by_columns(p.shape.grid())
                 .moving(p.each_point(p.descriptor_bytes() + 12)),
             &[
                 &p.winners,
@@ -193,7 +195,7 @@ impl Refiner {
         )?;
         self.fill.launch(
             self.fill
-                .per_pixel(p.shape.grid())
+                .by_columns(p.shape.grid())
                 .moving(p.each_point(12) + bits),
             &[
                 &p.kept,

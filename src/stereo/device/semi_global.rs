@@ -3,7 +3,7 @@
 use super::planes::Planes;
 use crate::gpu::{Buffer, Defines, DeviceError, Gpu, Grid, Kernel, Profile, source};
 use crate::stereo::constants::LEAD_IN;
-use crate::stereo::plan::Tuning;
+use crate::stereo::plan::{Shape, Tuning};
 
 /// Columns that a CPU's work-item sweeps together.
 const STRIP: usize = 32;
@@ -40,7 +40,17 @@ struct Grouped {
     group: usize,
 }
 
+fn volume_budget(gpu: &Gpu) -> usize {
+    LARGEST_VOLUME.min(gpu.info().memory / 4)
+}
+
 impl SemiGlobal {
+    /// About how much memory the volume takes at least. Bands fill half of the budget or more.
+    pub(super) fn bytes(gpu: &Gpu, shape: &Shape) -> usize {
+        let whole = shape.grid().area() * shape.range / shape.share();
+        whole.min(volume_budget(gpu).min(gpu.info().max_allocation) / 2)
+    }
+
     pub(super) fn new(gpu: &Gpu, planes: &Planes) -> Result<Self, DeviceError> {
         let (grid, range) = (planes.shape.grid(), planes.shape.range);
         let share = planes.shape.share();
@@ -49,7 +59,7 @@ impl SemiGlobal {
             .with("RANGE", range)
             .with("SHARE", share)
             .with("COST_CAP", planes.shape.cost_cap());
-        let budget = LARGEST_VOLUME.min(gpu.info().memory / 4);
+        let budget = volume_budget(gpu);
         // Bands of equal height, each of which fits `buffers` buffers of `row_bytes` a row.
         let band_rows = |row_bytes: usize, buffers: usize| {
             let lines = grid.height.div_ceil(share);
@@ -60,6 +70,7 @@ impl SemiGlobal {
 
         let (variant, cells, band_rows) = if gpu.profile() == Profile::Cpu {
             let source = source!(
+                "common.cl",
                 "stereo/common.cl",
                 "stereo/semi_global.cl",
                 "stereo/byte_vectors.cl",
@@ -264,16 +275,14 @@ fn gpu_kernels(
 ) -> Result<(usize, Grouped, Grouped), DeviceError> {
     let range = planes.shape.range;
     let discrete = gpu.profile() == Profile::Discrete;
-    let mut chunk = if range < 64 || (discrete && range <= 128) {
-        16
-    } else {
-        32
-    };
+    let is_small = range <= 64 && planes.shape.grid().area() <= 1 << 19;
     // Small groups wait less at their barrier, and spread more evenly over many compute units.
-    let sweep_lines = if discrete {
-        8 / planes.shape.share()
-    } else {
-        16
+    let (mut chunk, sweep_lines) = match (discrete, range) {
+        (true, _) if is_small => (8, 256 / range),
+        (true, ..=128) => (16, 8 / planes.shape.share()),
+        (true, _) => (32, 8 / planes.shape.share()),
+        (false, ..64) => (16, 16),
+        (false, _) => (32, 16),
     };
     loop {
         let chunks = range.div_ceil(chunk);
@@ -296,6 +305,7 @@ fn gpu_kernels(
         if chunks <= gpu.info().max_work_group || is_last {
             let sweep = build(
                 source!(
+                    "common.cl",
                     "stereo/common.cl",
                     "stereo/semi_global.cl",
                     "stereo/packed.cl",
@@ -306,6 +316,7 @@ fn gpu_kernels(
             )?;
             let pick = build(
                 source!(
+                    "common.cl",
                     "stereo/common.cl",
                     "stereo/semi_global.cl",
                     "stereo/packed.cl",

@@ -33,7 +33,10 @@ impl Zncc {
             .with("TILE", tile[0])
             .with("DEPTH", depth)
             .with("STATISTICS_ROWS", STATISTICS_ROWS);
-        let program = gpu.program(source!("stereo/common.cl", "stereo/zncc.cl"), &defines)?;
+        let program = gpu.program(
+            source!("common.cl", "stereo/common.cl", "stereo/zncc.cl"),
+            &defines,
+        )?;
         let correlate = program.kernel("correlate")?;
         let area = planes.shape.grid().area();
         Ok(Self {

@@ -1,10 +1,10 @@
 //! Synthetic pairs with exact truth, and a short way to match them.
 
+use crate::files;
 use crate::gpu::{Device, testing};
 use crate::image::{Image, Rgb, Size};
 use crate::params::{Table, Value};
 use crate::scene::Scene;
-use crate::stereo::index;
 use crate::stereo::{Outputs, Stereo, StereoFrame, StereoInput, StereoSettings};
 
 #[derive(Clone)]
@@ -228,8 +228,8 @@ pub(super) struct Real {
 }
 
 pub(super) fn real_scenes() -> Option<Vec<Real>> {
-    let entries = index::read(&crate::test_data::find("stereo/index.tsv")?).unwrap();
-    let grey = |path| crate::prepare::to_grey(crate::files::read_image(path).unwrap().raw());
+    let entries = files::read_index(&crate::test_data::find("stereo/index.tsv")?).unwrap();
+    let grey = |path| crate::prepare::to_grey(files::read_image(path).unwrap().raw());
     let scenes = entries.iter().map(|entry| Real {
         name: entry.scene.clone(),
         set: entry.set.clone(),

@@ -164,12 +164,11 @@ fn a_gated_steadied_masked_vertical_rig_equals_twin() {
     let mask = folder.path().join("mask.png");
     let kept = Image::from_fn(size, |x, y| if x < 6 && y > 40 { 0_u8 } else { 255 });
     std::fs::write(&mask, crate::files::png(&kept).unwrap()).unwrap();
-    let transposed = |image: &Image<u8>| Image::from_fn(size, |x, y| image[(y, x)]);
     let pairs = [0, 1].map(|seed| {
         let pair = cluttered(Size::new(size.height, size.width), 8.0, seed);
         Pair {
-            left: transposed(&pair.left),
-            right: transposed(&pair.right),
+            left: pair.left.transposed(),
+            right: pair.right.transposed(),
             ..pair
         }
     });
@@ -192,6 +191,32 @@ fn a_gated_steadied_masked_vertical_rig_equals_twin() {
             mask.display()
         );
         compare(both_kinds(0), &parameters, &calibration, &pairs);
+    }
+}
+
+/// Under Oclgrind, this shows that nothing a calibration or a parameter says leads a kernel astray.
+#[test]
+fn any_small_size_with_extreme_settings_equals_twin() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for parameters in [
+        "min_disparity=2048",
+        "min_disparity=-2048 fill=nearest fill_radius=1024",
+        "min_disparity=-63 median_passes=2 speckle_support=25 speckle_range=31",
+        "sgm_p1=31 sgm_p1_ground=31 sgm_p2=1 min_margin=0 disp12_max_diff=128",
+        "sgm_p1=1 sgm_p1_ground=1 median_passes=0 min_margin=40",
+    ] {
+        let size = Size::new(random.usize(2..20), random.usize(2..8));
+        let mut calibration = StereoCalibration::from(rig(size));
+        for camera in [&mut calibration.left, &mut calibration.right] {
+            let extreme = random.choice([-1e8, 1e8, 1e3]).unwrap();
+            camera.k[random.choice([1, 2, 5]).unwrap()] = extreme;
+            camera.d[random.usize(..5)] = extreme;
+        }
+        let pairs = [cluttered(size, 2.0, 0)];
+        for (rectify, calibration) in [(true, calibration), (false, rig(size).into())] {
+            let parameters = format!("{parameters} min_confidence=0 rectify={rectify}");
+            compare(both_kinds(0), &parameters, &calibration, &pairs);
+        }
     }
 }
 

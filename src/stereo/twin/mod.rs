@@ -18,7 +18,7 @@ use super::engine::{Demand, Maps, Steps};
 use super::plan::{Method, Shape, Tuning};
 use super::readout::Readout;
 use super::{Outputs, PixelStatus};
-use crate::gpu::Plane;
+use crate::gpu::{DeviceError, Plane};
 use crate::image::Image;
 use crate::prepare::Prepared;
 
@@ -36,6 +36,12 @@ pub(super) struct Twin {
 type Views = [Image<u32>; 2];
 
 impl Twin {
+    /// The twins keep two bytes of every cell, and know no bands.
+    pub(super) fn admit(shape: &Shape) -> Result<(), DeviceError> {
+        let cells = shape.grid().area() * shape.range;
+        DeviceError::unless_within("`device:=reference` (pixels x disparities)", cells, 1 << 30)
+    }
+
     pub(super) fn new(shape: Shape) -> Self {
         Self {
             shape,
@@ -61,10 +67,9 @@ impl Twin {
     ) {
         let shape = &self.shape;
         let upright = |plane: Plane<'_, u8>| Image::copied(shape.upright, plane.on_host());
-        let turned = |image: &Image<u8>| {
-            Image::from_fn(shape.image(), |x, y| {
-                image[if shape.vertical { (y, x) } else { (x, y) }]
-            })
+        let turned = |image: &Image<u8>| match shape.vertical {
+            true => image.transposed(),
+            false => image.clone(),
         };
         let outside = input.outside.map(|mask| mask.map(upright));
         let hidden = Image::from_fn(shape.upright, |x, y| {

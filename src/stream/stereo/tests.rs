@@ -39,7 +39,7 @@ fn wall(dx: usize, dy: usize) -> Image<u8> {
 
 fn floats(image: &ImageMessage) -> Image<f32> {
     let size = Size::new(image.width as usize, image.height as usize);
-    Image::copied(size, &bytemuck::pod_collect_to_vec(image.data))
+    Image::from_bytes(size, image.data)
 }
 
 fn depth(outputs: &Published) -> Image<f32> {
@@ -89,6 +89,31 @@ impl Node<StereoProcessor> {
 
     fn show_wall(&mut self) -> Published {
         self.show(&wall(0, 0), &wall(SHIFT, 0))
+    }
+}
+
+#[test]
+fn a_cloud_is_encoded_alike_whether_or_not_its_header_fits_before_it() {
+    let mut stereo = Stereo::new(&Device::reference(), Default::default()).unwrap();
+    stereo.set_calibration(Some(&RIG.into()));
+    let pair = [wall(0, 0), wall(SHIFT, 0)];
+    let frame = stereo
+        .process(StereoInput::new(&pair[0], &pair[1]), Outputs::CLOUDS)
+        .unwrap();
+    for cloud in [frame.cloud.unwrap(), frame.sparse_cloud.unwrap()] {
+        for length in (0..600).step_by(7) {
+            let header = Header {
+                frame_id: "x".repeat(length),
+                ..header(MS)
+            };
+            let (buffer, start) =
+                crate::stream::convert::encode_cloud(header.clone(), cloud.clone());
+            assert!(
+                buffer[start..] == PointCloud2::new(header, &cloud).to_cdr(),
+                "{length}"
+            );
+            assert!(start > 0 || length > 300);
+        }
     }
 }
 

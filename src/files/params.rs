@@ -1,19 +1,13 @@
 //! ROS 2 params files.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use yaml_serde::Value as Yaml;
 
-use super::{Overrides, Value};
-
-#[derive(Debug, thiserror::Error)]
-#[error("params file {}: {reason}", path.display())]
-pub(crate) struct ParamsFileError {
-    path: PathBuf,
-    reason: String,
-}
+use super::{FileError, InFile, read_text, without_yaml_markers};
+use crate::params::{Overrides, Value};
 
 /// The parameters under one node key, such as `/**` or `/front/stereo`.
 #[derive(Debug, PartialEq)]
@@ -23,18 +17,12 @@ pub(crate) struct Section {
 }
 
 /// Reads every section of a file, in order.
-pub(crate) fn read(path: &Path) -> Result<Vec<Section>, ParamsFileError> {
-    std::fs::read_to_string(path)
-        .map_err(|error| error.to_string())
-        .and_then(|text| parse(&text))
-        .map_err(|reason| ParamsFileError {
-            path: path.to_owned(),
-            reason,
-        })
+pub(crate) fn read_params(path: &Path) -> Result<Vec<Section>, FileError> {
+    parse(&read_text(path)?).in_file(path)
 }
 
 fn parse(text: &str) -> Result<Vec<Section>, String> {
-    let tree = yaml_serde::from_str(text.trim_start_matches('\u{feff}'));
+    let tree = yaml_serde::from_str(&without_yaml_markers(text));
     let mut sections = Vec::new();
     collect_sections(&tree.map_err(|error| error.to_string())?, "", &mut sections)?;
     Ok(sections)
@@ -145,8 +133,8 @@ mod tests {
     }
 
     #[test]
-    fn a_file_joined_from_others_on_windows_is_read_whole() {
-        let text = "\u{feff}# Mine\r\n/**:\r\n  ros__parameters:\r\n    a: 1\r\n\r\n\
+    fn a_file_joined_from_others_is_read_whole() {
+        let text = "%YAML:1.0\r\n# Mine\r\n/**:\r\n  ros__parameters:\r\n    a: 1\r\n\r\n\
                     map:\r\n  ros__parameters:\r\n    layers: [x, y]\r\n\
                     /**:\r\n  ros__parameters:\r\n    a: 2\r\n";
         assert_eq!(

@@ -10,10 +10,10 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use crate::bag::{BagError, BagWriter, Destination};
 
 #[derive(clap::Args)]
-pub(in crate::cli) struct OutputArgs {
+pub(super) struct OutputArgs {
     /// The bag to write: a folder, or a bare file if the name ends in `.mcap`.
     #[arg(long, value_name = "BAG")]
-    pub(in crate::cli) out: PathBuf,
+    pub(super) out: PathBuf,
     /// Replace the output of an earlier run.
     #[arg(long)]
     pub(super) force: bool,
@@ -23,7 +23,7 @@ pub(in crate::cli) struct OutputArgs {
 }
 
 impl OutputArgs {
-    pub(in crate::cli) fn create(&self) -> Result<BagWriter, BagError> {
+    pub(super) fn create(&self) -> Result<BagWriter, BagError> {
         BagWriter::create(Destination {
             path: self.out.clone(),
             replace: self.force,
@@ -34,10 +34,10 @@ impl OutputArgs {
 
 /// Turns SIGINT and SIGTERM into a request to stop, so that the bag can be closed. A second
 /// signal ends the program at once.
-pub(in crate::cli) struct Interrupt(Arc<AtomicBool>);
+pub(super) struct Interrupt(Arc<AtomicBool>);
 
 impl Interrupt {
-    pub(in crate::cli) fn catch() -> std::io::Result<Self> {
+    pub(super) fn catch() -> std::io::Result<Self> {
         let flag = Arc::new(AtomicBool::new(false));
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register_conditional_default(signal, flag.clone())?;
@@ -46,13 +46,13 @@ impl Interrupt {
         Ok(Self(flag))
     }
 
-    pub(in crate::cli) fn has_come(&self) -> bool {
+    pub(super) fn has_come(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }
 }
 
 /// A bar on stderr, if that is a terminal.
-pub(in crate::cli) fn progress_bar(frames: u64) -> ProgressBar {
+pub(super) fn progress_bar(frames: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {eta} left");
     ProgressBar::new(frames)
         .with_style(style.expect("the template is valid"))

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::files::{self, FileError, InFile};
+use super::{FileError, InFile, read_text, read_values};
 use crate::image::Image;
 
 const COLUMNS: [&str; 7] = [
@@ -17,7 +17,7 @@ const COLUMNS: [&str; 7] = [
 
 /// One row.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Entry {
+pub(crate) struct IndexEntry {
     pub(crate) scene: String,
     pub(crate) set: String,
     pub(crate) left: PathBuf,
@@ -27,11 +27,11 @@ pub(crate) struct Entry {
     pub(crate) max_disparity: f64,
 }
 
-impl Entry {
+impl IndexEntry {
     /// In pixels, and NaN where the file has zero or infinity.
     pub(crate) fn read_truth(&self) -> Result<Image<f32>, FileError> {
         let known = |value: f32| value.is_finite() && value > 0.0;
-        Ok(files::read_values(&self.truth)?.map(|value| {
+        Ok(read_values(&self.truth)?.map(|value| {
             if known(value) {
                 value / self.truth_scale as f32
             } else {
@@ -41,17 +41,13 @@ impl Entry {
     }
 }
 
-pub(crate) fn read(path: &Path) -> Result<Vec<Entry>, FileError> {
-    parse(
-        &files::read_text(path)?,
-        path.parent().unwrap_or(Path::new("")),
-    )
-    .in_file(path)
+pub(crate) fn read_index(path: &Path) -> Result<Vec<IndexEntry>, FileError> {
+    parse(&read_text(path)?, path.parent().unwrap_or(Path::new(""))).in_file(path)
 }
 
 /// The header is the first line that names `truth_scale`, so a title may stand above it. It also
 /// shows the separator, which spreadsheets choose for themselves.
-fn parse(text: &str, folder: &Path) -> Result<Vec<Entry>, String> {
+fn parse(text: &str, folder: &Path) -> Result<Vec<IndexEntry>, String> {
     let is_comment = |line: &str| line.trim_start().starts_with('#');
     let (skipped, header) = (text.lines().enumerate())
         .find(|(_, line)| {
@@ -80,7 +76,7 @@ fn parse(text: &str, folder: &Path) -> Result<Vec<Entry>, String> {
             .iter()
             .position(|name| name.replace(' ', "_").eq_ignore_ascii_case(column))
     };
-    let mut entries: Vec<Entry> = Vec::new();
+    let mut entries: Vec<IndexEntry> = Vec::new();
     for record in reader.records() {
         let record = record.map_err(|error| error.to_string())?;
         if record.iter().all(str::is_empty) {
@@ -110,7 +106,7 @@ fn parse(text: &str, folder: &Path) -> Result<Vec<Entry>, String> {
                 "line {line}: the scene `{scene}` needs a name of its own, without a slash"
             ));
         }
-        entries.push(Entry {
+        entries.push(IndexEntry {
             scene,
             set: cell("set")?.to_owned(),
             left: file("left")?,
