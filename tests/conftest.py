@@ -1,6 +1,7 @@
 """Fixtures for all Python tests."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -17,3 +18,21 @@ def data():
         return folder / name
 
     return find
+
+
+@pytest.fixture(scope="session")
+def failing_loader(tmp_path_factory):
+    library = tmp_path_factory.mktemp("loader") / "faults.so"
+    command = ["cc", "-shared", "-fPIC", "-Wall", "-Werror", Path(__file__).with_name("faults.c")]
+    subprocess.run([*command, "-Wl,--no-as-needed", "-l:libOpenCL.so.1", "-o", library], check=True)
+    return library
+
+
+@pytest.fixture
+def faults(failing_loader, tmp_path, monkeypatch):
+    """The folder in which a file makes an OpenCL call fail, as faults.c explains."""
+    folder = tmp_path / "faults"
+    folder.mkdir()
+    monkeypatch.setenv("OPENCL_DYLIB_PATH", str(failing_loader))
+    monkeypatch.setenv("FAULTS", str(folder))
+    return folder

@@ -102,11 +102,16 @@ def test_a_signal_ends_a_working_node_cleanly(ros, how):
     assert "ERROR" not in node.log
 
 
-def test_a_node_needs_no_home_folder(ros, monkeypatch):
+def test_a_node_needs_no_home_folder(ros, monkeypatch, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
     monkeypatch.setenv("HOME", "/proc/none")
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
     monkeypatch.delenv("ROS_LOG_DIR")
-    ros.start("stereo_node", device="reference")
+    node = ros.start("stereo_node")
     assert_distance(ros.exchange(Rig(ros), "depth/image"), 2.0)
+    assert node.stop() == 0
+    assert list(scratch.iterdir()) == []
 
 
 @pytest.mark.parametrize(

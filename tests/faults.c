@@ -1,0 +1,101 @@
+// An OpenCL loader that passes every call on to the real one, until it is told to fail.
+//
+// A file in the folder $FAULTS, named after a function, holds how it is to fail and how many calls
+// succeed first:
+//   once N    one call, after which the file is removed
+//   next N    the same, but counting from the first fault of any kind
+//   always N  every call, for as long as the file is there
+//   hang N    every call waits for as long as the file is there
+// `dead_kernel` is a kernel that ends with an error. With $DISCRETE set, the device claims to have
+// memory of its own.
+
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { OUT_OF_RESOURCES = -5, HOST_UNIFIED_MEMORY = 0x1035, EXECUTION_STATUS = 0x11d3 };
+
+static bool has_failed;
+
+static bool fails(const char *name, int *calls) {
+    char path[4096], how[16];
+    int spared;
+    snprintf(path, sizeof path, "%s/%s", getenv("FAULTS"), name);
+    FILE *file = fopen(path, "r");
+    if (!file) return false;
+    const bool is_whole = fscanf(file, "%15s %d", how, &spared) == 2;
+    fclose(file);
+    if (!is_whole || (!strcmp(how, "next") && !has_failed) || (*calls)++ < spared) return false;
+    if (!strcmp(how, "hang")) {
+        while (access(path, F_OK) == 0) usleep(10000);
+        return false;
+    }
+    if (strcmp(how, "always")) {
+        *calls = 0;
+        unlink(path);
+    }
+    return has_failed = true;
+}
+
+// Every parameter of these functions fits a word, and the calling conventions let a callee ignore
+// words that are left over. So one signature serves them all.
+typedef intptr_t word;
+#define WORDS word a, word b, word c, word d, word e, word f, word g, word h, word i, word j
+#define REAL(name) ((word(*)(WORDS))dlsym(RTLD_NEXT, name))(a, b, c, d, e, f, g, h, i, j)
+
+#define RETURNS_STATUS(name)                                          \
+    word name(WORDS) {                                                \
+        static int calls;                                             \
+        return fails(#name, &calls) ? OUT_OF_RESOURCES : REAL(#name); \
+    }
+
+#define RETURNS_OBJECT(name, status)                   \
+    word name(WORDS) {                                 \
+        static int calls;                              \
+        if (!fails(#name, &calls)) return REAL(#name); \
+        *(int32_t *)status = OUT_OF_RESOURCES;         \
+        return 0;                                      \
+    }
+
+RETURNS_STATUS(clGetPlatformIDs)
+RETURNS_STATUS(clGetDeviceIDs)
+RETURNS_OBJECT(clCreateContext, f)
+RETURNS_OBJECT(clCreateCommandQueue, d)
+RETURNS_OBJECT(clCreateProgramWithSource, e)
+RETURNS_OBJECT(clCreateProgramWithBinary, g)
+RETURNS_STATUS(clBuildProgram)
+RETURNS_OBJECT(clCreateKernel, c)
+RETURNS_STATUS(clGetKernelInfo)
+RETURNS_STATUS(clGetKernelWorkGroupInfo)
+RETURNS_OBJECT(clCreateBuffer, e)
+RETURNS_STATUS(clSetKernelArg)
+RETURNS_STATUS(clEnqueueNDRangeKernel)
+RETURNS_STATUS(clEnqueueReadBuffer)
+RETURNS_STATUS(clEnqueueWriteBuffer)
+RETURNS_STATUS(clEnqueueCopyBuffer)
+RETURNS_OBJECT(clEnqueueMapBuffer, j)
+RETURNS_STATUS(clEnqueueUnmapMemObject)
+RETURNS_STATUS(clWaitForEvents)
+RETURNS_STATUS(clFinish)
+RETURNS_STATUS(clGetEventProfilingInfo)
+
+word clGetDeviceInfo(WORDS) {
+    static int calls;
+    if (fails("clGetDeviceInfo", &calls)) return OUT_OF_RESOURCES;
+    const word status = REAL("clGetDeviceInfo");
+    if ((uint32_t)b == HOST_UNIFIED_MEMORY && d && getenv("DISCRETE")) *(uint32_t *)d = false;
+    return status;
+}
+
+word clGetEventInfo(WORDS) {
+    static int calls, kernels;
+    if (fails("clGetEventInfo", &calls)) return OUT_OF_RESOURCES;
+    const word status = REAL("clGetEventInfo");
+    if ((uint32_t)b == EXECUTION_STATUS && d && fails("dead_kernel", &kernels)) *(int32_t *)d = OUT_OF_RESOURCES;
+    return status;
+}
