@@ -1,0 +1,111 @@
+"""The stated limits, and files that lie about their size, under a cap on memory."""
+
+import resource
+import struct
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+
+import bags
+
+SMALL = np.random.default_rng(0).integers(0, 256, (32, 48, 3), np.uint8)
+
+
+def capped(megabytes):
+    """Options under which a process cannot get more memory than this."""
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20,) * 2)}
+
+
+def claiming(extension, side, pixels=SMALL):
+    """An image file whose header says that it is `side` pixels each way."""
+    file = bytearray(cv2.imencode(extension, pixels)[1])
+    if extension == ".png":
+        struct.pack_into(">II", file, 16, side, side)
+        struct.pack_into(">I", file, 29, zlib.crc32(file[12:29]))
+    elif extension == ".jpg":
+        struct.pack_into(">HH", file, file.index(b"\xff\xc0") + 5, side, side)
+    elif extension == ".bmp":
+        struct.pack_into("<ii", file, 18, side, side)
+    else:
+        return bytes(file).replace(b"48 32", b"%d %d" % (side, side), 1)
+    return file
+
+
+@pytest.mark.parametrize("extension", [".png", ".jpg", ".bmp", ".ppm"])
+@pytest.mark.parametrize(("side", "cause"), [(8000, "cannot hold"), (16000, "the limits are")])
+def test_a_header_that_lies_is_refused(parallax, tmp_path, extension, side, cause):
+    path = tmp_path / f"lie{extension}"
+    path.write_bytes(claiming(extension, side))
+    done = parallax("stereo", path, path, "--out", tmp_path / "out", status=1, **capped(64))
+    assert path.name in done.stderr and f"{side}x{side}" in done.stderr and cause in done.stderr
+
+
+def test_a_lie_that_could_be_true_is_no_crash(parallax, tmp_path):
+    path = tmp_path / "lie.png"
+    noise = np.random.default_rng(0).integers(0, 256, (300, 300, 3), np.uint8)
+    path.write_bytes(claiming(".png", 8000, noise))
+    arguments = ["stereo", path, path, "--out", tmp_path / "out"]
+    assert "no memory" in parallax(*arguments, status=1, **capped(64)).stderr
+    assert path.name in parallax(*arguments, status=1).stderr
+
+
+@pytest.mark.parametrize("flag", ["--calib", "--params-file"])
+def test_a_huge_file_is_not_read(parallax, tmp_path, flag):
+    image, huge = tmp_path / "image.png", tmp_path / "huge.yaml"
+    cv2.imwrite(str(image), SMALL)
+    with huge.open("wb") as file:
+        file.truncate(1 << 34)
+    for arguments in ([image, image, flag, huge], [huge, huge]):
+        done = parallax("stereo", *arguments, "--out", tmp_path / "out", status=1, **capped(64))
+        assert "larger than the limit" in done.stderr
+
+
+def test_messages_that_lie_cost_only_their_frames(parallax, tmp_path):
+    entries = []
+    for frame, (side, length) in enumerate([(8000, None), (2**32 - 1, None), (48, 2**32 - 1)] * 2):
+        time = (frame + 1) * bags.SECOND // 10
+        for topic in ("/left/image_rect", "/right/image_rect"):
+            message = bags.image(time, SMALL[..., 0], "mono8")
+            if frame < 3:
+                message.width = message.height = message.step = side
+            cdr = bytearray(bags.TYPES.serialize_cdr(message, message.__msgtype__))
+            if frame < 3 and length:
+                struct.pack_into("<I", cdr, len(cdr) - 48 * 32 - 4, length)
+            entries.append(bags.Entry(topic, time, (message.__msgtype__, bytes(cdr))))
+    bag = bags.write(tmp_path / "bag", entries)
+    options = ["--out", tmp_path / "out", "-pdevice:=reference", "-puncalibrated:=true"]
+    assert "6: 3 processed, 3 failed" in parallax("replay", bag, *options, **capped(64)).stdout
+
+
+@pytest.fixture(scope="module")
+def largest(tmp_path_factory):
+    path = tmp_path_factory.mktemp("limits") / "largest.png"
+    cv2.imwrite(str(path), np.zeros((8192, 8192), np.uint8))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("parameter", "cause"),
+    [("max_memory_mb:=2000", "max_memory_mb"), ("device:=reference", "pixels x disparities")],
+)
+def test_work_past_the_memory_limit_is_refused_before_it_is_allocated(
+    parallax, largest, tmp_path, parameter, cause
+):
+    arguments = ["stereo", largest, largest, "--out", tmp_path / "out", "-p", parameter]
+    assert cause in parallax(*arguments, status=1, **capped(1000)).stderr
+
+
+@pytest.mark.parametrize(("parameter", "factor"), [("preset:=fast", 1), ("downsample:=4", 4)])
+def test_twelve_megapixels_work(parallax, tmp_path, parameter, factor):
+    shift = 200
+    grain = np.random.default_rng(0).integers(0, 256, (1000, (4096 + shift) // 3), np.uint8)
+    wall = cv2.resize(grain, (4096 + shift, 3000))
+    for name, image in (("left", wall[:, :4096]), ("right", wall[:, shift:])):
+        cv2.imwrite(str(tmp_path / f"{name}.pgm"), image)
+    pair = tmp_path / "left.pgm", tmp_path / "right.pgm"
+    parallax("stereo", *pair, "--out", tmp_path, "-p", parameter, "-p", "disparity_range:=256")
+    disparity = factor * cv2.imread(str(tmp_path / "disparity.pfm"), cv2.IMREAD_UNCHANGED)
+    assert disparity.shape == (3000 // factor, 4096 // factor)
+    assert np.mean(np.abs(disparity[:, 256 // factor :] - shift) < 1) > 0.98
