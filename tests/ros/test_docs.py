@@ -6,7 +6,11 @@ PARALLAX_UPDATE_DOCS=1 rewrites the tables of docs/parameters.md.
 import json
 import os
 import re
+import runpy
 import subprocess
+import sys
+from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import pytest
 import yaml
@@ -42,6 +46,33 @@ def test_the_parameter_reference_is_the_nodes_own():
     if os.environ.get("PARALLAX_UPDATE_DOCS"):
         page.write_text(expected)
     assert page.read_text() == expected
+
+
+LAUNCHED = {"demo": "stereo", "replay": "stereo", "stereo_image_proc": "stereo"}
+
+
+@pytest.mark.parametrize(
+    "file", sorted(ROOT.glob("launch/*.launch.py")), ids=lambda path: path.name
+)
+def test_launch_arguments_are_the_parameters_and_those_documented(file, monkeypatch):
+    """The arguments are recorded by a mock of launch, since not every ROS 2 has the real one."""
+    launch = MagicMock()
+    for module in ("actions", "conditions", "substitutions", "parameter_descriptions"):
+        for package in ("launch", "launch_ros"):
+            monkeypatch.setitem(sys.modules, package, launch)
+            monkeypatch.setitem(sys.modules, f"{package}.{module}", launch)
+    shared = SimpleNamespace(**runpy.run_path(ROOT / "launch/parallax_launch.py"))
+    monkeypatch.setitem(sys.modules, "parallax_launch", shared)
+    runpy.run_path(file)["generate_launch_description"]()
+    declared = [call.args[0] for call in launch.DeclareLaunchArgument.call_args_list]
+
+    name = file.name.removesuffix(".launch.py")
+    expected = [row["name"] for row in parameters(f"{LAUNCHED.get(name, name)}_node")]
+    section = (ROOT / "docs/nodes.md").read_text().split("## Launch arguments")[1].split("##")[0]
+    for names, files in re.findall(r"^\| (`.*?) \|.*?\| ([\w, ]+) \|[^|]*\|$", section, re.M):
+        if files == "all" or name in files.split(", "):
+            expected += re.findall(r"`(\w+)`", names)
+    assert sorted(declared) == sorted(expected)
 
 
 @pytest.mark.parametrize("name", ["stereo", "flow", "filter", "tof"])
