@@ -1,26 +1,24 @@
 """Streams the rendered scene through the stereo node, and holds the result against the truth."""
 
 import argparse
-import os
 import statistics
 import subprocess
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import rclpy
-from ament_index_python.packages import get_package_share_path
 from numpy.typing import NDArray
 from parallax.msg import FrameStats
 from PIL import Image as Picture
 from sensor_msgs.msg import Image, PointCloud2
 from stereo_msgs.msg import DisparityImage
+
+from nodes import running, start_client
 
 # One frame's messages, by topic.
 Frame = dict[str, Any]
@@ -34,16 +32,6 @@ SAVED = {
 }
 # Enough for the first build of the kernels on a slow machine.
 PATIENCE_SECONDS = 180
-
-
-@contextmanager
-def running(program: str, parameters: list[str]) -> Iterator["subprocess.Popen[bytes]"]:
-    words = (word for parameter in parameters for word in ("-p", parameter))
-    with subprocess.Popen([program, "--ros-args", *words]) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
 
 
 class Listener:
@@ -150,9 +138,7 @@ def main() -> None:
     parser.add_argument("parameters", nargs="*", metavar="NAME:=VALUE", help="for the stereo node")
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
-    profiles = get_package_share_path("parallax") / "config/fastdds_shm.xml"
-    os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(profiles)
-    rclpy.init(args=[], signal_handler_options=rclpy.SignalHandlerOptions.NO)
+    start_client()
     with running("scene_node", []) as scene, running("stereo_node", options.parameters) as stereo:
         listener = Listener([scene, stereo])
         measure(listener, options.seconds)
