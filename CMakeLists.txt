@@ -64,9 +64,13 @@ install(DIRECTORY launch DESTINATION share/parallax FILES_MATCHING PATTERN *.lau
 ament_python_install_module(launch/parallax_launch.py SKIP_COMPILE)
 
 if(BUILD_TESTING)
-  add_test(NAME nodes WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
-    COMMAND "${PROJECT_SOURCE_DIR}/scripts/loopback" python3 -m pytest tests/ros)
-  set_tests_properties(nodes PROPERTIES TIMEOUT 1800)
+  set(pytest python3 -m pytest -p no:cacheprovider)
+  # PoCL can abort when two threads of a process launch the same kernel.
+  add_test(NAME unit COMMAND ${cargo} test ${with_ros} --lib -- --test-threads 1)
+  add_test(NAME cli COMMAND ${pytest} tests/cli)
+  add_test(NAME nodes COMMAND "${PROJECT_SOURCE_DIR}/scripts/loopback" ${pytest} tests/ros)
+  set_tests_properties(unit cli nodes PROPERTIES TIMEOUT 3600
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" ENVIRONMENT "PARALLAX_BIN=${programs}/parallax")
 endif()
 
 ament_export_dependencies(rosidl_default_runtime)
