@@ -72,7 +72,13 @@ pub(crate) trait Field: Sized {
                     Kind::Choice(names) => format!("one of {}", names.join(", ")),
                 };
                 let range = bounds.map(|b| format!(" from {b}")).unwrap_or_default();
-                ParameterError::invalid(name, format!("got `{value}`, expected {kind}{range}"))
+                let is_quoted =
+                    matches!(value, Value::Text(text) if text.parse().is_ok_and(f64::is_finite));
+                let hint = if is_quoted { ", without quotes" } else { "" };
+                ParameterError::invalid(
+                    name,
+                    format!("got `{value}`, expected {kind}{range}{hint}"),
+                )
             })
     }
 }

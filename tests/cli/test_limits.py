@@ -1,8 +1,11 @@
 """The stated limits, and files that lie about their size, under a cap on memory."""
 
+import itertools
+import re
 import resource
 import struct
 import zlib
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -109,3 +112,14 @@ def test_twelve_megapixels_work(parallax, tmp_path, parameter, factor):
     disparity = factor * cv2.imread(str(tmp_path / "disparity.pfm"), cv2.IMREAD_UNCHANGED)
     assert disparity.shape == (3000 // factor, 4096 // factor)
     assert np.mean(np.abs(disparity[:, 256 // factor :] - shift) < 1) > 0.98
+
+
+def test_no_length_in_a_bag_is_believed(parallax, tmp_path):
+    """Each place in turn claims 4 GB, of a bag with its summary and of one cut off before that."""
+    whole = (Path(__file__).parents[1] / "samples/mcap/plain.mcap").read_bytes()
+    texts = [match.start() for match in re.finditer(rb"(?<=\0\0\0)[ -~]{2}", whole)]
+    assert len(texts) > 10
+    for start, end in itertools.product(texts, (None, -40)):
+        (tmp_path / "lie.mcap").write_bytes((whole[: start - 1] + b"\xff" + whole[start:])[:end])
+        arguments = ["replay", tmp_path / "lie.mcap", "--out", tmp_path / "out"]
+        assert "error: " in parallax(*arguments, status=1, **capped(64)).stderr
