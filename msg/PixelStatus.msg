@@ -3,14 +3,14 @@
 
 uint8 MEASURED=0
 uint8 OCCLUDED=1          # Hidden from the right camera.
-uint8 OUTSIDE_VIEW=2      # Outside the right image, or outside either raw image.
+uint8 OUTSIDE_VIEW=2      # Outside the right camera's view.
 uint8 TEXTURELESS=3
 uint8 AMBIGUOUS=4         # Another disparity fits about as well.
 uint8 SPECKLE=5           # Part of a small, isolated patch.
 uint8 LOW_CONFIDENCE=6
 uint8 TOO_NEAR=7
 uint8 TOO_FAR=8
-uint8 MASKED=9
+uint8 MASKED=9            # Hidden by the mask, or outside the raw image.
 
 uint8 FILLED=128
 

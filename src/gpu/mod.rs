@@ -1,7 +1,7 @@
 //! OpenCL devices, programs, buffers and timing. All of the crate's OpenCL `unsafe` is here.
 //!
 //! A frame is a run of writes, launches and read requests on one in-order queue, closed by one
-//! [`Gpu::finish`]. Buffers and kernels outlive frames.
+//! `finish`. Buffers and kernels outlive frames.
 #![allow(unsafe_code)]
 
 mod buffer;

@@ -1,7 +1,7 @@
 //! The parameter tables' machinery.
 //!
-//! A [`parameters!`] table states each name, type, default, range and meaning once. It yields a
-//! settings struct, and the [`Spec`]s behind ROS descriptors, `-p`, params files, validation and
+//! A `parameters!` table states each name, type, default, range and meaning once. It yields a
+//! settings struct, and the `Spec`s behind ROS descriptors, `-p`, params files, validation and
 //! the reference page.
 
 mod spec;

@@ -12,6 +12,7 @@ mod compute;
 mod diagnostics;
 mod host;
 mod inputs;
+mod interfaces;
 mod logging;
 mod memory;
 mod names;
