@@ -17,6 +17,7 @@ use super::{Contents, Damage, Fault, Record, Selection};
 
 /// Files beside a database in which a crash leaves its last transactions.
 const JOURNALS: [&str; 2] = ["-wal", "-journal"];
+const LIST: &str = "SELECT timestamp, id, topic_id FROM messages WHERE id >= ? ORDER BY id";
 
 struct Topic {
     name: String,
@@ -72,6 +73,9 @@ impl SqlitePart {
         };
         // Without this, SQLite refuses a file that is shorter than its header says.
         connection.pragma_update(None, "writable_schema", true)?;
+        // One lock serves all queries, of which stepping over a bad page takes thousands.
+        connection.execute_batch("BEGIN")?;
+        connection.prepare_cached(LIST)?;
 
         let topics = connection
             .prepare("SELECT id, name, type, coalesce(serialization_format, 'cdr') FROM topics")?
@@ -169,8 +173,7 @@ impl SqlitePart {
     }
 
     fn list_from(&self, id: i64, mut visit: impl FnMut(Row)) -> rusqlite::Result<()> {
-        let sql = "SELECT timestamp, id, topic_id FROM messages WHERE id >= ? ORDER BY id";
-        let mut query = self.connection.prepare_cached(sql)?;
+        let mut query = self.connection.prepare_cached(LIST)?;
         let mut rows = query.query([id])?;
         while let Some(row) = rows.next()? {
             visit(Row {
