@@ -73,7 +73,9 @@ macro_rules! parameters {
                     overrides: &Overrides,
                     prefix: &str,
                 ) -> Result<Self, ParameterError> {
-                    let lay_over = |mut settings: Self| -> Result<Self, ParameterError> {
+                    // By reference: optimising, Rust 1.95 hands two moved and equal defaults the
+                    // same memory, and their strings are freed twice.
+                    let lay_over = |settings: &mut Self| -> Result<(), ParameterError> {
                         $(let name = format!("{prefix}{}", stringify!($name));
                         if let Some(value) = overrides.get(&name) {
                             let bounds = parameters!(@bounds $($min, $max $(, $step)?)?);
@@ -81,9 +83,12 @@ macro_rules! parameters {
                         })*
                         $($(settings.$nested =
                             Table::resolve_prefixed(overrides, &[prefix, $prefix].concat())?;)*)?
-                        Ok(settings)
+                        Ok(())
                     };
-                    let settings = lay_over(Self::baseline(&lay_over(Self::default())?))?;
+                    let mut given = Self::default();
+                    lay_over(&mut given)?;
+                    let mut settings = Self::baseline(&given);
+                    lay_over(&mut settings)?;
                     settings.check()?;
                     Ok(settings)
                 }
