@@ -3,17 +3,10 @@
 //! `scripts/fuzz` runs these under libFuzzer, starting from `tests/samples/<target>/`. Each also
 //! uses what it has read, since a value that should have been refused does its harm only then.
 
-// The nodes' arguments are parsed without ROS, and so can be fuzzed without it.
-#[allow(dead_code, clippy::duplicate_mod)]
-#[path = "ros/arguments.rs"]
-mod arguments;
-#[allow(dead_code, clippy::duplicate_mod)]
-#[path = "ros/names.rs"]
-mod names;
-
 use std::error::Error;
 use std::path::Path;
 
+use crate::arguments::{Arguments, NodeName};
 use crate::bag::Bag;
 use crate::camera::{Calibration, Lens, map::Map};
 use crate::cli::compare::grid::{self, Grid};
@@ -123,9 +116,9 @@ fn message(cdr: &[u8], _: &Path) -> Verdict {
 
 /// The bytes are taken for a params file, and for a node's arguments.
 fn params(bytes: &[u8], path: &Path) -> Verdict {
-    let node = names::NodeName::new("/front", "stereo".to_owned());
+    let node = NodeName::new("/front", "stereo".to_owned());
     let resolve = |words: &mut dyn Iterator<Item = &str>| -> Verdict {
-        let arguments = arguments::Arguments::parse(words.map(Into::into))?;
+        let arguments = Arguments::parse(words.map(Into::into))?;
         node.resolve("left/image_rect", &arguments.remappings);
         arguments.log_level("front.stereo");
         let given = arguments.overrides(&node, &[]);

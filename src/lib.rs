@@ -43,11 +43,13 @@ pub mod ros;
 pub mod stereo;
 pub mod tof;
 
+// What only a live node calls is linted in the build that has the nodes.
+#[cfg_attr(not(feature = "ros"), allow(dead_code))]
+mod arguments;
 mod bag;
 mod files;
 mod messages;
 mod scene;
-// What only a live node calls is linted in the build that has the nodes.
 #[cfg_attr(not(feature = "ros"), allow(dead_code))]
 mod stream;
 #[cfg(test)]

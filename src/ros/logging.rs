@@ -11,7 +11,7 @@ use tracing::field::Field;
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
-use super::arguments::Arguments;
+use crate::arguments::Arguments;
 
 /// What rcl uses for this topic.
 const ROSOUT_QOS: QosProfile = QosProfile::default()

@@ -6,7 +6,6 @@
 //! spin: inputs, parameters, diagnostics -> compute: the newest frame -> publish: encode and send
 //! ```
 
-mod arguments;
 mod bench;
 mod compute;
 mod diagnostics;
@@ -15,7 +14,6 @@ mod inputs;
 mod interfaces;
 mod logging;
 mod memory;
-mod names;
 mod outputs;
 mod parameters;
 mod program;

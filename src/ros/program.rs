@@ -14,10 +14,9 @@ use futures::task::LocalSpawnExt;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tempfile::TempDir;
 
-use super::arguments::{Arguments, Request, Rule};
-use super::names::NodeName;
 use super::parameters::{self, Parameters};
 use super::{logging, memory};
+use crate::arguments::{Arguments, NodeName, Request, Rule};
 use crate::gpu;
 use crate::params::{ParameterError, Spec, Table};
 use crate::stream::Failure;

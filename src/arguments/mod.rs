@@ -3,21 +3,24 @@
 //! rcl reads and checks them too, but r2r neither shows the remapped names and log levels nor
 //! matches wildcard node keys.
 
+mod names;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail};
 use tracing::level_filters::LevelFilter;
 
-use super::names::NodeName;
+pub(crate) use names::NodeName;
+
 use crate::files::{self, Section};
 use crate::params::{Overrides, Value};
 
 #[derive(Default)]
-pub(super) struct Arguments {
-    pub(super) request: Option<Request>,
-    pub(super) disable_rosout: bool,
-    pub(super) remappings: Vec<Rule>,
+pub(crate) struct Arguments {
+    pub(crate) request: Option<Request>,
+    pub(crate) disable_rosout: bool,
+    pub(crate) remappings: Vec<Rule>,
     /// Params files and `-p` in the order given, the latter as files without a path.
     parameters: Vec<(Option<PathBuf>, Vec<Section>)>,
     /// By logger; the default level has an empty name.
@@ -26,17 +29,17 @@ pub(super) struct Arguments {
 
 /// What to print instead of running.
 #[derive(Clone, Copy)]
-pub(super) enum Request {
+pub(crate) enum Request {
     Help,
     Parameters,
 }
 
 /// `[node:]name:=value`, the form of both a remapping and a parameter.
 #[derive(Clone)]
-pub(super) struct Rule {
-    pub(super) node: Option<String>,
-    pub(super) name: String,
-    pub(super) value: String,
+pub(crate) struct Rule {
+    pub(crate) node: Option<String>,
+    pub(crate) name: String,
+    pub(crate) value: String,
 }
 
 impl Rule {
@@ -59,7 +62,7 @@ impl Rule {
 
 impl Arguments {
     /// `words` follow the program's name.
-    pub(super) fn parse(words: impl Iterator<Item = OsString>) -> Result<Self> {
+    pub(crate) fn parse(words: impl Iterator<Item = OsString>) -> Result<Self> {
         let words: Result<Vec<_>, _> = words.map(OsString::into_string).collect();
         let mut words = words
             .map_err(|word| anyhow!("{word:?} is not UTF-8"))?
@@ -110,7 +113,7 @@ impl Arguments {
     }
 
     /// The values meant for `node` under its own name or an alias. A later one beats an earlier.
-    pub(super) fn overrides(&self, node: &NodeName, aliases: &[&str]) -> Overrides {
+    pub(crate) fn overrides(&self, node: &NodeName, aliases: &[&str]) -> Overrides {
         let mut overrides = Overrides::new();
         for (path, sections) in &self.parameters {
             let meant = |section: &&Section| node.answers_to(&section.node_key, aliases);
@@ -126,7 +129,7 @@ impl Arguments {
     }
 
     /// The level given for `logger`, or else for its nearest ancestor, or else for all.
-    pub(super) fn log_level(&self, logger: &str) -> LevelFilter {
+    pub(crate) fn log_level(&self, logger: &str) -> LevelFilter {
         let covers = |name: &str| {
             let rest = logger.strip_prefix(name);
             name.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))

@@ -2,17 +2,17 @@
 
 use std::fmt;
 
-use super::arguments::Rule;
+use super::Rule;
 
 /// A node's name and namespace, after remapping.
-pub(super) struct NodeName {
+pub(crate) struct NodeName {
     name: String,
     /// Without a trailing slash, so the root is empty.
     namespace: String,
 }
 
 impl NodeName {
-    pub(super) fn new(namespace: &str, name: String) -> Self {
+    pub(crate) fn new(namespace: &str, name: String) -> Self {
         let namespace = namespace.trim_end_matches('/').to_owned();
         Self { name, namespace }
     }
@@ -21,7 +21,7 @@ impl NodeName {
     ///
     /// `*` stands for one segment and `**` for any number. Unlike in rclcpp, a bare name holds in
     /// every namespace, so that a file keeps working when its node is pushed into one.
-    pub(super) fn answers_to(&self, key: &str, aliases: &[&str]) -> bool {
+    pub(crate) fn answers_to(&self, key: &str, aliases: &[&str]) -> bool {
         let mut pattern: Vec<_> = segments(key).collect();
         if !key.contains('/') {
             pattern.insert(0, "**");
@@ -34,7 +34,7 @@ impl NodeName {
     }
 
     /// The absolute name that rcl gives `topic`: that of the first rule that fits, if any does.
-    pub(super) fn resolve(&self, topic: &str, remappings: &[Rule]) -> String {
+    pub(crate) fn resolve(&self, topic: &str, remappings: &[Rule]) -> String {
         let topic = self.expand(topic);
         let for_us = |rule: &&Rule| rule.node.as_ref().is_none_or(|node| *node == self.name);
         let mut rules = remappings.iter().filter(for_us);
