@@ -56,7 +56,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         );
         // Files have no stamps. These steps are even, and shorter than any `max_gap`.
         let stamp = Duration::from_micros(index as u64);
-        let frame = flow.process(&image.raw(), stamp, FlowOutputs::ALL)?;
+        let frame = flow.process(&image.raw(), stamp, FlowOutputs::all())?;
         if let Some(FlowFrame {
             flow: Some(vectors),
             color: Some(color),

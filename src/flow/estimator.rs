@@ -163,8 +163,12 @@ impl Estimator {
         let outputs = match (frame.step, backend) {
             (Step::Pair(_), Backend::Kernels(device)) => Some(device.1.collect()?),
             (Step::Pair(_), Backend::Twin(twin)) => Some(FlowFrame {
-                flow: wanted.flow.then(|| twin.flow().map(Into::into)),
-                color: (wanted.color).then(|| twin.flow().map(|flow| twin::color(flow, scale))),
+                flow: wanted
+                    .contains(FlowOutputs::FLOW)
+                    .then(|| twin.flow().map(Into::into)),
+                color: wanted
+                    .contains(FlowOutputs::COLOR)
+                    .then(|| twin.flow().map(|flow| twin::color(flow, scale))),
                 ..FlowFrame::default()
             }),
             _ => None,

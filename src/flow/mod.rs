@@ -63,27 +63,15 @@ impl From<PrepareError> for FlowError {
     }
 }
 
-/// Which of a [`FlowFrame`]'s images to make.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct FlowOutputs {
-    /// [`FlowFrame::flow`].
-    pub flow: bool,
-    /// [`FlowFrame::color`].
-    pub color: bool,
-}
-
-impl FlowOutputs {
-    /// The vectors alone.
-    pub const FLOW: Self = Self {
-        flow: true,
-        color: false,
-    };
-    /// The vectors and their picture.
-    pub const ALL: Self = Self {
-        flow: true,
-        color: true,
-    };
+bitflags::bitflags! {
+    /// Which fields of a [`FlowFrame`] to compute.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct FlowOutputs: u32 {
+        /// [`FlowFrame::flow`].
+        const FLOW = 1;
+        /// [`FlowFrame::color`].
+        const COLOR = 1 << 1;
+    }
 }
 
 /// The motion between two frames, at the pixels of the earlier one.

@@ -32,15 +32,16 @@ impl Readback {
         wanted: FlowOutputs,
         color_scale: f32,
     ) -> Result<(), DeviceError> {
-        self.flow.provide(&self.gpu, self.size, wanted.flow)?;
-        self.color.provide(&self.gpu, self.size, wanted.color)?;
+        let [vectors, color] = [FlowOutputs::FLOW, FlowOutputs::COLOR].map(|o| wanted.contains(o));
+        self.flow.provide(&self.gpu, self.size, vectors)?;
+        self.color.provide(&self.gpu, self.size, color)?;
         let (area, count) = (self.size.area(), self.size.area() as i32);
         let grid = |kernel: &Kernel, bytes| kernel.cover([area, 1], [256, 1]).moving(bytes * area);
-        if wanted.flow {
+        if vectors {
             self.interleave
                 .launch(grid(&self.interleave, 16), &[flow, &self.flow, &count])?;
         }
-        if wanted.color {
+        if color {
             self.paint.launch(
                 grid(&self.paint, 11),
                 &[flow, &self.color, &count, &color_scale],

@@ -78,7 +78,7 @@ parameters! {
 
 impl Rules for FlowSettings {
     fn baseline(given: &Self) -> Self {
-        let preset = Self::from(given.preset);
+        let preset = Self::with_preset(given.preset);
         match given.method {
             FlowMethod::Pyramid => preset,
             FlowMethod::Textbook => Self {
@@ -89,9 +89,9 @@ impl Rules for FlowSettings {
     }
 }
 
-impl From<FlowPreset> for FlowSettings {
-    /// The preset's values. Setting the `preset` field alone changes no other.
-    fn from(preset: FlowPreset) -> Self {
+impl FlowSettings {
+    /// The defaults of `preset`. Setting the `preset` field alone changes no other.
+    pub fn with_preset(preset: FlowPreset) -> Self {
         let balanced = Self {
             preset,
             ..Self::default()

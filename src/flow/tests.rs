@@ -47,7 +47,7 @@ fn settings(pairs: &[(&str, &str)]) -> FlowSettings {
 
 fn feed(flow: &mut Flow, image: &Image<u8>, millis: u64) -> Option<FlowFrame> {
     let stamp = Duration::from_millis(millis);
-    flow.process(&image.into(), stamp, FlowOutputs::ALL)
+    flow.process(&image.into(), stamp, FlowOutputs::all())
         .unwrap()
 }
 
@@ -219,7 +219,8 @@ fn a_new_threshold_keeps_frames_and_buffers_and_a_bad_one_changes_nothing() {
     feed(&mut flow, &image, 0);
     feed(&mut flow, &image, 30);
     let allocations = device.gpu().unwrap().allocations();
-    flow.configure(FlowPreset::Accurate.into()).unwrap();
+    flow.configure(FlowSettings::with_preset(FlowPreset::Accurate))
+        .unwrap();
     let refused = FlowSettings {
         max_gap: 0.001,
         smoothness: f64::NAN,

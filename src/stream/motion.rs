@@ -106,10 +106,9 @@ impl Motion {
             self.reset();
             return Ok(());
         }
-        let wanted = FlowOutputs {
-            flow: outbox.wants(FLOW),
-            color: outbox.wants(FLOW_COLOR),
-        };
+        let mut wanted = FlowOutputs::empty();
+        wanted.set(FlowOutputs::FLOW, outbox.wants(FLOW));
+        wanted.set(FlowOutputs::COLOR, outbox.wants(FLOW_COLOR));
         let in_space = SceneOutputs {
             velocity: outbox.wants(SCENE_FLOW),
             contact: outbox.wants(TIME_TO_CONTACT),

@@ -74,7 +74,7 @@ impl World {
                 rig: self.rig(),
             };
             let stamp = (f64::from(time) * 1e9) as i64;
-            flow.submit(stamp, self.size, grey.plane(), FlowOutputs::default())
+            flow.submit(stamp, self.size, grey.plane(), FlowOutputs::empty())
                 .unwrap();
             scene_flow.submit(&flow, input, 3.0, ALL).unwrap();
             device.finish().unwrap();
