@@ -99,10 +99,6 @@ impl Kernels {
         })
     }
 
-    pub(super) fn abandon(&mut self) {
-        self.submitted = None;
-    }
-
     fn upload_rays(&mut self, rays: &Rays) -> Result<(), DeviceError> {
         self.rays = match (rays, self.rays.take()) {
             (Rays::Pinhole(_), _) => None,

@@ -160,15 +160,8 @@ impl Projector {
         Ok(())
     }
 
-    /// Forgets a frame that was submitted and then failed, so that it cannot pass for a later one.
-    pub(crate) fn abandon(&mut self) {
-        match &mut self.backend {
-            Backend::Kernels(kernels) => kernels.abandon(),
-            Backend::Twin(frame) => *frame = CloudFrame::default(),
-        }
-    }
-
-    /// The outputs of the last [`submit`](Self::submit), once the device has finished.
+    /// The outputs of the last [`submit`](Self::submit), once the device has finished. Only a frame
+    /// that made that call may collect, or it could get those of one that failed.
     pub(crate) fn collect(&mut self) -> Result<CloudFrame, DeviceError> {
         match &mut self.backend {
             Backend::Kernels(kernels) => kernels.collect(),

@@ -67,11 +67,10 @@ bitflags::bitflags! {
 
 impl Outputs {
     pub(crate) const CLOUDS: Self = Self::CLOUD.union(Self::SPARSE_CLOUD);
+    /// Those that are made from the depth.
+    pub(crate) const PROJECTED: Self = Self::DEPTH_MM.union(Self::CLOUDS);
     /// Those that need a calibration.
-    pub(crate) const METRIC: Self = Self::DEPTH
-        .union(Self::DEPTH_MM)
-        .union(Self::DEPTH_ERROR)
-        .union(Self::CLOUDS);
+    pub(crate) const METRIC: Self = Self::DEPTH.union(Self::DEPTH_ERROR).union(Self::PROJECTED);
     /// Those that need no matching.
     pub(crate) const RECTIFIED: Self = Self::LEFT_RECT
         .union(Self::RIGHT_RECT)

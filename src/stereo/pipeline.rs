@@ -5,7 +5,7 @@ use super::mask::Mask;
 use super::plan::Shape;
 use super::{Doubt, Outputs, StatusCounts, StereoError, StereoFrame, StereoInput, StereoSettings};
 use crate::camera::{Rig, StereoCalibration};
-use crate::cloud::{CloudInput, CloudOutputs, Projector, Rays};
+use crate::cloud::{CloudFrame, CloudInput, CloudOutputs, Projector, Rays};
 use crate::gpu::{Device, DeviceError, Plane};
 use crate::params::Table;
 use crate::prepare::{self, CalibrationDoubt, Preparer};
@@ -115,7 +115,6 @@ impl Stereo {
             .size()
             .downsampled(self.settings.prepare.downsample);
         Engine::admit(&self.device, &Shape::new(&self.settings, size, false))?;
-        self.projector.abandon();
         let extras = prepare::Wanted {
             color: wanted.intersects(Outputs::CLOUDS) && self.settings.cloud.use_color,
             rectified: [Outputs::LEFT_RECT, Outputs::RIGHT_RECT].map(|side| wanted.contains(side)),
@@ -129,14 +128,10 @@ impl Stereo {
         } else {
             wanted - Outputs::METRIC
         };
-        let projected = CloudOutputs {
-            depth_mm: self.wanted.contains(Outputs::DEPTH_MM),
-            cloud: self.wanted.contains(Outputs::CLOUD),
-            sparse_cloud: self.wanted.contains(Outputs::SPARSE_CLOUD),
-        };
+        let projects = self.wanted.intersects(Outputs::PROJECTED);
         let demand = Demand {
             outputs: self.wanted - Outputs::RECTIFIED,
-            planes: planes || projected != CloudOutputs::default(),
+            planes: planes || projects,
         };
 
         let shape = Shape::new(
@@ -161,12 +156,17 @@ impl Stereo {
         }
         engine.submit(&pair, demand)?;
 
-        if let Some(rig) = pair.rig.filter(|_| projected != CloudOutputs::default()) {
+        if let Some(rig) = pair.rig.filter(|_| projects) {
             let (depth, measured) = engine.depth_planes();
             let input = CloudInput {
                 depth,
                 measured: Some(measured),
                 color: pair.color,
+            };
+            let projected = CloudOutputs {
+                depth_mm: self.wanted.contains(Outputs::DEPTH_MM),
+                cloud: self.wanted.contains(Outputs::CLOUD),
+                sparse_cloud: self.wanted.contains(Outputs::SPARSE_CLOUD),
             };
             self.projector.submit(
                 &self.settings.cloud,
@@ -196,7 +196,11 @@ impl Stereo {
         engine.request()?;
         let timings = self.device.finish()?;
         let maps = engine.collect()?;
-        let (rectified, projected) = (self.preparer.collect()?, self.projector.collect()?);
+        let rectified = self.preparer.collect()?;
+        let projected = match self.wanted.intersects(Outputs::PROJECTED) {
+            true => self.projector.collect()?,
+            false => CloudFrame::default(),
+        };
         let Shape {
             upright,
             min_disparity,

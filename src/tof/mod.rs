@@ -232,11 +232,13 @@ impl Tof {
             settings: &self.settings,
             wanted,
         };
-        self.projector.abandon();
         let frame = match &mut self.kernels {
             Some(kernels) => kernels.decode(job, &mut self.projector)?,
             None => twin::decode(job, &mut self.projector)?,
         };
+        if !wanted.need_depth() {
+            return Ok(frame);
+        }
         let projected = self.projector.collect()?;
         Ok(TofFrame {
             depth_mm: projected.depth_mm,

@@ -124,9 +124,15 @@ pub(crate) struct SceneFlow {
     device: Device,
     /// Made for the first frame of each rig.
     backend: Option<(Rig, Backend)>,
-    /// Whether the backend holds the previous frame's depth.
-    primed: bool,
-    in_flight: bool,
+    progress: Progress,
+}
+
+/// How far the last frame got. The next builds on it only if it got all the way.
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    Nowhere,
+    Submitted { paired: bool },
+    Collected,
 }
 
 impl SceneFlow {
@@ -134,17 +140,12 @@ impl SceneFlow {
         Self {
             device: device.clone(),
             backend: None,
-            primed: false,
-            in_flight: false,
+            progress: Progress::Nowhere,
         }
     }
 
     pub(crate) fn reset(&mut self) {
-        self.primed = false;
-        // The outputs of a frame that was never collected must not pass for a later one's.
-        if std::mem::take(&mut self.in_flight) {
-            self.backend = None;
-        }
+        self.progress = Progress::Nowhere;
     }
 
     /// Keeps this frame's depth, and queues the outputs for the pair just submitted to `flow`.
@@ -155,11 +156,9 @@ impl SceneFlow {
         certainty: f32,
         wanted: SceneOutputs,
     ) -> Result<(), DeviceError> {
-        let primed = self.primed;
-        self.reset();
-        self.in_flight = true;
+        let before = std::mem::replace(&mut self.progress, Progress::Nowhere);
         let kept = self.backend.take().filter(|(rig, _)| *rig == input.rig);
-        let primed = primed && kept.is_some();
+        let primed = before == Progress::Collected && kept.is_some();
         let backend = match (kept, self.device.gpu()) {
             (Some((_, backend)), _) => backend,
             (None, Some(gpu)) => {
@@ -175,6 +174,7 @@ impl SceneFlow {
             }
         }
         let Some((field, seconds)) = flow.pair().filter(|_| primed) else {
+            self.progress = Progress::Submitted { paired: false };
             return Ok(());
         };
         let job = Job {
@@ -190,17 +190,21 @@ impl SceneFlow {
             }
             _ => unreachable!("flow and scene flow were built on different devices"),
         }
+        self.progress = Progress::Submitted { paired: true };
         Ok(())
     }
 
     /// The outputs of the last [`submit`](Self::submit), once the device has finished.
     pub(crate) fn collect(&mut self) -> Result<SceneFrame, DeviceError> {
-        let frame = match self.backend.as_mut().filter(|_| self.in_flight) {
+        let Progress::Submitted { paired } = self.progress else {
+            return Ok(SceneFrame::default());
+        };
+        let frame = match self.backend.as_mut().filter(|_| paired) {
             Some((_, Backend::Kernels(kernels))) => kernels.collect()?,
             Some((_, Backend::Twin(_, frame))) => std::mem::take(frame),
-            None => return Ok(SceneFrame::default()),
+            None => SceneFrame::default(),
         };
-        (self.primed, self.in_flight) = (true, false);
+        self.progress = Progress::Collected;
         Ok(frame)
     }
 }

@@ -4,7 +4,7 @@ use super::faults::Misses;
 use super::pairs::*;
 use super::twins::rig;
 use crate::camera::Rig;
-use crate::gpu::{Profile, testing};
+use crate::gpu::{Device, Profile, testing};
 use crate::image::{Image, Size};
 use crate::params::{Table, Value};
 use crate::stereo::{Outputs, PixelStatus, StereoError, StereoFrame, StereoSettings};
@@ -311,6 +311,26 @@ fn the_range_has_a_limit_that_downsampling_lifts() {
             .contains("the limit is 512")
     );
     assert_eq!(resolve(2).unwrap().matched_range(), (0, 272));
+}
+
+#[test]
+fn a_frame_that_was_never_collected_leaves_nothing_to_the_next() {
+    let [lost, next] = [5.0, 9.0].map(|disparity| cluttered(SMALL, disparity, 0));
+    for device in [testing::device(), Device::reference()] {
+        let mut stereo = pipeline(&device, "");
+        stereo.set_calibration(Some(&rig(SMALL).into()));
+        let clean = stereo.process(next.input(), Outputs::all()).unwrap();
+        for wanted in [Outputs::DISPARITY, Outputs::DEPTH_MM] {
+            stereo.submit(lost.input(), Outputs::all(), true).unwrap();
+            let frame = stereo.process(next.input(), wanted).unwrap();
+            assert!(frame.cloud.is_none() && frame.depth.is_none() && frame.left_rect.is_none());
+            let expected = clean
+                .depth_mm
+                .as_ref()
+                .filter(|_| wanted == Outputs::DEPTH_MM);
+            assert_eq!(frame.depth_mm.as_ref(), expected);
+        }
+    }
 }
 
 #[test]
