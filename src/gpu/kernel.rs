@@ -3,7 +3,7 @@
 use opencl3::kernel as cl;
 
 use super::loan::Loan;
-use super::{Buffer, DeviceError, During, Gpu, HostBuffer, Output, Profile};
+use super::{Buffer, Defines, DeviceError, During, Gpu, HostBuffer, Output, Profile};
 use crate::image::Size;
 
 /// A kernel, with the work-group limit that it has on its device.
@@ -37,6 +37,17 @@ impl Grid {
     /// tile's reuse once.
     pub(crate) fn moving(self, traffic: usize) -> Self {
         Self { traffic, ..self }
+    }
+}
+
+impl Gpu {
+    /// Adds what a program needs for [`Kernel::by_columns`].
+    pub(crate) fn with_column_split(&self, defines: Defines) -> Defines {
+        defines.flag("WHOLE_ROWS", self.splits_by_rows())
+    }
+
+    fn splits_by_rows(&self) -> bool {
+        self.profile() == Profile::Cpu
     }
 }
 
@@ -81,9 +92,9 @@ impl Kernel {
 
     /// The split of `FOR_COLUMNS` in `kernels/common.cl`: whole rows on a CPU, else pixels.
     pub(crate) fn by_columns(&self, size: Size) -> Grid {
-        match self.gpu.profile() {
-            Profile::Cpu => self.cover([1, size.height], [1, 1]),
-            _ => self.per_pixel(size),
+        match self.gpu.splits_by_rows() {
+            true => self.cover([1, size.height], [1, 1]),
+            false => self.per_pixel(size),
         }
     }
 

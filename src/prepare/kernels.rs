@@ -6,7 +6,7 @@ use std::collections::hash_map::Entry;
 
 use super::twin::Pixel;
 use crate::camera::map::{CELL, FRACTION_BITS};
-use crate::gpu::{Arg, Buffer, Defines, Device, DeviceError, Kernel, Profile, Source, source};
+use crate::gpu::{Arg, Buffer, Defines, Device, DeviceError, Kernel, Source, source};
 use crate::image::{Layout, Size};
 
 const DECODE: Source = source!("common.cl", "prepare/pixels.cl", "prepare/decode.cl");
@@ -96,12 +96,11 @@ impl Kernels {
         arguments: &[&dyn Arg],
     ) -> Result<(), DeviceError> {
         let gpu = self.device.gpu().expect("the buffers are on it");
-        let whole_rows = gpu.profile() == Profile::Cpu;
         let values = constants.iter().map(|&(_, value)| value).collect();
         let kernel = match self.built.entry((name, values)) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(slot) => {
-                let split = Defines::default().flag("WHOLE_ROWS", whole_rows);
+                let split = gpu.with_column_split(Defines::default());
                 let defines = constants
                     .iter()
                     .fold(split, |defines, (name, value)| defines.with(name, value));

@@ -50,9 +50,8 @@ impl Refiner {
         let defines = planes
             .defines()
             .with("LANES", planes.lanes)
-            .flag("WHOLE_ROWS", planes.lanes > 1)
             .with("SPACING", planes.shape.spacing());
-        let program = gpu.program(source, &defines)?;
+        let program = gpu.program(source, &gpu.with_column_split(defines))?;
         Ok(Self {
             reorient: program.kernel("reorient")?,
             describe: program.kernel("describe")?,
