@@ -144,3 +144,25 @@ fn filled<T: Pod>(gpu: &Gpu, len: usize, value: T) -> Result<Buffer<T>, DeviceEr
     buffer.overwrite(&vec![value; len])?;
     Ok(buffer)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::testing;
+    use crate::image::Size;
+    use crate::stereo::{Preset, StereoSettings};
+
+    #[test]
+    fn the_memory_that_is_admitted_is_close_below_what_is_taken() {
+        for (name, device) in testing::variants() {
+            for preset in [Preset::Fast, Preset::Balanced] {
+                let settings = StereoSettings::with_preset(preset);
+                let shape = Shape::new(&settings, Size::new(1280, 720), false);
+                let _planes = Planes::new(device.gpu().unwrap(), shape).unwrap();
+                let ((admitted, _), taken) = (Planes::bytes(&shape), device.memory_in_use());
+                let share = admitted as f64 / taken as f64;
+                assert!((0.75..=1.0).contains(&share), "{name}, {preset}: {share}");
+            }
+        }
+    }
+}
