@@ -58,12 +58,6 @@ fn compare(
     };
     let (twin_frame, twin) = run(&Device::reference());
     for (name, device) in devices {
-        // The CPU's kernels are held to their twins on the devices that get them. Oclgrind and
-        // rusticl do not, and compute other values from them.
-        let profile = |device: &Device| device.gpu().unwrap().profile();
-        if profile(&device) == Profile::Cpu && profile(&testing::device()) != Profile::Cpu {
-            continue;
-        }
         let (frame, got) = run(&device);
         macro_rules! stages {
             ($($stage:ident),*) => {$(assert_same(&got.$stage, &twin.$stage, &format!("{name}, {parameters}: {}", stringify!($stage)));)*};
