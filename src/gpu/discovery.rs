@@ -54,6 +54,13 @@ pub struct DeviceInfo {
     pub(super) handle: Device,
 }
 
+impl DeviceInfo {
+    /// Mesa's software device silently leaves its loops after 65535 turns of one work-item.
+    pub(super) fn cuts_loops_short(&self) -> bool {
+        self.kind == DeviceKind::Cpu && self.platform == "rusticl"
+    }
+}
+
 impl fmt::Display for DeviceInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = match self.kind {

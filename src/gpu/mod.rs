@@ -146,6 +146,7 @@ struct Shared {
 
 impl Gpu {
     fn open(info: &DeviceInfo, settings: &DeviceSettings) -> Result<Self, DeviceError> {
+        let profile = settings.profile_for(info)?;
         let context = Context::from_device(&info.handle).during("clCreateContext")?;
         // The Raspberry Pi's driver cannot time its kernels, and refuses a queue that would.
         let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)
@@ -153,7 +154,7 @@ impl Gpu {
             .during("clCreateCommandQueue")?;
         Ok(Self(Arc::new(Shared {
             info: settings.cap(info),
-            profile: settings.profile_for(info),
+            profile,
             programs: Mutex::default(),
             deferred: Mutex::default(),
             launches: Mutex::default(),

@@ -1,7 +1,7 @@
 //! The parameters that choose a device and its limits.
 
 use super::{DeviceInfo, DeviceKind};
-use crate::params::{Rules, choice, parameters};
+use crate::params::{ParameterError, Rules, choice, parameters};
 
 choice! {
     /// A family of kernel variants. Every family computes the same function on every device.
@@ -38,17 +38,21 @@ parameters! {
 impl Rules for DeviceSettings {}
 
 impl DeviceSettings {
-    pub(super) fn profile_for(&self, info: &DeviceInfo) -> Profile {
-        match self.device_profile {
-            // Mesa's software device silently cuts long loops short, and the CPU's kernels have them.
-            Profile::Auto if info.kind == DeviceKind::Cpu && info.platform == "rusticl" => {
-                Profile::Integrated
+    pub(super) fn profile_for(&self, info: &DeviceInfo) -> Result<Profile, ParameterError> {
+        Ok(match self.device_profile {
+            Profile::Auto if info.cuts_loops_short() => Profile::Integrated,
+            Profile::Cpu if info.cuts_loops_short() => {
+                let reason = format!(
+                    "{} cuts the long loops of `cpu` short; use `auto`",
+                    info.name
+                );
+                return Err(ParameterError::invalid("device_profile", reason));
             }
             Profile::Auto if info.kind == DeviceKind::Cpu => Profile::Cpu,
             Profile::Auto if info.shares_host_memory => Profile::Integrated,
             Profile::Auto => Profile::Discrete,
             forced => forced,
-        }
+        })
     }
 
     pub(super) fn cap(&self, info: &DeviceInfo) -> DeviceInfo {

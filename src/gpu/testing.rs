@@ -5,7 +5,7 @@
 //! they build to Intel's compiler.
 
 use super::cache::Key;
-use super::{Device, DeviceSettings, Gpu, Profile, Source};
+use super::{Device, DeviceInfo, DeviceSettings, Gpu, Profile, Source, list_devices, select};
 
 /// The device that `auto` takes, or the one that `PARALLAX_TEST_DEVICE` names.
 pub(crate) fn device() -> Device {
@@ -18,6 +18,13 @@ pub(crate) fn device_with(change: impl FnOnce(&mut DeviceSettings)) -> Device {
         settings.device = device;
     }
     change(&mut settings);
+    // A device that refuses the CPU's kernels never runs them, so it is tested with its own.
+    let refuses_cpu = |devices: Vec<_>| {
+        select(&devices, &settings.device).is_ok_and(DeviceInfo::cuts_loops_short)
+    };
+    if settings.device_profile == Profile::Cpu && list_devices().is_ok_and(refuses_cpu) {
+        settings.device_profile = Profile::Auto;
+    }
     Device::open(&settings).expect("tests need an OpenCL device")
 }
 

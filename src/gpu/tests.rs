@@ -127,3 +127,35 @@ fn a_buffer_past_a_forced_cap_is_refused() {
         Err(DeviceError::Limit { .. })
     ));
 }
+
+#[test]
+fn a_device_that_cuts_loops_short_never_gets_the_kernels_for_cpus() {
+    let profile = |platform: &str, kind, device_profile| {
+        let info = DeviceInfo {
+            platform: platform.to_owned(),
+            kind,
+            ..open().info().clone()
+        };
+        let settings = DeviceSettings {
+            device_profile,
+            ..DeviceSettings::default()
+        };
+        settings
+            .profile_for(&info)
+            .map_err(|error| error.to_string())
+    };
+    assert_eq!(
+        profile("other", DeviceKind::Cpu, Profile::Auto),
+        Ok(Profile::Cpu)
+    );
+    assert_eq!(
+        profile("rusticl", DeviceKind::Gpu, Profile::Cpu),
+        Ok(Profile::Cpu)
+    );
+    assert_eq!(
+        profile("rusticl", DeviceKind::Cpu, Profile::Auto),
+        Ok(Profile::Integrated)
+    );
+    let refusal = profile("rusticl", DeviceKind::Cpu, Profile::Cpu).unwrap_err();
+    assert!(refusal.contains("device_profile") && refusal.contains("long loops"));
+}
