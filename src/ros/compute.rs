@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, ensure};
 use futures::channel::oneshot;
 
+use super::memory;
 use super::outputs::Outputs;
 use crate::messages::FrameStats;
 use crate::stream::{Failure, Health, Intake, Job, Outcome, Outgoing, Processor, Worker};
@@ -164,6 +165,8 @@ fn work<P: Processor>(
     desk.lock().device = worker.device_name().to_owned();
     tracing::info!("{READY} {}", worker.device_name());
 
+    // The size and the outputs of the last good frame under these settings.
+    let mut last_shape = None;
     while let Some(task) = desk.next_task() {
         match task {
             Task::Configure(Change { settings, verdict }) => {
@@ -171,12 +174,19 @@ fn work<P: Processor>(
                 let outcome = worker.configure(settings);
                 if outcome.is_ok() {
                     desk.lock().intake.configure(pairing);
+                    last_shape = None;
                 }
                 verdict.send(outcome).ok();
             }
             Task::Process(job) => {
                 desk.lock().health.begin(desk.now());
-                let mut outcome = worker.process(&job, &outputs.wanted());
+                let wanted = outputs.wanted();
+                let mut outcome = worker.process(&job, &wanted);
+                let shape = (outcome.stats.as_ref()).map(|s| (s.width, s.height, wanted));
+                if shape.is_some() && shape != last_shape {
+                    memory::release_freed_blocks();
+                    last_shape = shape;
+                }
                 let sent = outbox.send(std::mem::take(&mut outcome.messages));
                 let mut state = desk.lock();
                 state.health.finish(&outcome, desk.now());

@@ -1,8 +1,10 @@
-"""A running node whose device fails or hangs, or whose subscriber stalls."""
+"""A running node whose device fails or hangs, whose subscriber stalls, or whose load falls."""
 
+import re
 import signal
 import sys
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from harness import ERROR, WARN, nanos
 from sensors import Rig, assert_distance, image, wall
@@ -125,3 +127,18 @@ def test_nodes_that_start_together_without_a_cache_both_work(connect, tmp_path, 
     clients[0].wait(lambda: all(client.heard["image_filtered"] for client in clients), send)
     first, second = (client.heard["image_filtered"][0] for client in clients)
     assert first.data == second.data and first.width == picture.shape[1]
+
+
+def test_the_memory_of_large_frames_is_given_back_after_them(ros):
+    node = ros.start("stereo_node", disparity_range=16, device="cpu")
+    rig = Rig(ros)
+
+    def megabytes_at(width, height):
+        rig.pair = wall(12, width, height)
+        assert_distance(ros.exchange(rig, "depth/image"), 2.0)
+        status = Path(f"/proc/{node.popen.pid}/status").read_text()
+        return int(re.search(r"RssAnon:\s+(\d+)", status)[1]) / 1000
+
+    megabytes_at(224, 128)
+    # The device's planes alone take 45 bytes a pixel, or 35 MB.
+    assert megabytes_at(1024, 768) - megabytes_at(224, 128) > 30
