@@ -3,6 +3,7 @@
 import argparse
 import array
 import itertools
+import re
 import struct
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from std_msgs.msg import Header
 from stereo_msgs.msg import DisparityImage
 
 from nodes import running, start_client
@@ -56,11 +58,30 @@ LAP = [
 ]
 
 
+class Memory(NamedTuple):
+    """Megabytes. How much of its files is resident is up to Linux, so those count in full."""
+
+    private: float = 0
+    shared: float = 0
+    libraries: float = 0
+
+    @classmethod
+    def of(cls, process: "subprocess.Popen[bytes]") -> "Memory":
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        mb = {name: int(kb) * 1024e-6 for name, kb in re.findall(r"(\w+):\s+(\d+) kB", status)}
+        return cls(mb["RssAnon"] + mb["VmSwap"], mb["RssShmem"], mb["VmExe"] + mb["VmLib"])
+
+
 @dataclass
 class Lap:
     sent: int = 0
-    memory_mb: float = 0
+    peak: Memory = field(default_factory=Memory)
     latencies: list[float] = field(default_factory=list)
+
+
+def frame_number(header: Header) -> int:
+    """A frame's stamp is its number in hundredths of a second."""
+    return int(100 * header.stamp.sec + header.stamp.nanosec // 10**7)
 
 
 def messages(phase: Phase) -> list[bytearray]:
@@ -99,21 +120,17 @@ class Soak:
         self.subscriptions: dict[str, Any] = {}
         self.lap = Lap()
         self.stats = FrameStats()
-        # Each frame's stamp is its number in hundredths of a second.
         self.frames: list[tuple[float, Phase]] = []
         self.answered = -1
         self.checked = self.wrong = 0
 
     def note(self, stats: FrameStats) -> None:
-        self.stats, stamp = stats, stats.header.stamp
-        self.answered = 100 * stamp.sec + stamp.nanosec // 10**7
+        self.stats, self.answered = stats, frame_number(stats.header)
         self.lap.latencies.append(time.monotonic() - self.frames[self.answered][0])
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        resident = int(status.split("VmRSS:")[1].split()[0]) / 1e3
-        self.lap.memory_mb = max(self.lap.memory_mb, resident)
+        self.lap.peak = Memory(*map(max, self.lap.peak, Memory.of(self.process)))
 
     def check(self, depth: Image) -> None:
-        _, phase = self.frames[100 * depth.header.stamp.sec + depth.header.stamp.nanosec // 10**7]
+        _, phase = self.frames[frame_number(depth.header)]
         row = np.frombuffer(depth.data, np.float32).reshape(depth.height, -1)[depth.height // 2]
         self.checked += 1
         self.wrong += not abs(np.median(row[80:-8]) * SHIFT / FOCAL / phase.baseline - 1) < 0.02
@@ -169,7 +186,6 @@ class Soak:
 
 def judge(soak: Soak, laps: list[Lap]) -> bool:
     stats, sent = soak.stats, len(soak.frames)
-    peaks = [lap.memory_mb for lap in laps]
     latencies = [latency for lap in laps for latency in lap.latencies]
     p50, p99, worst = np.percentile(latencies, [50, 99, 100])
     verdicts = {
@@ -177,11 +193,13 @@ def judge(soak: Soak, laps: list[Lap]) -> bool:
         f"{stats.frames_processed} processed; {stats.frames_dropped} dropped, "
         f"{stats.frames_failed} failed": sent == stats.frames_processed + stats.frames_dropped,
         f"{soak.wrong} of {soak.checked} depth images wrong": soak.checked > soak.wrong == 0,
-        f"the laps' peaks of memory lie from {min(peaks):.0f} to {max(peaks):.0f} MB": (
-            max(peaks) <= (1 + MEMORY_SPREAD) * min(peaks)
-        ),
         f"latency {p50:.3f} s, p99 {p99:.3f} s, at most {worst:.3f} s": worst < LATENCY_BOUND,
     }
+    for kind in Memory._fields:
+        peaks = [getattr(lap.peak, kind) for lap in laps]
+        low, high = min(peaks), max(peaks)
+        text = f"{kind}: the laps' peaks lie from {low:.1f} to {high:.1f} MB"
+        verdicts[text] = high <= (1 + MEMORY_SPREAD) * low
     for text, passed in verdicts.items():
         print(f"{'ok' if passed else 'FAILED':8}{text}")
     return all(verdicts.values())
@@ -210,7 +228,7 @@ def main() -> None:
             laps.append(lap)
             print(
                 f"lap {number}: {len(lap.latencies)} of {lap.sent} frames, "
-                f"{lap.memory_mb:.0f} MB, latency up to {max(lap.latencies):.3f} s",
+                f"{lap.peak.private:.0f} MB, latency up to {max(lap.latencies):.3f} s",
                 flush=True,
             )
             if number > WARM_UP_LAPS and time.monotonic() >= end:
