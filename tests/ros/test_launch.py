@@ -48,6 +48,8 @@ def test_the_drop_in_takes_raw_images_by_default(ros):
     assert_distance(depth, 2.0)
     np.testing.assert_array_equal(pixels(colour), rig.pair[0])
     assert node.get("stereo_algorithm") == 1
+    assert "deprecated" not in node.log
+    assert "`container`" not in node.log
 
 
 def test_the_drop_in_takes_all_of_upstreams_arguments(ros):
