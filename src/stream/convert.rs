@@ -18,21 +18,25 @@ impl<'a> ImageMessage<'a> {
 }
 
 impl CompressedImage<'_> {
-    /// `format` is `<source encoding>; <codec> compressed <stored encoding>`, or a bare codec.
+    /// `format` is `<source encoding>; <codec> compressed <stored encoding>`, or a bare codec. With
+    /// no stored encoding, the pixels were stored as they were.
     pub(crate) fn decompress(&self) -> Result<OwnedImage, Fault> {
         let image = files::decode_image(self.data)?;
-        let Some((source, stored)) = self.format.split_once(';') else {
+        let format = self.format.to_lowercase();
+        let Some((source, codec)) = format.split_once(';') else {
             return Ok(image);
         };
-        let source = source.trim();
-        let is_color = source.starts_with("rgb") || source.starts_with("bgr");
+        let converted = codec.split_once("compressed").map(|(_, to)| to.trim());
+        let stored = converted
+            .filter(|to| !to.is_empty())
+            .unwrap_or(source.trim());
         // The publisher hands its pixels to OpenCV, which takes them for BGR whatever they are.
-        let is_swapped = is_color && !stored.contains("compressed bgr");
+        let is_swapped = stored.starts_with("rgb");
         let encoding = match image.raw().encoding() {
             Encoding::Rgb8 if is_swapped => Encoding::Bgr8,
             Encoding::Rgb16 if is_swapped => Encoding::Bgr16,
-            Encoding::Mono8 if source.starts_with("bayer") => source.replace("16", "8").parse()?,
-            Encoding::Mono16 if source.starts_with("bayer") => source.parse()?,
+            Encoding::Mono8 if stored.starts_with("bayer") => stored.replace("16", "8").parse()?,
+            Encoding::Mono16 if stored.starts_with("bayer") => stored.parse()?,
             encoding => encoding,
         };
         Ok(image.reinterpret(encoding)?)
