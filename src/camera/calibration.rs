@@ -48,6 +48,31 @@ impl Calibration {
         self.adjusted("P", p, [p[0], p[5], p[2], p[6]], image)
     }
 
+    /// Whether the two differ by no more than rounding does: no pixel moves by more than about a
+    /// fiftieth, and no depth by more than a ten-thousandth.
+    pub(crate) fn is_close_to(&self, other: &Self) -> bool {
+        const PIXELS: f64 = 0.02;
+        const SHARE: f64 = 1e-4;
+        let within = |a: &[f64], b: &[f64], limit: f64| {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| (a - b).abs() <= limit)
+        };
+        let shift = |p: &[f64; 12]| [p[3], p[7]];
+        let radians = PIXELS / self.p[0].max(self.k[0]).max(1.0);
+        let shift_limit = SHARE * self.p[3].hypot(self.p[7]).max(1.0);
+        (self.size, &self.distortion_model, self.binning, self.roi)
+            == (
+                other.size,
+                &other.distortion_model,
+                other.binning,
+                other.roi,
+            )
+            && within(&self.k, &other.k, PIXELS)
+            && within(&self.p, &other.p, PIXELS)
+            && within(&shift(&self.p), &shift(&other.p), shift_limit)
+            && within(&self.d, &other.d, radians)
+            && within(&self.r, &other.r, radians)
+    }
+
     /// Applies ROI and binning to the focal lengths and centre of `matrix`.
     pub(super) fn adjusted(
         &self,

@@ -13,7 +13,7 @@ use point_cloud::Point;
 pub use point_cloud::{Layout, PointCloud};
 pub(crate) use rays::Rays;
 
-use crate::gpu::{Device, DeviceError, Plane};
+use crate::gpu::{Device, DeviceError, Footprint, Plane};
 use crate::image::{Image, Size};
 use crate::params::{Rules, parameters};
 use kernels::Kernels;
@@ -42,6 +42,21 @@ parameters! {
 impl Rules for CloudSettings {}
 
 impl CloudSettings {
+    /// The memory that the `wanted` outputs of a depth image of `size` take.
+    pub(crate) fn footprint(&self, size: Size, wanted: CloudOutputs) -> Footprint {
+        let point = size_of::<point_cloud::Point>();
+        let outputs = [
+            usize::from(wanted.depth_mm) * size_of::<u16>() * size.area(),
+            usize::from(wanted.cloud) * point * size.area(),
+            usize::from(wanted.sparse_cloud) * point * self.cells(size).area(),
+        ];
+        Footprint {
+            device: 0,
+            transferred: outputs.iter().sum(),
+            largest: outputs.into_iter().fold(0, usize::max),
+        }
+    }
+
     fn cells(&self, size: Size) -> Size {
         let stride = self.sparse_stride;
         Size::new(size.width.div_ceil(stride), size.height.div_ceil(stride))

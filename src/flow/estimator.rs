@@ -6,9 +6,9 @@ use super::output::Readback;
 use super::settings::{FlowMethod, FlowSettings, Level};
 use super::twin::{self, Twin};
 use super::{FlowFrame, FlowOutputs};
-use crate::gpu::{Device, DeviceError, Plane};
-use crate::image::Size;
+use crate::gpu::{Device, DeviceError};
 use crate::params::{ParameterError, Table};
+use crate::prepare::Grey;
 
 /// A warm start is not stretched or squeezed by more than this.
 const WARM_STRETCH: f64 = 8.0;
@@ -18,7 +18,7 @@ const WARM_STRETCH: f64 = 8.0;
 pub(crate) enum Step {
     /// It makes a pair, this many seconds long.
     Pair(f64),
-    /// It is the first since the start, a reset, or a change of size or pyramid.
+    /// It is the first since the start, a reset, or a change of size, pyramid or grey scale.
     First,
     /// It comes this many seconds later, which is more than `max_gap`.
     Gap(f64),
@@ -95,11 +95,11 @@ impl Estimator {
     pub(crate) fn submit(
         &mut self,
         stamp: i64,
-        size: Size,
-        grey: Plane<'_, u8>,
+        grey: Grey<'_>,
         wanted: FlowOutputs,
     ) -> Result<Step, DeviceError> {
-        let (levels, mut previous) = (self.settings.pyramid(size), self.previous.take());
+        let (size, levels) = (grey.size, self.settings.pyramid(grey.size));
+        let mut previous = self.previous.take().filter(|_| !grey.is_rescaled);
         let shape = |level: &Level| (level.size, level.warps > 0);
         // A frame that was never collected may have left the pyramids half made.
         if self.submitted.take().is_some()
@@ -125,7 +125,7 @@ impl Estimator {
             Backend::Twin(twin) => &mut **twin,
         };
         let soften = self.settings.method == FlowMethod::Pyramid;
-        stages.push_frame(grey, &self.levels, soften)?;
+        stages.push_frame(grey.plane, &self.levels, soften)?;
         if let Step::Pair(seconds) = step {
             let warm = match previous.map(|previous| previous.step) {
                 Some(Step::Pair(before)) if self.settings.warm_start => Some(seconds / before),

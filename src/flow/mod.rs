@@ -136,8 +136,8 @@ impl Flow {
         wanted: FlowOutputs,
     ) -> Result<Option<FlowFrame>, FlowError> {
         let stamp = i64::try_from(stamp.as_nanos()).unwrap_or(i64::MAX);
-        let (size, grey) = self.preparer.submit(*image, 1)?;
-        self.estimator.submit(stamp, size, grey, wanted)?;
+        let grey = self.preparer.submit(*image, 1)?;
+        self.estimator.submit(stamp, grey, wanted)?;
         let timings = self.device.finish()?;
         let frame = self.estimator.collect()?;
         Ok(frame.map(|frame| FlowFrame { timings, ..frame }))

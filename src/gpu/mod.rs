@@ -8,6 +8,7 @@ mod buffer;
 mod cache;
 mod discovery;
 mod error;
+mod footprint;
 mod host_buffer;
 mod kernel;
 mod loan;
@@ -33,6 +34,7 @@ pub(crate) use discovery::select;
 pub use discovery::{DeviceInfo, DeviceKind, list_devices};
 pub use error::DeviceError;
 use error::During;
+pub(crate) use footprint::Footprint;
 pub(crate) use host_buffer::HostBuffer;
 pub(crate) use kernel::{Arg, Grid, Kernel};
 pub(crate) use output::{Output, Reach};
@@ -176,7 +178,7 @@ impl Gpu {
     }
 
     /// Refuses work that needs `total` bytes, or `largest` bytes in one buffer, past the limits.
-    pub(crate) fn admit(&self, total: usize, largest: usize) -> Result<(), DeviceError> {
+    fn admit(&self, total: usize, largest: usize) -> Result<(), DeviceError> {
         let info = self.info();
         DeviceError::unless_within(
             "device memory (bytes; see `max_memory_mb`)",

@@ -158,12 +158,21 @@ impl<'a> RawImage<'a> {
         self.encoding
     }
 
-    pub(crate) fn step(&self) -> usize {
-        self.step
-    }
-
     pub(crate) fn is_big_endian(&self) -> bool {
         self.big_endian
+    }
+
+    /// Each row without its padding, chroma rows included.
+    pub(crate) fn rows(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let (step, row) = (self.step, self.encoding.row_bytes(self.size.width));
+        let (pixels, chroma) = self.bytes.split_at(step * self.size.height);
+        let widening = match self.encoding.layout() {
+            Layout::SemiPlanar { shift, .. } => 2 >> shift,
+            _ => 1,
+        };
+        let chroma = chroma.chunks_exact(widening * step);
+        let pixels = pixels.chunks_exact(step).map(move |padded| &padded[..row]);
+        pixels.chain(chroma.map(move |padded| &padded[..widening * row]))
     }
 
     /// All rows, with their padding.

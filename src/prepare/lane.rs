@@ -2,6 +2,7 @@
 
 use super::Bgr0;
 use super::kernels::Kernels;
+use super::levels::Window;
 use super::memory::{Canvas, Transfer};
 use super::pack::{pack, packed_len};
 use super::twin::{self, Pixel};
@@ -13,6 +14,8 @@ use crate::image::{Layout, RawImage, Size};
 pub(super) struct Lane {
     stages: Stages,
     samples: Option<Transfer<u8>>,
+    /// Of the last image, and of the one before.
+    windows: [Option<Window>; 2],
     grey: Results<u8>,
     color: Results<Bgr0>,
 }
@@ -53,6 +56,7 @@ impl Lane {
                 nodes: None,
             },
             samples: None,
+            windows: [None; 2],
             grey: Results::default(),
             color: Results::default(),
         }
@@ -66,11 +70,21 @@ impl Lane {
         Ok(())
     }
 
-    /// Queues `image` for the device. Its 16-bit samples use `bits` bits.
-    pub(super) fn upload(&mut self, image: RawImage<'_>, bits: u32) -> Result<(), DeviceError> {
+    /// Queues `image` for the device. `window` applies to 16-bit samples.
+    pub(super) fn upload(
+        &mut self,
+        image: RawImage<'_>,
+        window: Window,
+    ) -> Result<(), DeviceError> {
+        self.windows = [Some(window), self.windows[0]];
         (self.stages.size, self.stages.layout) = (image.size(), image.encoding().layout());
         Transfer::fit(&mut self.samples, &self.stages.device, packed_len(image))?
-            .write(|samples| pack(image, bits, samples))
+            .write(|samples| pack(image, window, samples))
+    }
+
+    /// Whether the last image's grey values are on another scale than those of the one before.
+    pub(super) fn is_rescaled(&self) -> bool {
+        self.windows[0] != self.windows[1]
     }
 
     /// Queues the stages that lead to [`grey`](Self::grey).

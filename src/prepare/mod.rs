@@ -7,6 +7,7 @@ mod geometry;
 mod health;
 mod kernels;
 mod lane;
+mod levels;
 mod memory;
 mod mono;
 mod pack;
@@ -16,19 +17,19 @@ mod twin;
 pub use error::PrepareError;
 pub(crate) use geometry::downsample_mask;
 pub use health::{Alignment, CalibrationDoubt, CalibrationHealth};
-pub(crate) use mono::{MonoPreparer, to_grey, to_rgb};
+pub(crate) use mono::{Grey, MonoPreparer, to_grey, to_rgb};
 pub use settings::{Prefilter, PrepareSettings};
 
 use geometry::Geometry;
 use health::Monitor;
 use lane::Lane;
+use levels::{Levels, Window};
 use memory::{Canvas, Download};
-use pack::BitDepth;
 
 use crate::camera::map::Map;
 use crate::camera::{Rig, Side, StereoCalibration};
 use crate::filter::GreyFilter;
-use crate::gpu::{Device, DeviceError, Plane};
+use crate::gpu::{Device, DeviceError, Footprint, Plane};
 use crate::image::{Image, RawImage, Rgb, Size};
 use crate::params::Table;
 
@@ -62,7 +63,7 @@ pub(crate) struct Prepared<'a> {
     pub(crate) left: Plane<'a, u8>,
     pub(crate) right: Plane<'a, u8>,
     /// The left image before any prefilter.
-    pub(crate) unfiltered: Plane<'a, u8>,
+    pub(crate) unfiltered: Grey<'a>,
     /// For the left and right image: 1 where a pixel lies outside the raw image, and holds a
     /// repeat of the edge. `None` if no pixel does.
     pub(crate) outside: [Option<Plane<'a, u8>>; 2],
@@ -86,14 +87,14 @@ pub(crate) struct Preparer {
     calibration: Option<StereoCalibration>,
     /// `None` until a frame has come with the present settings and calibration.
     geometry: Option<Geometry>,
-    bit_depth: BitDepth,
+    /// Of the left, the right and the colour camera.
+    levels: [Levels; 3],
     monitor: Monitor,
     prefilter: Option<GreyFilter>,
     views: [View; 2],
     /// A colour image that comes apart from the left one.
     color: Lane,
     color_is_apart: bool,
-    color_bit_depth: BitDepth,
     color_download: Download<Bgr0>,
     has_color: bool,
 }
@@ -114,7 +115,7 @@ impl Preparer {
             settings: PrepareSettings::default(),
             calibration: None,
             geometry: None,
-            bit_depth: BitDepth::default(),
+            levels: Default::default(),
             monitor: Monitor::new(false),
             prefilter: None,
             views: std::array::from_fn(|_| View {
@@ -126,7 +127,6 @@ impl Preparer {
             }),
             color: Lane::new(device),
             color_is_apart: false,
-            color_bit_depth: BitDepth::default(),
             color_download: Download::default(),
             has_color: false,
         };
@@ -155,9 +155,32 @@ impl Preparer {
         }
     }
 
+    pub(crate) fn is_calibrated(&self) -> bool {
+        self.calibration.is_some()
+    }
+
     /// Forgets earlier frames: the next gives what it would give as the first.
     pub(crate) fn reset(&mut self) {
         self.geometry = None;
+    }
+
+    /// The memory that a pair of images like `image` takes.
+    pub(crate) fn footprint(&self, image: RawImage<'_>, wanted: Wanted) -> Footprint {
+        let (area, settings) = (image.size().area(), &self.settings);
+        let reduced = image.size().downsampled(settings.downsample).area();
+        let is_mapped = usize::from(settings.rectify || settings.auto_align);
+        let is_decoded = usize::from(image.encoding().is_color());
+        // A byte a pixel for each stage after decoding.
+        let stages = is_mapped * area + usize::from(settings.downsample > 1) * reduced;
+        let has_color = usize::from(wanted.color || wanted.rectified_color);
+        let read_back = wanted.rectified.map(usize::from).iter().sum::<usize>()
+            + usize::from(wanted.rectified_color) * size_of::<Bgr0>();
+        Footprint {
+            device: 2 * (is_decoded * area + stages + is_mapped * area)
+                + has_color * size_of::<Bgr0>() * (area + stages),
+            transferred: 2 * pack::packed_len(image) + read_back * area,
+            largest: has_color * size_of::<Bgr0>() * area,
+        }
     }
 
     /// Queues a frame. `color` is the left camera's colour image, where that is not `left` itself.
@@ -175,15 +198,15 @@ impl Preparer {
         self.has_color = wanted.color;
 
         // All uploads come first, or the device would idle between kernels while the host copies.
-        self.bit_depth.observe(left);
-        let bits = self.settings.bits_or(self.bit_depth.take_in(right));
-        for (view, image) in self.views.iter_mut().zip([left, right]) {
-            view.lane.upload(image, bits)?;
+        let [left_levels, right_levels, color_levels] = &mut self.levels;
+        let windows = Window::paired([left_levels.observe(left), right_levels.observe(right)]);
+        for ((view, image), window) in self.views.iter_mut().zip([left, right]).zip(windows) {
+            view.lane.upload(image, self.settings.window_or(window))?;
         }
         self.color_is_apart = color.is_some();
         if let Some(image) = color {
-            let bits = self.settings.bits_or(self.color_bit_depth.observe(image));
-            self.color.upload(image, bits)?;
+            let window = self.settings.window_or(color_levels.observe(image));
+            self.color.upload(image, window)?;
         }
 
         let factor = self.settings.downsample;
@@ -208,12 +231,17 @@ impl Preparer {
             let filtered = view.filtered.as_ref().map(Canvas::plane);
             filtered.unwrap_or(view.lane.grey().reduced)
         });
+        let size = geometry.size.downsampled(factor);
         Prepared {
-            size: geometry.size.downsampled(factor),
+            size,
             rig: geometry.rig.map(|rig| rig.downsampled(factor)),
             left,
             right,
-            unfiltered: self.views[0].lane.grey().reduced,
+            unfiltered: Grey {
+                size,
+                plane: self.views[0].lane.grey().reduced,
+                is_rescaled: self.views[0].lane.is_rescaled(),
+            },
             outside: (self.views.each_ref())
                 .map(|view| view.outside_reduced.as_ref().map(Canvas::plane)),
             color: self.has_color.then(|| {
@@ -265,7 +293,7 @@ impl Preparer {
             view.set_map(&self.device, &geometry, map, self.settings.downsample)?;
         }
         self.color.set_map(geometry.map(Side::Left, None))?;
-        (self.bit_depth, self.color_bit_depth) = Default::default();
+        self.levels = Default::default();
         self.monitor = Monitor::new(self.settings.auto_align);
         self.geometry = Some(geometry);
         Ok(())

@@ -1,29 +1,39 @@
 //! Decoding for the pipelines that have one camera.
 
 use super::lane::Lane;
-use super::pack::{BitDepth, pack, packed_len};
+use super::levels::Levels;
+use super::pack::{pack, packed_len};
 use super::twin::{self, Pixel};
 use super::{Bgr0, PrepareError};
 use crate::gpu::{Device, Plane};
 use crate::image::{Image, RawImage, Rgb, Size};
 
+/// A grey image on the device.
+#[derive(Clone, Copy)]
+pub(crate) struct Grey<'a> {
+    pub(crate) size: Size,
+    pub(crate) plane: Plane<'a, u8>,
+    /// Its values are on another scale than the last image's, so no flow leads from there.
+    pub(crate) is_rescaled: bool,
+}
+
 /// Brings one camera's images to the device, whatever their encoding.
 pub(crate) struct MonoPreparer {
     lane: Lane,
-    bit_depth: BitDepth,
+    levels: Levels,
 }
 
 impl MonoPreparer {
     pub(crate) fn new(device: &Device) -> Self {
         Self {
             lane: Lane::new(device),
-            bit_depth: BitDepth::default(),
+            levels: Levels::default(),
         }
     }
 
-    /// Forgets how many bits earlier 16-bit images used.
+    /// Forgets which levels earlier 16-bit images used.
     pub(crate) fn reset(&mut self) {
-        self.bit_depth = BitDepth::default();
+        self.levels = Levels::default();
     }
 
     /// Queues `image`, and returns it in grey at 1/`downsample` of its size.
@@ -31,12 +41,16 @@ impl MonoPreparer {
         &mut self,
         image: RawImage<'_>,
         downsample: usize,
-    ) -> Result<(Size, Plane<'_, u8>), PrepareError> {
+    ) -> Result<Grey<'_>, PrepareError> {
         let size = image.size().check()?;
         PrepareError::unless_at_least(size, downsample, "downsample")?;
-        self.lane.upload(image, self.bit_depth.observe(image))?;
+        self.lane.upload(image, self.levels.observe(image))?;
         self.lane.make_grey(downsample)?;
-        Ok((size.downsampled(downsample), self.lane.grey().reduced))
+        Ok(Grey {
+            size: size.downsampled(downsample),
+            plane: self.lane.grey().reduced,
+            is_rescaled: self.lane.is_rescaled(),
+        })
     }
 
     /// Queues `image`, and returns it in colour.
@@ -45,7 +59,7 @@ impl MonoPreparer {
         image: RawImage<'_>,
     ) -> Result<Plane<'_, Bgr0>, PrepareError> {
         image.size().check()?;
-        self.lane.upload(image, self.bit_depth.observe(image))?;
+        self.lane.upload(image, self.levels.observe(image))?;
         self.lane.make_color(1)?;
         Ok(self.lane.color().full)
     }
@@ -63,7 +77,7 @@ pub(crate) fn to_rgb(image: RawImage<'_>) -> Image<Rgb> {
 
 fn decode<T: Pixel>(image: RawImage<'_>) -> Image<T> {
     let mut samples = vec![0; packed_len(image)];
-    pack(image, BitDepth::default().observe(image), &mut samples);
+    pack(image, Levels::default().observe(image), &mut samples);
     let mut decoded = Image::filled(image.size(), T::zeroed());
     let layout = image.encoding().layout();
     twin::decode(&samples, layout, image.size(), decoded.pixels_mut());

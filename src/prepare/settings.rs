@@ -1,5 +1,6 @@
 //! The parameters of what happens to a pair before it is matched.
 
+use super::levels::Window;
 use crate::filter::{FilterMode, FilterShape};
 use crate::params::{ParameterError, Rules, choice, parameters};
 
@@ -35,7 +36,7 @@ parameters! {
         rectify: bool = false, start_only;
         /// Match at 1/N of the width and height, each pixel the mean of N x N.
         downsample: usize = 1, 1..=16;
-        /// How many bits of a 16-bit sample are in use, from 8 to 16; 0 finds that from the images.
+        /// How many bits of a 16-bit sample are in use, from 8 to 16; 0 follows the levels that the images use.
         bit_depth: u32 = 0, 0..=16;
         /// The distance between the cameras in metres, in place of the calibration's; 0 takes the
         /// calibration's.
@@ -64,10 +65,10 @@ impl Rules for PrepareSettings {
 }
 
 impl PrepareSettings {
-    pub(super) fn bits_or(&self, observed: u32) -> u32 {
+    pub(super) fn window_or(&self, observed: Window) -> Window {
         match self.bit_depth {
             0 => observed,
-            given => given,
+            given => Window::of_bits(given),
         }
     }
 }

@@ -205,6 +205,55 @@ fn the_bit_depth_ignores_hot_pixels_and_outlasts_a_dark_frame() {
     assert_eq!(grey_of(&mut preparer, 160), [40, 255]);
 }
 
+/// The grey pair of two 16-bit images of 64x48.
+fn narrowed(
+    preparer: &mut Preparer,
+    levels: [&dyn Fn(usize, usize) -> usize; 2],
+) -> [Image<u8>; 2] {
+    let size = Size::new(64, 48);
+    let images =
+        levels.map(|level| Image::from_fn(size, |x, y| (level(x, y) as u16).to_le_bytes()));
+    let [left, right] = images.each_ref().map(|image| {
+        let bytes = image.pixels().as_flattened();
+        RawImage::new(size, 128, Encoding::Mono16, false, bytes).unwrap()
+    });
+    prepare(preparer, left, right).grey
+}
+
+#[test]
+fn an_odd_frame_spoils_no_other_and_odd_rows_not_even_their_own() {
+    let ten_bits = |x: usize, y: usize| 1 + (x * 37 + y * 101) % 1000;
+    let mut preparer = preparer(&Device::reference(), |_| ());
+    let clean = narrowed(&mut preparer, [&ten_bits; 2]);
+    for garbage in [0xffff, 0xabcd, 3000] {
+        let rows = |x, y| if y < 2 { garbage } else { ten_bits(x, y) };
+        for _ in 0..4 {
+            let [left, _] = narrowed(&mut preparer, [&rows, &ten_bits]);
+            assert_eq!(left.pixels()[128..], clean[0].pixels()[128..]);
+        }
+        narrowed(&mut preparer, [&|_, _| garbage, &ten_bits]);
+        assert!(
+            narrowed(&mut preparer, [&ten_bits; 2]) == clean,
+            "{garbage}"
+        );
+    }
+}
+
+#[test]
+fn thermal_counts_keep_their_contrast_and_a_steady_scale() {
+    let counts = |base: usize| move |x: usize, y: usize| base + (x * 37 + y * 101) % 500;
+    let mut preparer = preparer(&Device::reference(), |_| ());
+    // Each sensor has an offset of its own.
+    let [left, right] = narrowed(&mut preparer, [&counts(21750), &counts(29000)]);
+    let levels = std::collections::BTreeSet::from_iter(left.pixels());
+    assert!(levels.len() > 180 && left == right, "{}", levels.len());
+    narrowed(&mut preparer, [&counts(21770), &counts(29020)]);
+    assert!(!preparer.prepared().unfiltered.is_rescaled);
+    let [warm, _] = narrowed(&mut preparer, [&counts(22100), &counts(29350)]);
+    assert!(preparer.prepared().unfiltered.is_rescaled);
+    assert!(warm.pixels().iter().all(|&grey| grey < 255));
+}
+
 #[test]
 fn a_point_lands_where_p_says_with_roi_binning_and_downsampling() {
     // K halves what P shows, about another centre; there is no distortion to hide a slip.
@@ -345,7 +394,7 @@ fn a_prefilter_reaches_the_matched_pair_alone() {
         assert_eq!(frame.rectified[0], ramp);
         let planes = preparer.prepared();
         assert_eq!(
-            memory::read_now(planes.unfiltered, planes.size).unwrap()[(0, 0)],
+            memory::read_now(planes.unfiltered.plane, planes.size).unwrap()[(0, 0)],
             199
         );
     }

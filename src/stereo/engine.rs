@@ -65,14 +65,6 @@ pub(super) struct Steps {
 }
 
 impl Engine {
-    /// Refuses a shape that is too large for the device.
-    pub(super) fn admit(device: &Device, shape: &Shape) -> Result<(), DeviceError> {
-        match device.gpu() {
-            Some(gpu) => device::Kernels::admit(gpu, shape),
-            None => twin::Twin::admit(shape),
-        }
-    }
-
     pub(super) fn new(device: &Device, shape: Shape) -> Result<Self, DeviceError> {
         let backend = match device.gpu() {
             Some(gpu) => Backend::Kernels(Box::new(device::Kernels::new(gpu, shape)?)),

@@ -1,14 +1,17 @@
 //! A frame's way from camera images to outputs, on a device or through the twins.
 
+use super::device::Kernels;
 use super::engine::{Demand, Engine, Steps};
 use super::mask::Mask;
 use super::plan::Shape;
+use super::twin::Twin;
 use super::{Doubt, Outputs, StatusCounts, StereoError, StereoFrame, StereoInput, StereoSettings};
 use crate::camera::{Rig, StereoCalibration};
 use crate::cloud::{CloudFrame, CloudInput, CloudOutputs, Projector, Rays};
-use crate::gpu::{Device, DeviceError, Plane};
+use crate::gpu::{Device, DeviceError, Footprint, Gpu, Plane};
+use crate::image::RawImage;
 use crate::params::Table;
-use crate::prepare::{self, CalibrationDoubt, Preparer};
+use crate::prepare::{self, CalibrationDoubt, Grey, Preparer};
 
 /// The stereo pipeline. It keeps its programs and buffers from frame to frame.
 pub struct Stereo {
@@ -27,7 +30,7 @@ pub struct Stereo {
 pub(crate) struct DepthPlanes<'a> {
     pub(crate) rig: Rig,
     /// The left image, before any prefilter.
-    pub(crate) grey: Plane<'a, u8>,
+    pub(crate) grey: Grey<'a>,
     /// As [`StereoFrame::depth`].
     pub(crate) depth: Plane<'a, f32>,
     /// 1 where the depth is measured, else 0.
@@ -57,7 +60,7 @@ impl Stereo {
         &self.settings
     }
 
-    /// Changes the settings from the next frame on.
+    /// Changes the settings from the next frame on. A file is read when its name changes.
     ///
     /// # Errors
     /// If they are refused; the old ones then stay.
@@ -97,29 +100,24 @@ impl Stereo {
         input: StereoInput<'_>,
         wanted: Outputs,
     ) -> Result<StereoFrame, StereoError> {
-        self.submit(input, wanted, false)?;
+        self.submit(input, wanted, None)?;
         self.collect()
     }
 
-    /// Queues a frame. With `planes` and a calibration, [`depth_planes`](Self::depth_planes) can
-    /// feed more stages before [`collect`](Self::collect).
+    /// Queues a frame. With a calibration, [`depth_planes`](Self::depth_planes) can feed more
+    /// stages before [`collect`](Self::collect), if `later` says how many bytes a pixel those take.
     pub(crate) fn submit(
         &mut self,
         input: StereoInput<'_>,
         wanted: Outputs,
-        planes: bool,
+        later: Option<usize>,
     ) -> Result<(), StereoError> {
-        // Neither the memory nor its refusal depends on which way the rig is turned.
-        let size = input
-            .left
-            .size()
-            .downsampled(self.settings.prepare.downsample);
-        Engine::admit(&self.device, &Shape::new(&self.settings, size, false))?;
-        let extras = prepare::Wanted {
-            color: wanted.intersects(Outputs::CLOUDS) && self.settings.cloud.use_color,
-            rectified: [Outputs::LEFT_RECT, Outputs::RIGHT_RECT].map(|side| wanted.contains(side)),
-            rectified_color: wanted.contains(Outputs::LEFT_RECT_COLOR),
-        };
+        let planes = later.is_some();
+        match self.device.gpu() {
+            Some(gpu) => self.footprint(gpu, input.left, wanted, later).admit(gpu)?,
+            None => Twin::admit(&self.upright_shape(input.left))?,
+        }
+        let extras = self.extras(wanted);
         let pair = self
             .preparer
             .submit(input.left, input.right, input.color, extras)?;
@@ -163,11 +161,7 @@ impl Stereo {
                 measured: Some(measured),
                 color: pair.color,
             };
-            let projected = CloudOutputs {
-                depth_mm: self.wanted.contains(Outputs::DEPTH_MM),
-                cloud: self.wanted.contains(Outputs::CLOUD),
-                sparse_cloud: self.wanted.contains(Outputs::SPARSE_CLOUD),
-            };
+            let projected = projected(self.wanted);
             self.projector.submit(
                 &self.settings.cloud,
                 &Rays::Pinhole(rig.left),
@@ -178,7 +172,45 @@ impl Stereo {
         Ok(())
     }
 
-    /// The depth of a frame that was submitted with `planes`, unless there is no calibration.
+    /// Neither the memory nor its refusal depends on which way the rig is turned.
+    fn upright_shape(&self, image: RawImage<'_>) -> Shape {
+        let size = image.size().downsampled(self.settings.prepare.downsample);
+        Shape::new(&self.settings, size, false)
+    }
+
+    fn extras(&self, wanted: Outputs) -> prepare::Wanted {
+        prepare::Wanted {
+            color: wanted.intersects(Outputs::CLOUDS) && self.settings.cloud.use_color,
+            rectified: [Outputs::LEFT_RECT, Outputs::RIGHT_RECT].map(|side| wanted.contains(side)),
+            rectified_color: wanted.contains(Outputs::LEFT_RECT_COLOR),
+        }
+    }
+
+    /// The memory that a frame takes in all its stages.
+    pub(super) fn footprint(
+        &self,
+        gpu: &Gpu,
+        image: RawImage<'_>,
+        mut outputs: Outputs,
+        later: Option<usize>,
+    ) -> Footprint {
+        let (shape, extras) = (self.upright_shape(image), self.extras(outputs));
+        if !self.preparer.is_calibrated() {
+            outputs -= Outputs::METRIC;
+        }
+        let planes = later.is_some() || outputs.intersects(Outputs::PROJECTED);
+        let memories = usize::from(self.settings.temporal_filter) * size_of::<u32>();
+        let others = Footprint {
+            device: (later.unwrap_or(0) + memories) * shape.upright.area(),
+            ..Footprint::default()
+        };
+        self.preparer.footprint(image, extras)
+            + Kernels::footprint(gpu, &shape, Demand { outputs, planes })
+            + (self.settings.cloud).footprint(shape.upright, projected(outputs))
+            + others
+    }
+
+    /// The depth of a frame that was submitted for later stages, unless there is no calibration.
     pub(crate) fn depth_planes(&self) -> Option<DepthPlanes<'_>> {
         let (depth, measured) = self.engine.as_ref()?.depth_planes();
         let pair = self.preparer.prepared();
@@ -252,5 +284,13 @@ impl Stereo {
         if let Some(engine) = &mut self.engine {
             engine.forget_setup();
         }
+    }
+}
+
+fn projected(wanted: Outputs) -> CloudOutputs {
+    CloudOutputs {
+        depth_mm: wanted.contains(Outputs::DEPTH_MM),
+        cloud: wanted.contains(Outputs::CLOUD),
+        sparse_cloud: wanted.contains(Outputs::SPARSE_CLOUD),
     }
 }

@@ -83,8 +83,9 @@ impl Processor for FilterProcessor {
                 .process_plane(color, image.size(), &mut self.color)?;
             Ok(publish(&self.color, rgb, rgb, header, outbox))
         } else {
-            let (size, grey) = self.preparer.submit(image, 1).map_err(refusal)?;
-            self.filter.process_plane(grey, size, &mut self.grey)?;
+            let grey = self.preparer.submit(image, 1).map_err(refusal)?;
+            self.filter
+                .process_plane(grey.plane, grey.size, &mut self.grey)?;
             Ok(publish(&self.grey, identity, identity, header, outbox))
         }
     }

@@ -72,12 +72,11 @@ impl Processor for FlowProcessor {
     fn process(&mut self, job: &Job, outbox: &mut Outbox) -> Result<Report, Failure> {
         let image = job.first();
         let prepared = self.preparer.submit(image.pixels()?.raw(), self.downsample);
-        let (size, grey) = prepared.map_err(|error| match error {
+        let grey = prepared.map_err(|error| match error {
             PrepareError::Device(error) => error.into(),
             error => image.refusal("bad_image", error),
         })?;
-        self.motion
-            .submit(&image.header, size, grey, None, outbox)?;
+        self.motion.submit(&image.header, grey, None, outbox)?;
         let timings = self.device.finish()?;
         let doubts = self
             .motion
@@ -85,7 +84,7 @@ impl Processor for FlowProcessor {
             .into_iter()
             .collect();
         Ok(Report {
-            size,
+            size: grey.size,
             density: 1.0,
             timings,
             doubts,

@@ -4,10 +4,10 @@ use super::{Diagnosis, Failure, Outbox, Topic};
 use crate::flow::{
     DepthInput, Estimator, FlowOutputs, FlowSettings, SceneFlow, SceneOutputs, Step,
 };
-use crate::gpu::{Device, Plane};
-use crate::image::Size;
+use crate::gpu::Device;
 use crate::messages::Header;
 use crate::params::{Rules, Table, parameters};
+use crate::prepare::Grey;
 
 /// Pixels from the previous frame to this one, at the previous frame's pixels like all four.
 pub(crate) const FLOW: Topic = Topic::image("flow");
@@ -53,6 +53,9 @@ pub(crate) struct Motion {
 }
 
 impl Motion {
+    /// About what flow and scene flow take of the device's memory.
+    pub(crate) const BYTES_PER_PIXEL: usize = 120;
+
     pub(crate) fn new(device: &Device, settings: &MotionSettings) -> Result<Self, Failure> {
         settings.validate()?;
         Ok(Self {
@@ -96,8 +99,7 @@ impl Motion {
     pub(crate) fn submit(
         &mut self,
         header: &Header,
-        size: Size,
-        grey: Plane<'_, u8>,
+        grey: Grey<'_>,
         depth: Option<DepthInput<'_>>,
         outbox: &Outbox,
     ) -> Result<(), Failure> {
@@ -113,7 +115,7 @@ impl Motion {
             velocity: outbox.wants(SCENE_FLOW),
             contact: outbox.wants(TIME_TO_CONTACT),
         };
-        self.step = Some(self.flow.submit(header.stamp.nanos(), size, grey, wanted)?);
+        self.step = Some(self.flow.submit(header.stamp.nanos(), grey, wanted)?);
         match depth.filter(|_| in_space != SceneOutputs::default()) {
             Some(depth) => self
                 .scene_flow

@@ -74,8 +74,12 @@ impl World {
                 rig: self.rig(),
             };
             let stamp = (f64::from(time) * 1e9) as i64;
-            flow.submit(stamp, self.size, grey.plane(), FlowOutputs::empty())
-                .unwrap();
+            let grey = crate::prepare::Grey {
+                size: self.size,
+                plane: grey.plane(),
+                is_rescaled: false,
+            };
+            flow.submit(stamp, grey, FlowOutputs::empty()).unwrap();
             scene_flow.submit(&flow, input, 3.0, ALL).unwrap();
             device.finish().unwrap();
             flow.collect().unwrap();

@@ -15,7 +15,7 @@ use zncc::Zncc;
 use super::engine::{Demand, Maps, Steps};
 use super::plan::{Method, Shape, Tuning};
 use super::readout::Readout;
-use crate::gpu::{Buffer, DeviceError, Gpu, Plane};
+use crate::gpu::{Buffer, DeviceError, Footprint, Gpu, Plane};
 use crate::image::Image;
 use crate::prepare::Prepared;
 
@@ -45,14 +45,18 @@ enum Matcher {
 }
 
 impl Kernels {
-    /// Refuses a shape whose planes and volume do not fit, before any of them is made.
-    pub(super) fn admit(gpu: &Gpu, shape: &Shape) -> Result<(), DeviceError> {
-        let (planes, largest) = Planes::bytes(shape);
-        let search = match shape.method {
-            Method::Zncc { .. } => 16 * shape.grid().area(),
+    pub(super) fn footprint(gpu: &Gpu, shape: &Shape, demand: Demand) -> Footprint {
+        let points = shape.grid().area();
+        let device = match shape.method {
+            Method::Zncc { .. } => 16 * points,
+            _ if shape.matches_both_views() => SemiGlobal::bytes(gpu, shape) + 10 * points,
             Method::SemiGlobal(_) => SemiGlobal::bytes(gpu, shape),
         };
-        gpu.admit(planes + search, largest)
+        let search = Footprint {
+            device,
+            ..Footprint::default()
+        };
+        Planes::footprint(gpu, shape) + search + Publisher::footprint(shape.upright, demand)
     }
 
     pub(super) fn new(gpu: &Gpu, shape: Shape) -> Result<Self, DeviceError> {

@@ -2,7 +2,7 @@
 
 use super::planes::Planes;
 use super::refine::{Masks, Refiner};
-use crate::gpu::{Buffer, DeviceError, Gpu, Kernel, Output, Plane, Reach};
+use crate::gpu::{Buffer, DeviceError, Footprint, Gpu, Kernel, Output, Plane, Reach};
 use crate::image::{Rgb, Size};
 use crate::stereo::Outputs;
 use crate::stereo::engine::{Demand, Maps};
@@ -27,6 +27,24 @@ pub(super) struct Publisher {
 }
 
 impl Publisher {
+    pub(super) fn footprint(size: Size, Demand { outputs, planes }: Demand) -> Footprint {
+        let bytes = [
+            (planes || outputs.contains(Outputs::DEPTH), 4),
+            (planes, 1),
+            (outputs.contains(Outputs::DISPARITY), 4),
+            (outputs.contains(Outputs::DEPTH_ERROR), 4),
+            (outputs.contains(Outputs::CONFIDENCE), 4),
+            (outputs.intersects(Outputs::STATUS | Outputs::COUNTS), 1),
+            (outputs.contains(Outputs::DISPARITY_COLOR), 3),
+        ];
+        let each = bytes.map(|(wanted, bytes)| usize::from(wanted) * bytes * size.area());
+        Footprint {
+            device: 0,
+            transferred: each.iter().sum(),
+            largest: each.into_iter().fold(0, usize::max),
+        }
+    }
+
     pub(super) fn new(gpu: &Gpu, planes: &Planes, refiner: &Refiner) -> Result<Self, DeviceError> {
         Ok(Self {
             gpu: gpu.clone(),

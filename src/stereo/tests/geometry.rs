@@ -7,7 +7,7 @@ use crate::camera::Rig;
 use crate::gpu::{Device, Profile, testing};
 use crate::image::{Image, Size};
 use crate::params::{Table, Value};
-use crate::stereo::{Outputs, PixelStatus, StereoError, StereoFrame, StereoSettings};
+use crate::stereo::{Outputs, PixelStatus, StereoError, StereoFrame, StereoInput, StereoSettings};
 
 fn wall(x: f32, y: f32) -> Option<f32> {
     Some(120.0 + 20.0 * texture(7, 2.0, x, y))
@@ -321,7 +321,9 @@ fn a_frame_that_was_never_collected_leaves_nothing_to_the_next() {
         stereo.set_calibration(Some(&rig(SMALL).into()));
         let clean = stereo.process(next.input(), Outputs::all()).unwrap();
         for wanted in [Outputs::DISPARITY, Outputs::DEPTH_MM] {
-            stereo.submit(lost.input(), Outputs::all(), true).unwrap();
+            stereo
+                .submit(lost.input(), Outputs::all(), Some(0))
+                .unwrap();
             let frame = stereo.process(next.input(), wanted).unwrap();
             assert!(frame.cloud.is_none() && frame.depth.is_none() && frame.left_rect.is_none());
             let expected = clean
@@ -398,4 +400,27 @@ fn full_hd_at_range_256_fits_buffers_of_128_mb() {
         capped.disparity.unwrap().map(f32::to_bits),
         free.disparity.unwrap().map(f32::to_bits)
     );
+}
+
+#[test]
+fn the_memory_that_is_admitted_is_what_a_frame_takes() {
+    let size = Size::new(640, 480);
+    let image = Image::filled(size, [9_u8; 3]);
+    for profile in [Profile::Cpu, Profile::Integrated] {
+        for parameters in ["", "preset=fast", "preset=accurate", "stereo_algorithm=0"] {
+            for wanted in [Outputs::DISPARITY, Outputs::all()] {
+                let device = testing::device_with(|settings| settings.device_profile = profile);
+                let mut stereo = pipeline(&device, parameters);
+                stereo.set_calibration(Some(&Rig::centred(size, 400.0, 0.1).into()));
+                let (gpu, input) = (device.gpu().unwrap(), StereoInput::new(&image, &image));
+                let admitted = stereo.footprint(gpu, input.left, wanted, None).total(gpu);
+                stereo.process(input, wanted).unwrap();
+                let share = admitted as f64 / device.memory_in_use() as f64;
+                assert!(
+                    (0.98..1.05).contains(&share),
+                    "{profile} {parameters} {wanted:?}: {share}"
+                );
+            }
+        }
+    }
 }

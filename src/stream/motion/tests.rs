@@ -5,6 +5,7 @@ use nalgebra::Vector3;
 
 use super::*;
 use crate::image::Image;
+use crate::image::Size;
 use crate::messages::{CameraInfo, ImageMessage, Message};
 use crate::scene::{self, Scene, Thing};
 use crate::stream::stereo::StereoProcessor;

@@ -29,6 +29,8 @@ pub(crate) struct StereoProcessor {
     /// The inputs of the left and the right image.
     images: [&'static str; 2],
     calibration: Option<StereoCalibration>,
+    /// How many frames in a row have brought a new calibration.
+    recalibrations: u32,
     /// The geometry and search that were last logged.
     announced: Option<(Rig, RangeInclusive<i32>)>,
     /// The remarks on upstream's parameters that have been logged.
@@ -71,6 +73,7 @@ impl Processor for StereoProcessor {
             motion: Motion::new(device, &settings.rows.motion)?,
             images: topics::images(&settings.rows),
             calibration: None,
+            recalibrations: 0,
             announced: None,
             remarked: Vec::new(),
         };
@@ -114,7 +117,9 @@ impl Processor for StereoProcessor {
         let color = color(job, outputs, input.left.size());
         input.color = color.as_ref().ok().and_then(|c| Some(c.as_ref()?.raw()));
         let moves = MOTION_TOPICS.into_iter().any(|topic| outbox.wants(topic));
-        let submitted = self.stereo.submit(input, outputs, moves);
+        let submitted =
+            self.stereo
+                .submit(input, outputs, moves.then_some(Motion::BYTES_PER_PIXEL));
         submitted.map_err(|error| self.blame(error, job))?;
         match moves.then(|| self.stereo.depth_planes()).flatten() {
             Some(planes) => {
@@ -123,9 +128,8 @@ impl Processor for StereoProcessor {
                     measured: Some(planes.measured),
                     rig: planes.rig,
                 };
-                let size = planes.rig.left.size;
                 self.motion
-                    .submit(&header, size, planes.grey, Some(depth), outbox)?;
+                    .submit(&header, planes.grey, Some(depth), outbox)?;
             }
             None => self.motion.reset(),
         }
@@ -146,6 +150,13 @@ impl Processor for StereoProcessor {
         topics::publish(frame, [&header, &right.header], outbox);
         report.doubts.extend(self.motion.collect(&header, outbox)?);
         report.doubts.extend(color.err());
+        if moves && self.recalibrations > 2 {
+            let message = "no motion outputs: camera_info changes with every frame, and depths \
+                           under two calibrations cannot be compared; have the driver keep it fixed";
+            report
+                .doubts
+                .push(Diagnosis::warning("motion_restarted", message));
+        }
         if header.frame_id.is_empty() && outputs.intersects(Outputs::CLOUDS) {
             let message = format!(
                 "{} has no frame_id, so TF cannot place the cloud; have the driver name the \
@@ -175,15 +186,19 @@ impl StereoProcessor {
             return Ok(());
         };
         let [left, right] = [left.decode::<CameraInfo>()?, right.decode()?];
-        let calibration = Some(StereoCalibration::new(
-            left.calibration(),
-            right.calibration(),
-        ));
-        if calibration != self.calibration {
-            self.stereo.set_calibration(calibration.as_ref());
-            self.motion.reset();
-            (self.calibration, self.announced) = (calibration, None);
+        let new = StereoCalibration::new(left.calibration(), right.calibration());
+        // A driver that computes it anew for each frame makes its last digits jitter.
+        let is_close = |old: &StereoCalibration| {
+            old.left.is_close_to(&new.left) && old.right.is_close_to(&new.right)
+        };
+        if self.calibration.as_ref().is_some_and(is_close) {
+            self.recalibrations = 0;
+            return Ok(());
         }
+        self.stereo.set_calibration(Some(&new));
+        self.motion.reset();
+        (self.calibration, self.announced) = (Some(new), None);
+        self.recalibrations = self.recalibrations.saturating_add(1);
         Ok(())
     }
 

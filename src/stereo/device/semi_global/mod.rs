@@ -45,10 +45,13 @@ struct Band<'a> {
 }
 
 impl SemiGlobal {
-    /// The least memory that the volume takes. Bands fill half of their room or more.
+    /// The memory that a band of the volume takes. A GPU keeps each of four paths in half a byte.
     pub(super) fn bytes(gpu: &Gpu, shape: &Shape) -> usize {
-        let whole = shape.grid().area() * shape.range / shape.share();
-        whole.min(room(gpu, 1) / 2)
+        let (buffers, row_bytes) = match gpu.profile() {
+            Profile::Cpu => (1, vertical_paths(shape) * shape.range.next_multiple_of(32)),
+            _ => (4, vertical_paths(shape) * shape.range / 2),
+        };
+        buffers * row_bytes * band_rows(shape, room(gpu, buffers), row_bytes)
     }
 
     pub(super) fn new(gpu: &Gpu, planes: &Planes) -> Result<Self, DeviceError> {
