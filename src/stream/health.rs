@@ -21,9 +21,13 @@ const THROTTLE: Duration = Duration::from_secs(30);
 /// How many faults with one code are told apart, so that ever new garbage cannot flood the log.
 const VARIANTS: usize = 8;
 
-const BUFFER_ADVICE: &str = "large images get lost on best effort: make the subscription reliable \
-    with `qos_overrides.<topic>.subscription.reliability`, and enlarge the transport's buffers \
-    (FASTRTPS_DEFAULT_PROFILES_FILE with the profile in config/, or net.core.rmem_max)";
+/// With `playback`, how long a player may take to start, and how many images show that it has.
+const PLAYER_START: Duration = Duration::from_secs(15);
+const PLAYING: u64 = 10;
+
+const BUFFER_ADVICE: &str = "large images get lost on best effort: have the driver publish \
+    reliably, or enlarge the transport's buffers: `sysctl -w net.core.rmem_max=33554432` before \
+    this node starts, or FASTRTPS_DEFAULT_PROFILES_FILE naming config/fastdds_shm.xml for both";
 
 #[derive(Default)]
 pub(crate) struct Health {
@@ -168,7 +172,13 @@ fn counts(intake: &Intake) -> String {
 fn silence(intake: &Intake, channel: &Channel, now: Duration) -> Option<Diagnosis> {
     let (input, subscribed_at) = (&channel.input, channel.subscribed_at?);
     let name = &input.resolved;
-    let long_ago = |at: Duration| now >= at + PATIENCE;
+    // A player waits before each lap, and may be paused.
+    let is_expected = match (channel.count, channel.publishers) {
+        _ if !intake.settings.playback || intake.recorded => true,
+        (0, 0) => now >= subscribed_at + PLAYER_START,
+        _ => channel.overtaken >= PLAYING,
+    };
+    let long_ago = |at: Duration| is_expected && now >= at + PATIENCE;
     let code = match input.role {
         Role::Frame if intake.ended => (channel.count == 0).then_some("no_input")?,
         Role::Frame => {
@@ -225,6 +235,14 @@ fn stamps(intake: &Intake, now: Duration) -> Option<Diagnosis> {
         false => now >= since + PATIENCE,
     };
     if intake.stuck_since.is_some_and(stuck) {
+        if intake.is_losing_images() {
+            let message = format!(
+                "left and right images do not pair: each one's partner is lost, or comes too late \
+                 ({}). If one camera leads, raise `queue_size`; {BUFFER_ADVICE}",
+                counts(intake)
+            );
+            return Some(Diagnosis::error("unpaired", message));
+        }
         let skew = intake.skew()?;
         let ms = skew.as_secs_f64() * 1e3;
         let tolerated = |tolerance| skew <= Duration::from_nanos(tolerance);

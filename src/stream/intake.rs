@@ -4,12 +4,15 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::backlog::{self, Backlog};
 use super::pairing::Pairer;
 use super::{Diagnosis, Input, Job, PairingSettings, Received, Role};
 use crate::messages::{Header, Message};
 
 /// How long a frame waits for a companion that has been coming with each frame.
 const GRACE: Duration = Duration::from_millis(100);
+/// How much of a calibration's past is kept, in bytes. Images may lag far behind their camera_info.
+const CALIBRATION_BYTES: usize = 128 << 10;
 
 /// What never reached the worker.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,6 +34,8 @@ pub(super) struct Channel {
     pub(super) publishers: usize,
     pub(super) count: u64,
     pub(super) last_arrival: Option<Duration>,
+    /// How many messages have come on the frame inputs since then.
+    pub(super) overtaken: u64,
     /// A companion's latest messages.
     pub(super) recent: VecDeque<Arc<Received>>,
     /// Whether a companion comes with each frame, so that it is worth waiting for.
@@ -85,6 +90,7 @@ pub(crate) struct Intake {
     pub(super) recorded: bool,
     pub(super) ended: bool,
     waiting: VecDeque<Frame>,
+    backlog: Backlog,
     /// The latest frame, and any others of the last [`GRACE`].
     marks: VecDeque<Mark>,
     run: u64,
@@ -100,6 +106,7 @@ impl Intake {
             publishers: 0,
             count: 0,
             last_arrival: None,
+            overtaken: 0,
             recent: VecDeque::new(),
             in_step: false,
             missed: 0,
@@ -114,6 +121,7 @@ impl Intake {
             recorded: false,
             ended: false,
             waiting: VecDeque::new(),
+            backlog: Backlog::default(),
             marks: VecDeque::new(),
             run: 0,
             losses: Losses::default(),
@@ -160,6 +168,18 @@ impl Intake {
         }
     }
 
+    /// The calibrations that came `until` then may not hold any more. Frames wait for the next.
+    pub(crate) fn forget_calibration(&mut self, input: usize, until: Duration) {
+        let channel = &mut self.channels[input];
+        if channel.input.role == Role::Calibration {
+            channel.recent.retain(|message| message.arrival > until);
+        }
+    }
+
+    pub(crate) fn role(&self, input: usize) -> Role {
+        self.channels[input].input.role
+    }
+
     /// Tells a topic that nobody publishes from one whose messages do not get through.
     pub(crate) fn set_publishers(&mut self, input: usize, publishers: usize) {
         let channel = &mut self.channels[input];
@@ -170,8 +190,12 @@ impl Intake {
     }
 
     pub(crate) fn receive(&mut self, input: usize, cdr: Vec<u8>, now: Duration) {
+        if self.role(input) == Role::Frame {
+            self.channels.iter_mut().for_each(|c| c.overtaken += 1);
+        }
         let channel = &mut self.channels[input];
         channel.count += 1;
+        channel.overtaken = 0;
         channel.last_arrival = Some(now);
         let header = match Header::from_cdr(&cdr) {
             Ok(header) => header,
@@ -204,12 +228,26 @@ impl Intake {
         }
     }
 
-    /// The newest job that is ready; older frames are dropped. A frame also becomes ready by
-    /// waiting, so ask again every few tens of milliseconds.
-    pub(crate) fn newest(&mut self, now: Duration) -> Option<Job> {
-        let place = self.waiting.iter().rposition(|f| self.is_ready(f, now))?;
+    /// The job for a live worker that is free: the newest that is ready, or with `playback` the
+    /// oldest that is not overdue. Older frames are dropped. A frame also becomes ready by waiting,
+    /// so ask again every few tens of milliseconds.
+    pub(crate) fn take(&mut self, now: Duration) -> Option<Job> {
+        let place = if self.settings.playback {
+            let arrivals = Vec::from_iter(self.waiting.iter().map(|f| f.mark.complete_at));
+            Some(self.backlog.overdue(&arrivals, now)).filter(|&place| {
+                (self.waiting.get(place)).is_some_and(|frame| self.is_ready(frame, now))
+            })?
+        } else {
+            self.waiting.iter().rposition(|f| self.is_ready(f, now))?
+        };
         self.losses.dropped += self.waiting.drain(..place).count() as u64;
-        self.next(now)
+        self.backlog.begin(now);
+        self.pop(now)
+    }
+
+    /// Whether the stream has [ended](Self::end), and no frame waits.
+    pub(crate) fn is_drained(&self) -> bool {
+        self.ended && self.waiting.is_empty()
     }
 
     /// The oldest job, if it is ready. Called after each message, it drops no frame.
@@ -217,6 +255,10 @@ impl Intake {
         if !self.is_ready(self.waiting.front()?, now) {
             return None;
         }
+        self.pop(now)
+    }
+
+    fn pop(&mut self, now: Duration) -> Option<Job> {
         let frame = self.waiting.pop_front()?;
         let mut companions = Vec::new();
         for channel in &mut self.channels {
@@ -228,6 +270,11 @@ impl Intake {
             } else {
                 0
             };
+            if let (Some(own), Role::Extra) = (&own, channel.input.role) {
+                channel
+                    .recent
+                    .retain(|message| message.stamp() >= own.stamp());
+            }
             let latest = channel.recent.back().cloned();
             companions.extend(own.or(latest.filter(|_| channel.input.role == Role::Calibration)));
         }
@@ -267,6 +314,19 @@ impl Intake {
         self.pairer.skew().map(Duration::from_nanos)
     }
 
+    /// Whether the sides fail to pair because images are lost, and not because of their stamps.
+    pub(super) fn is_losing_images(&self) -> bool {
+        // Small messages get through where large ones do not. If one camera_info has had the stamps
+        // of both sides' images, the cameras stamp alike.
+        let has_both = |channel: &Channel| {
+            let has = |stamp: &i64| channel.recent.iter().any(|m| m.stamp() == *stamp);
+            channel.input.role == Role::Calibration
+                && (0..2).all(|side| self.pairer.stamps(side).iter().any(has))
+        };
+        let skew = self.pairer.skew();
+        self.channels.iter().any(has_both) || skew.is_some_and(|s| self.pairer.has_gaps(s))
+    }
+
     /// The distance between the stamps of the latest pair.
     pub(super) fn pair_skew(&self) -> Option<Duration> {
         let [left, right] = self.marks.back()?.stamps;
@@ -292,17 +352,35 @@ impl Intake {
         // The last frame that the queue holds does not wait, or the next one would push it out.
         let patient = !self.ended
             && now < frame.mark.complete_at + GRACE
-            && self.waiting.len() < self.capacity();
+            && self.waiting.len() < self.frame_capacity(frame);
         self.is_calibrated() && !(patient && self.channels.iter().any(awaited))
     }
 
-    /// How many frames, and messages of each companion, are kept.
-    fn capacity(&self) -> usize {
-        self.settings.queue_size.max(2)
+    /// How many frames like this one may wait. Of those that wait for the device, only the newest
+    /// few can be taken.
+    fn frame_capacity(&self, frame: &Frame) -> usize {
+        const FEW: usize = 5;
+        let bytes: usize = frame.messages.iter().map(|message| message.cdr.len()).sum();
+        let queue = self.settings.queue_size.max(2);
+        match (self.settings.playback, self.is_calibrated()) {
+            (true, _) => queue.max(backlog::MAX_BYTES / bytes.max(1 << 18)),
+            (false, true) => queue.min(FEW),
+            (false, false) => queue,
+        }
     }
 
     fn receive_companion(&mut self, input: usize, message: Arc<Received>) {
-        let (slack, capacity) = (self.settings.slack(), self.capacity());
+        let past = match self.role(input) {
+            Role::Calibration => CALIBRATION_BYTES / message.cdr.len(),
+            _ => 0,
+        };
+        let capacity = self
+            .settings
+            .queue_size
+            .max(past)
+            .max(self.waiting.len())
+            .max(2);
+        let slack = self.settings.slack();
         let channel = &mut self.channels[input];
         channel.in_step |= self.marks.iter().any(|mark| {
             mark.goes_with(&message, slack) && message.arrival < mark.complete_at + GRACE
@@ -326,18 +404,19 @@ impl Intake {
         self.marks.retain(|mark| now < mark.complete_at + GRACE);
         self.marks.push_back(mark);
 
-        let surplus = self.waiting.len().saturating_sub(self.capacity() - 1);
+        let run = self.run;
+        let frame = Frame {
+            messages,
+            mark,
+            run,
+        };
+        let surplus = (self.waiting.len()).saturating_sub(self.frame_capacity(&frame) - 1);
         self.waiting.drain(..surplus);
         match self.is_calibrated() {
             true => self.losses.dropped += surplus as u64,
             false => self.losses.uncalibrated += surplus as u64,
         }
         self.frames += 1;
-        let run = self.run;
-        self.waiting.push_back(Frame {
-            messages,
-            mark,
-            run,
-        });
+        self.waiting.push_back(frame);
     }
 }

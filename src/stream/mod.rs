@@ -10,6 +10,7 @@
 //! waits for the device. Every `now` is the time since any fixed moment on a steady clock; frames
 //! are paired and stamped by their headers alone.
 
+mod backlog;
 mod convert;
 mod diagnosis;
 pub(crate) mod filter;

@@ -21,8 +21,11 @@ parameters! {
         approximate_sync: bool = false;
         /// With `approximate_sync`, the most that a pair's stamps may differ; 0 is no limit.
         approximate_sync_tolerance_seconds: f64 = 0.0, 0.0..=3600.0;
-        /// How many images of each side may wait for their partner.
-        queue_size: usize = 5, 1..=1000;
+        /// How many images of each side may wait for their partner, as while that is sent again.
+        queue_size: usize = 16, 1..=1000;
+        /// The inputs come from a bag that is being played, as under `replay.launch.py`: frames wait
+        /// for as long as the device is catching up, and a pause is no fault.
+        playback: bool = false, start_only;
     }
 }
 
@@ -52,10 +55,14 @@ struct Side {
 }
 
 impl Side {
+    fn intervals(&self) -> impl Iterator<Item = u64> {
+        let neighbours = self.stamps.iter().zip(self.stamps.iter().skip(1));
+        neighbours.map(|(a, b)| a.abs_diff(*b))
+    }
+
     /// The median recent interval.
     fn period(&self) -> Option<u64> {
-        let intervals = self.stamps.iter().zip(self.stamps.iter().skip(1));
-        median(intervals.map(|(a, b)| a.abs_diff(*b)))
+        median(self.intervals())
     }
 
     /// The place in the queue of the image nearest to `stamp`; of equals, the later.
@@ -140,6 +147,24 @@ impl Pairer {
         let [left, right] = &self.sides;
         let nearest = |stamp: &i64| right.stamps.iter().map(|s| s.abs_diff(*stamp)).min();
         median(left.stamps.iter().filter_map(nearest))
+    }
+
+    /// A side's latest stamps.
+    pub(super) fn stamps(&self, side: usize) -> &VecDeque<i64> {
+        &self.sides[side].stamps
+    }
+
+    /// Whether the stamps are `skew` apart only because images are missing. Two cameras' nearest
+    /// images are at most half a period apart, and come at even intervals.
+    pub(super) fn has_gaps(&self, skew: u64) -> bool {
+        let [left, right] = self.sides.each_ref().map(|side| &side.stamps);
+        let overlap = left.front() <= right.back() && right.front() <= left.back();
+        let intervals = Vec::from_iter(self.sides.iter().flat_map(Side::intervals));
+        let Some(&shortest) = intervals.iter().filter(|interval| **interval > 0).min() else {
+            return false;
+        };
+        let long = intervals.iter().filter(|i| **i > shortest / 5 * 7).count();
+        overlap && (skew > shortest / 5 * 3 || skew > shortest / 10 && 3 * long >= intervals.len())
     }
 
     /// Whether the last few images of a side all had one stamp.

@@ -69,7 +69,7 @@ impl<P: Processor> Node<P> {
 
     /// Processes the newest frame, if one is ready.
     pub(super) fn work(&mut self) -> Option<Outcome> {
-        let job = self.intake.newest(self.now)?;
+        let job = self.intake.take(self.now)?;
         self.health.begin(self.now);
         let outcome = self.worker.process(&job, &self.wanted);
         self.health.finish(&outcome, self.now);

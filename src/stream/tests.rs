@@ -200,6 +200,83 @@ fn lost_images_point_to_the_transport() {
 }
 
 #[test]
+fn images_that_are_lost_are_not_taken_for_a_skew() {
+    // With camera_info, even images that are lost in turn; without, any irregular loss.
+    let in_turn = |n: i64| ["left", "right"].get(n as usize % 2).copied();
+    let scattered = |n: i64| ["left", "right"].get((n * n % 23 % 7) as usize).copied();
+    for (has_info, survivor) in [(true, &in_turn as &dyn Fn(i64) -> _), (false, &scattered)] {
+        let mut node = Node::calibrated("");
+        for n in 0..80 {
+            node.wait(100);
+            if has_info {
+                node.at("info", 100 * n);
+            }
+            survivor(n).inspect(|side| node.at(side, 100 * n));
+        }
+        let message = node.diagnosis("unpaired");
+        assert!(
+            message.contains("is lost") && !message.contains("stamps"),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn images_that_lag_far_behind_find_their_own_calibration() {
+    let mut node = Node::uncalibrated("");
+    (0..100).for_each(|n| node.at("info", n));
+    node.pair(0);
+    assert_eq!(node.stamps(), [0, 0, 0]);
+}
+
+impl Node<Echo> {
+    /// Plays 200 frames at 10 Hz to a worker that takes 8 s for the first, and `ms` for each other.
+    /// Returns how many it processed, and how late the middle one was, in milliseconds.
+    fn play(&mut self, ms: u128) -> (usize, f32) {
+        let (mut free_at, mut latencies) = (0, Vec::new());
+        for tick in 0..3000 {
+            self.wait(10);
+            if tick % 10 == 0 && tick < 2000 {
+                self.pair(tick);
+            }
+            if let Some(outcome) = (self.now.as_millis() >= free_at)
+                .then(|| self.work())
+                .flatten()
+            {
+                free_at = self.now.as_millis() + if latencies.is_empty() { 8000 } else { ms };
+                latencies.push(outcome.stats.unwrap().latency_ms);
+            }
+        }
+        (latencies.len(), latencies[latencies.len() / 2])
+    }
+}
+
+#[test]
+fn playback_catches_up_after_a_hold_up_but_lets_no_slow_device_fall_behind() {
+    assert_eq!(Node::calibrated("playback:=true").play(70).0, 200);
+    assert!(Node::calibrated("").play(70).0 < 130);
+    let (frames, lag) = Node::calibrated("playback:=true").play(250);
+    assert!(frames < 80 && lag < 1400.0, "{frames} {lag}");
+}
+
+#[test]
+fn playback_minds_no_pause_but_misses_a_camera() {
+    let mut node = Node::calibrated("playback:=true");
+    node.wait(10_000);
+    assert_eq!(node.diagnoses(), []);
+    node.stream(0);
+    node.wait(60_000);
+    node.at("left", 0);
+    assert_eq!(node.diagnoses(), []);
+    (1..20).for_each(|n| node.at("left", n));
+    assert!(node.diagnosis("no_input").contains("arrives on right"));
+
+    let mut node = Node::calibrated("playback:=true");
+    node.wait(15_000);
+    assert!(node.diagnosis("no_input").contains("Nobody publishes"));
+}
+
+#[test]
 fn a_frame_waits_for_the_first_calibration_whatever_its_stamp() {
     let mut node = Node::uncalibrated("");
     node.pair(500);
@@ -229,6 +306,18 @@ fn a_calibration_that_comes_with_each_frame_is_awaited_briefly() {
     assert_eq!(node.stamps(), [40, 40, 30]);
     node.pair(50);
     assert_eq!(node.stamps(), [50, 50, 30]);
+}
+
+#[test]
+fn a_fast_camera_goes_on_when_its_calibration_stops_coming() {
+    let mut node = Node::uncalibrated("");
+    node.at("info", 0);
+    let processed = (0..50).filter(|n| {
+        node.wait(10);
+        node.pair(*n);
+        node.work().is_some()
+    });
+    assert!(processed.count() > 40);
 }
 
 #[test]

@@ -89,6 +89,14 @@ impl<P: Processor> Worker<P> {
         Ok(())
     }
 
+    /// [`configure`](Self::configure) with a new processor, which reads the settings' files anew.
+    pub(crate) fn reload(&mut self, settings: P::Settings) -> Result<(), Failure> {
+        let device = Device::open(P::device(&settings))?;
+        self.processor = Some(P::new(&device, &settings)?);
+        self.settings = settings;
+        Ok(())
+    }
+
     /// Gives every wanted output of the job, or none.
     pub(crate) fn process(&mut self, job: &Job, wanted: &Wanted) -> Outcome {
         let start = Instant::now();
