@@ -1,8 +1,10 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
   Fast DDS's default shared-memory segment is smaller than one image, so large messages are sent
-  again or lost. Name this file in FASTRTPS_DEFAULT_PROFILES_FILE, for the camera's driver too.
-  Each process then takes 64 MiB of /dev/shm; give a container enough.
+  again or lost. For a camera's driver, name this file in FASTRTPS_DEFAULT_PROFILES_FILE. Each process
+  then takes 64 MiB of /dev/shm. The parallax nodes take it by themselves, unless you name another.
+
+  The network transports stay those that ROS chooses, so ROS_LOCALHOST_ONLY holds.
 -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
@@ -11,18 +13,19 @@
       <type>SHM</type>
       <segment_size>67108864</segment_size>
     </transport_descriptor>
-    <transport_descriptor>
-      <transport_id>udp</transport_id>
-      <type>UDPv4</type>
-    </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="large_messages" is_default_profile="true">
     <rtps>
       <userTransports>
         <transport_id>shared_memory</transport_id>
-        <transport_id>udp</transport_id>
       </userTransports>
-      <useBuiltinTransports>false</useBuiltinTransports>
+      <!-- A program that is just starting may miss the answer to its first announcement, and then
+           sends this one nothing until its next. By default that is 3 s later. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>100000000</nanosec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>

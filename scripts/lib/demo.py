@@ -30,6 +30,7 @@ SAVED = {
     "confidence": Image,
     "points2": PointCloud2,
 }
+FILES = ("left.png", "disparity.png", "confidence.png", "cloud.ply")
 # Enough for the first build of the kernels on a slow machine.
 PATIENCE_SECONDS = 180
 
@@ -120,15 +121,21 @@ def save(listener: Listener, folder: Path) -> None:
     listener.add(SAVED)
     frame = listener.next_frame()
     confidence = np.nan_to_num(samples(frame["confidence"]))
-    pictures = {
-        "left.png": samples(frame["left/image_rect"]),
-        "disparity.png": samples(frame["disparity_color"]),
-        "confidence.png": (255 * confidence).astype(np.uint8),
-    }
-    for name, picture in pictures.items():
+    pictures = samples(frame["left/image_rect"]), samples(frame["disparity_color"])
+    for name, picture in zip(FILES, [*pictures, (255 * confidence).astype(np.uint8)], strict=False):
         Picture.fromarray(picture).save(folder / name)
-    (folder / "cloud.ply").write_bytes(ply(frame["points2"]))
-    print(f"  saved    {', '.join(pictures)} and cloud.ply in {folder}\n")
+    (folder / FILES[-1]).write_bytes(ply(frame["points2"]))
+    print(f"  saved    {', '.join(FILES)} in {folder}\n")
+
+
+def claim(folder: Path) -> None:
+    """Makes the folder the demo's, unless a file of the user's is in the way."""
+    mark = folder / ".parallax-demo"
+    taken = [name for name in FILES if (folder / name).exists()]
+    if taken and not mark.exists():
+        sys.exit(f"{folder / taken[0]} exists, and would be replaced; remove it, or pass --out")
+    folder.mkdir(parents=True, exist_ok=True)
+    mark.touch()
 
 
 def main() -> None:
@@ -137,7 +144,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[2] / "demo-output")
     parser.add_argument("parameters", nargs="*", metavar="NAME:=VALUE", help="for the stereo node")
     options = parser.parse_args()
-    options.out.mkdir(parents=True, exist_ok=True)
+    claim(options.out)
     start_client()
     with running("scene_node", []) as scene, running("stereo_node", options.parameters) as stereo:
         listener = Listener([scene, stereo])

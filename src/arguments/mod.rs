@@ -3,26 +3,28 @@
 //! rcl reads and checks them too, but r2r neither shows the remapped names and log levels nor
 //! matches wildcard node keys.
 
+mod file;
 mod names;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 use tracing::level_filters::LevelFilter;
 
+pub(crate) use file::ParamsFile;
 pub(crate) use names::NodeName;
 
-use crate::files::{self, Section};
-use crate::params::{Overrides, Value};
+use crate::files::Section;
+use crate::params::{Overrides, Table, Value};
 
 #[derive(Default)]
 pub(crate) struct Arguments {
     pub(crate) request: Option<Request>,
     pub(crate) disable_rosout: bool,
     pub(crate) remappings: Vec<Rule>,
-    /// Params files and `-p` in the order given, the latter as files without a path.
-    parameters: Vec<(Option<PathBuf>, Vec<Section>)>,
+    /// Params files and `-p` in the order given.
+    parameters: Vec<ParamsFile>,
     /// By logger; the default level has an empty name.
     log_levels: Vec<(String, String)>,
 }
@@ -32,6 +34,7 @@ pub(crate) struct Arguments {
 pub(crate) enum Request {
     Help,
     Parameters,
+    Outputs,
 }
 
 /// `[node:]name:=value`, the form of both a remapping and a parameter.
@@ -78,6 +81,7 @@ impl Arguments {
             match word.as_str() {
                 "-h" | "--help" => arguments.request = Some(Request::Help),
                 "--parameters" => arguments.request = Some(Request::Parameters),
+                "--outputs" => arguments.request = Some(Request::Outputs),
                 "--ros-args" => for_ros = true,
                 "--" => for_ros = false,
                 _ if !for_ros => bail!(
@@ -91,12 +95,14 @@ impl Arguments {
                         node_key: node.unwrap_or_else(|| "/**".to_owned()),
                         values: [(name, Value::parse(&value))].into(),
                     };
-                    arguments.parameters.push((None, vec![section]));
+                    arguments.parameters.push(ParamsFile {
+                        path: None,
+                        sections: vec![section],
+                    });
                 }
                 "--params-file" => {
-                    let path = PathBuf::from(operand()?);
-                    let sections = files::read_params(&path).context("params file")?;
-                    arguments.parameters.push((Some(path), sections));
+                    let file = ParamsFile::read(Path::new(&operand()?));
+                    arguments.parameters.push(file.context("params file")?);
                 }
                 "--log-level" => {
                     let text = operand()?;
@@ -113,19 +119,22 @@ impl Arguments {
     }
 
     /// The values meant for `node` under its own name or an alias. A later one beats an earlier.
-    pub(crate) fn overrides(&self, node: &NodeName, aliases: &[&str]) -> Overrides {
+    pub(crate) fn overrides<T: Table>(&self, node: &NodeName, aliases: &[&str]) -> Overrides {
         let mut overrides = Overrides::new();
-        for (path, sections) in &self.parameters {
-            let meant = |section: &&Section| node.answers_to(&section.node_key, aliases);
-            overrides.extend(sections.iter().filter(meant).flat_map(|s| s.values.clone()));
-            if let Some(path) = path
-                && !sections.iter().any(|section| meant(&section))
-            {
-                let path = path.display();
-                tracing::warn!("{path} has nothing for this node; key it `{node}` or `/**`");
-            }
+        for file in &self.parameters {
+            file.apply::<T>(node, aliases, &mut overrides);
         }
         overrides
+    }
+
+    /// The node that is called `name` unless it is remapped, for use before ROS has started.
+    pub(crate) fn node_name(&self, name: &str) -> NodeName {
+        let remapped = |special: &str| {
+            let rule = self.remappings.iter().find(|rule| rule.name == special);
+            rule.map(|rule| rule.value.as_str())
+        };
+        let name = remapped("__node").unwrap_or(name);
+        NodeName::new(remapped("__ns").unwrap_or_default(), name.to_owned())
     }
 
     /// The level given for `logger`, or else for its nearest ancestor, or else for all.

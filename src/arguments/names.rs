@@ -17,6 +17,22 @@ impl NodeName {
         Self { name, namespace }
     }
 
+    /// From a full name, or from a key of a params file.
+    pub(crate) fn parse(full_name: &str) -> Self {
+        let mut segments = Vec::from_iter(segments(full_name));
+        let name = segments.pop().unwrap_or_default().to_owned();
+        let namespace = segments.iter().flat_map(|segment| ["/", segment]).collect();
+        Self { name, namespace }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn namespace(&self) -> &str {
+        &self.namespace
+    }
+
     /// Whether a params file's key means this node, or one named by an alias in its place.
     ///
     /// `*` stands for one segment and `**` for any number. Unlike in rclcpp, a bare name holds in

@@ -4,12 +4,16 @@
 //! settings struct, and the `Spec`s behind ROS descriptors, `-p`, params files, validation and
 //! the reference page.
 
+mod given;
 mod spec;
 mod table;
 mod value;
 
 use std::collections::BTreeMap;
 
+#[cfg(feature = "ros")]
+pub(crate) use given::is_dump;
+pub(crate) use given::lay_over;
 pub(crate) use spec::{Bounds, Field, Kind, Spec};
 pub(crate) use table::{choice, parameters};
 pub(crate) use value::Value;

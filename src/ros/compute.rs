@@ -37,6 +37,8 @@ pub(super) struct State<S> {
 
 struct Change<S> {
     settings: S,
+    /// Whether their files are to be read anew.
+    reload: bool,
     verdict: oneshot::Sender<Result<(), Failure>>,
 }
 
@@ -71,15 +73,19 @@ impl<S> Desk<S> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn receive(&self, input: usize, cdr: Vec<u8>) {
-        self.lock().intake.receive(input, cdr, self.now());
+    /// Tells the compute thread that a frame may be ready.
+    pub(super) fn wake(&self) {
         self.bell.notify_one();
     }
 
     /// Has the processor take `settings` between two frames. One change may be under way.
-    pub(super) async fn configure(&self, settings: S) -> Result<()> {
+    pub(super) async fn configure(&self, settings: S, reload: bool) -> Result<()> {
         let (verdict, answer) = oneshot::channel();
-        self.lock().change = Some(Change { settings, verdict });
+        self.lock().change = Some(Change {
+            settings,
+            reload,
+            verdict,
+        });
         self.bell.notify_one();
         Ok(answer.await.context("the node is stopping")??)
     }
@@ -89,13 +95,13 @@ impl<S> Desk<S> {
         self.bell.notify_one();
     }
 
-    /// Waits for work; `None` once the desk is closed.
+    /// Waits for work; `None` once the desk is closed, or the last frame has been taken.
     fn next_task(&self) -> Option<Task<S>> {
         let mut state = self.lock();
-        while !state.closed {
+        while !state.closed && !state.intake.is_drained() {
             let now = self.now();
             let change = state.change.take().map(Task::Configure);
-            if let Some(task) = change.or_else(|| state.intake.newest(now).map(Task::Process)) {
+            if let Some(task) = change.or_else(|| state.intake.take(now).map(Task::Process)) {
                 return Some(task);
             }
             let woken = self.bell.wait_timeout(state, POLL);
@@ -134,7 +140,7 @@ impl<S: Send + 'static> Compute<S> {
         Ok(Self { desk, thread })
     }
 
-    /// It ends by itself only with an error.
+    /// It ends by itself with an error, or after the last frame.
     pub(super) fn has_ended(&self) -> bool {
         self.thread.is_finished()
     }
@@ -169,9 +175,16 @@ fn work<P: Processor>(
     let mut last_shape = None;
     while let Some(task) = desk.next_task() {
         match task {
-            Task::Configure(Change { settings, verdict }) => {
+            Task::Configure(Change {
+                settings,
+                reload,
+                verdict,
+            }) => {
                 let pairing = P::pairing(&settings);
-                let outcome = worker.configure(settings);
+                let outcome = match reload {
+                    true => worker.reload(settings),
+                    false => worker.configure(settings),
+                };
                 if outcome.is_ok() {
                     desk.lock().intake.configure(pairing);
                     last_shape = None;

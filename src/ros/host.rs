@@ -18,6 +18,8 @@ use crate::stream::{Diagnosis, Intake, Processor};
 /// How often subscribers and publishers are counted, for which r2r has no callback.
 const SURVEY: Duration = Duration::from_millis(50);
 const REPORT: Duration = Duration::from_secs(1);
+/// How long the last outputs are given to reach their subscribers, for which r2r cannot wait.
+const LINGER: Duration = Duration::from_secs(1);
 
 pub(super) fn run<P: Processor + 'static>(
     node: &mut Node,
@@ -38,6 +40,7 @@ struct Host<P: Processor> {
     outputs: Outputs,
     diagnostics: Diagnostics,
     desk: Arc<Desk<P::Settings>>,
+    surveyed_at: Duration,
 }
 
 impl<P: Processor> Host<P> {
@@ -55,25 +58,22 @@ impl<P: Processor> Host<P> {
         let inputs = subscriptions.iter().map(|s| s.input.clone()).collect();
         let desk = Desk::new(Intake::new(inputs, P::pairing(&settings)));
         let shared = desk.clone();
-        let apply = async move |settings| shared.configure(settings).await;
+        let apply = async move |settings, reload| shared.configure(settings, reload).await;
         Ok(Self {
             parameters: services::serve(node, parameters, apply)?,
             subscriptions,
             outputs,
             diagnostics: Diagnostics::new(node)?,
             desk,
+            surveyed_at: Duration::ZERO,
         })
     }
 
     fn spin(&mut self, node: &mut Node, compute: &Compute<P::Settings>) -> Result<()> {
         let (mut next_survey, mut next_report) = (Duration::ZERO, Duration::ZERO);
         while node.spin(next_survey.saturating_sub(self.desk.now())) && !compute.has_ended() {
-            for (index, subscription) in self.subscriptions.iter_mut().enumerate() {
-                if let Some(cdr) = subscription.take() {
-                    self.desk.receive(index, cdr);
-                }
-            }
             let now = self.desk.now();
+            self.deliver(node.input_has_ended(), now);
             if now >= next_survey {
                 next_survey = now + SURVEY;
                 let mismatches = self.survey(node)?;
@@ -83,22 +83,42 @@ impl<P: Processor> Host<P> {
                 }
             }
         }
+        if node.input_has_ended() {
+            self.report(Vec::new())?;
+            let end = self.desk.now() + LINGER;
+            while self.desk.now() < end && node.spin(SURVEY) {}
+        }
         Ok(())
+    }
+
+    fn deliver(&mut self, has_ended: bool, now: Duration) {
+        let intake = &mut self.desk.lock().intake;
+        for (index, subscription) in self.subscriptions.iter_mut().enumerate() {
+            subscription.deliver(intake, index, now);
+        }
+        if has_ended {
+            intake.end();
+        }
+        self.desk.wake();
     }
 
     /// Subscribes to what the wanted outputs need, and tells which of that cannot connect.
     fn survey(&mut self, node: &mut Node) -> Result<Vec<Diagnosis>> {
+        let last_survey = std::mem::replace(&mut self.surveyed_at, self.desk.now());
         let wanted = self.outputs.wanted();
         let settings = &self.parameters.borrow().settings;
         let mut mismatches = Vec::new();
         for (index, subscription) in self.subscriptions.iter_mut().enumerate() {
             let needed = P::needs(settings, &subscription.input, &wanted);
-            let sources = subscription.sources(node)?;
-            subscription.update(node, needed, &sources)?;
-            mismatches.extend(sources.mismatch.filter(|_| needed));
+            let sources = subscription.update(node, needed)?;
+            mismatches.extend(sources.mismatch);
             let intake = &mut self.desk.lock().intake;
             intake.set_subscribed(index, needed, self.desk.now());
             intake.set_publishers(index, sources.count);
+            if sources.are_new {
+                // A publisher's first message may have come before it was counted.
+                intake.forget_calibration(index, last_survey.saturating_sub(4 * SURVEY));
+            }
         }
         Ok(mismatches)
     }

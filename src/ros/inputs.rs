@@ -1,4 +1,6 @@
-//! A node's subscriptions, which exist only while they are needed.
+//! A node's subscriptions, which match their publishers and exist only while they are needed.
+
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use futures::stream::BoxStream;
@@ -6,31 +8,64 @@ use futures::{FutureExt, StreamExt};
 
 use super::parameters::Parameters;
 use super::program::Node;
-use super::qos::Qos;
+use super::qos::{Durability, Qos};
 use crate::params::Table;
-use crate::stream::{Diagnosis, Input, Role};
+use crate::stream::{Diagnosis, Input, Intake, Role};
+
+/// A latched publisher may hold several messages, which all come within this time.
+const HISTORY_TIME: Duration = Duration::from_millis(100);
+/// A calibration that comes this often in a row, never later than [`REPEAT_TIME`], will come again.
+const REPEATS: u32 = 5;
+const REPEAT_TIME: Duration = Duration::from_millis(1500);
 
 pub(super) struct Subscription {
     pub(super) input: Input,
     /// The name that rcl is given, and remaps once more.
     unresolved: String,
-    qos: Qos,
+    /// As the parameters have it.
+    asked: Qos,
+    /// With what that leaves open taken from the publishers.
+    matched: Qos,
     needed: bool,
-    open: Option<Open>,
+    /// The identities of the publishers, when there last were any.
+    publishers: Vec<Vec<u8>>,
+    /// At most one for each QoS. r2r ends a subscription only at a message, so one that is left is
+    /// dropped only when it brings one. Until then it can be taken up again.
+    readers: Vec<Reader>,
+    /// The run of calibrations that have come while none was needed: its length, and its end.
+    repeats: (u32, Duration),
 }
 
-struct Open {
+struct Reader {
     messages: BoxStream<'static, Vec<u8>>,
     qos: Qos,
-    has_spoken: bool,
+    /// When the first message came.
+    began: Option<Duration>,
+    /// The newest message so far of a latched publisher's history.
+    held: Option<Vec<u8>>,
+}
+
+impl Reader {
+    /// What the last spin brought, which is one message at most. Of a latched history, only the
+    /// newest is given, or a frame could be processed with an outdated calibration.
+    fn take(&mut self, now: Duration) -> Option<Vec<u8>> {
+        if let Some(cdr) = self.messages.next().now_or_never().flatten() {
+            self.began.get_or_insert(now);
+            self.held = Some(cdr);
+        }
+        let is_latched = self.qos.durability == Durability::TransientLocal;
+        let in_history = is_latched && now < self.began? + HISTORY_TIME;
+        self.held.take_if(|_| !in_history)
+    }
 }
 
 /// Who publishes an input.
 pub(super) struct Sources {
     pub(super) count: usize,
+    /// They have taken the place of all earlier ones, as when a driver is started again.
+    pub(super) are_new: bool,
     /// Why one of them cannot reach us.
     pub(super) mismatch: Option<Diagnosis>,
-    all_latched: bool,
 }
 
 impl Subscription {
@@ -50,26 +85,54 @@ impl Subscription {
             _ => node.resolve(name) + input.suffix,
         };
         input.resolved = node.resolve(&unresolved);
-        let defaults = if input.latched {
-            Qos::latched()
-        } else {
-            Qos::input()
+        let defaults = match input.role {
+            _ if input.latched => Qos::latched(),
+            Role::Calibration => Qos::calibration(),
+            Role::Frame | Role::Extra => Qos::input(),
         };
-        let qos = parameters.declare(&Qos::prefix(&input.resolved, "subscription"), &defaults)?;
+        let asked = parameters.declare(&Qos::prefix(&input.resolved, "subscription"), &defaults)?;
         Ok(Self {
             input,
             unresolved,
-            qos,
+            matched: asked.matching(&[]),
+            asked,
             needed: false,
-            open: None,
+            publishers: Vec::new(),
+            readers: Vec::new(),
+            repeats: (0, Duration::ZERO),
         })
     }
 
-    pub(super) fn sources(&self, node: &Node) -> Result<Sources> {
+    /// Subscribes as the publishers allow, if the input is `needed`.
+    pub(super) fn update(&mut self, node: &mut Node, needed: bool) -> Result<Sources> {
         let Input {
             resolved, topic, ..
         } = &self.input;
         let publishers = node.ros.get_publishers_info_by_topic(resolved, false)?;
+        let offers = Vec::from_iter(publishers.iter().map(|publisher| &publisher.qos_profile));
+        let mut are_new = false;
+        if !offers.is_empty() {
+            self.matched = self.asked.matching(&offers);
+            let identities = publishers.iter().map(|p| p.endpoint_gid.to_vec());
+            let earlier = std::mem::replace(&mut self.publishers, identities.collect());
+            are_new = !earlier.iter().any(|known| self.publishers.contains(known));
+        }
+        self.needed = needed;
+        if needed {
+            self.repeats.0 = 0;
+        }
+        if self.is_wanted() && !self.readers.iter().any(|r| r.qos == self.matched) {
+            let messages = (node.ros)
+                .subscribe_raw(&self.unresolved, topic.type_name, self.matched.profile())
+                .with_context(|| format!("cannot subscribe to {resolved}"))?;
+            self.readers.push(Reader {
+                messages: messages.boxed(),
+                qos: self.matched.clone(),
+                began: None,
+                held: None,
+            });
+        }
+
         let mut mismatches = publishers.iter().filter_map(|publisher| {
             let (source, their_type) = (&publisher.node_name, &publisher.topic_type);
             if their_type != topic.type_name {
@@ -80,7 +143,7 @@ impl Subscription {
                 );
                 return Some(Diagnosis::error("wrong_type", message));
             }
-            let [policy, asked, offered] = self.qos.conflict(&publisher.qos_profile)?;
+            let [policy, asked, offered] = self.matched.conflict(&publisher.qos_profile)?;
             let message = format!(
                 "{resolved} has incompatible QoS: this node asks for {policy} {asked}, but \
                  `{source}` offers {offered}. Change the publisher, or set {}{policy}:={offered}",
@@ -88,58 +151,43 @@ impl Subscription {
             );
             Some(Diagnosis::error("qos_mismatch", message))
         });
-        let mut offers = publishers.iter().map(|publisher| &publisher.qos_profile);
         Ok(Sources {
             count: publishers.len(),
-            mismatch: mismatches.next(),
-            all_latched: !publishers.is_empty()
-                && offers.all(|offer| Qos::latched().conflict(offer).is_none()),
+            are_new,
+            mismatch: mismatches.next().filter(|_| needed),
         })
     }
 
-    /// Subscribes or leaves.
-    pub(super) fn update(
-        &mut self,
-        node: &mut Node,
-        needed: bool,
-        sources: &Sources,
-    ) -> Result<()> {
-        self.needed = needed;
-        // A calibration that was latched before we came reaches only a subscription that asks.
-        let asks = self.input.role == Role::Calibration && sources.all_latched;
-        let qos = if asks && self.qos == Qos::input() {
-            Qos::latched()
-        } else {
-            self.qos.clone()
-        };
-        // r2r ends a dropped subscription only at its next message. A silent one is kept, or they
-        // would pile up while a camera is off.
-        self.open.take_if(|open| {
-            if needed {
-                open.qos != qos
-            } else {
-                open.has_spoken
-            }
-        });
-        if needed && self.open.is_none() {
-            let messages = (node.ros)
-                .subscribe_raw(&self.unresolved, self.input.topic.type_name, qos.profile())
-                .with_context(|| format!("cannot subscribe to {}", self.input.resolved))?;
-            self.open = Some(Open {
-                messages: messages.boxed(),
-                qos,
-                has_spoken: false,
-            });
-        }
-        Ok(())
+    /// An idle node stays with a calibration that may not be sent again, to hear of any change.
+    /// It leaves one that is repeated, so that a lazy driver can rest.
+    fn is_wanted(&self) -> bool {
+        let is_watched = self.input.role == Role::Calibration && !self.readers.is_empty();
+        self.needed || is_watched && self.repeats.0 < REPEATS
     }
 
-    /// What the last spin brought, which is one message at most.
-    pub(super) fn take(&mut self) -> Option<Vec<u8>> {
-        let open = self.open.as_mut()?;
-        let cdr = open.messages.next().now_or_never()??;
-        open.has_spoken = true;
-        // A calibration may not be sent again.
-        (self.needed || self.input.role == Role::Calibration).then_some(cdr)
+    /// Gives what the last spin brought to `intake`, in which this input has the place `index`.
+    pub(super) fn deliver(&mut self, intake: &mut Intake, index: usize, now: Duration) {
+        let (is_wanted, is_calibration) = (self.is_wanted(), self.input.role == Role::Calibration);
+        let mut messages = Vec::new();
+        self.readers.retain_mut(|reader| {
+            let Some(cdr) = reader.take(now) else {
+                return true;
+            };
+            let is_current = is_wanted && reader.qos == self.matched;
+            // Two readers may bring one message. That does no harm to a calibration.
+            messages.extend((is_current || is_calibration).then_some(cdr));
+            is_current
+        });
+        for cdr in messages {
+            intake.receive(index, cdr, now);
+            if !self.needed {
+                let (count, last) = self.repeats;
+                let goes_on = now < last + REPEAT_TIME || count >= REPEATS;
+                self.repeats = (if goes_on { count + 1 } else { 1 }, now);
+            }
+            if !is_wanted {
+                intake.forget_calibration(index, now);
+            }
+        }
     }
 }

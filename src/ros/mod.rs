@@ -20,6 +20,7 @@ mod program;
 mod qos;
 mod scene;
 mod services;
+mod transport;
 
 use std::process::ExitCode;
 
@@ -52,15 +53,15 @@ pub fn tof_node() -> ExitCode {
 /// Runs `scene_node`.
 pub fn scene_node() -> ExitCode {
     let about = "A rendered stereo camera in a moving scene, with its truth.";
-    program::main("scene", &[], about, scene::run)
+    program::main("scene", &[], about, |_| Vec::new(), scene::run)
 }
 
 /// Runs `node_bench`.
 pub fn node_bench() -> ExitCode {
     let about = "Starts stereo_node and measures it through DDS.";
-    program::main("node_bench", &[], about, bench::run)
+    program::main("node_bench", &[], about, |_| Vec::new(), bench::run)
 }
 
 fn run<P: Processor + 'static>(about: &str) -> ExitCode {
-    program::main(P::NAME, P::ALIASES, about, host::run::<P>)
+    program::main(P::NAME, P::ALIASES, about, P::outputs, host::run::<P>)
 }

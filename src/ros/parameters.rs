@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::params::{
-    Kind, Overrides, ParameterError, Rules, Spec, Table, Value, check_name, parameters,
+    self, Kind, Overrides, ParameterError, Rules, Spec, Table, Value, check_name, parameters,
 };
 
 parameters! {
@@ -94,17 +94,21 @@ impl<S: Table> Parameters<S> {
         own.or_else(|| self.declared.get(name).cloned())
     }
 
+    /// Whether a running node has this parameter, and may have it set.
+    pub(super) fn check_live(&self, name: &str, value: &Value) -> Result<(), ParameterError> {
+        // The same value may be set again, so that a dump of the parameters loads.
+        if check_name(&self.specs, name)?.start_only && self.get(name).as_ref() != Some(value) {
+            let reason = "it is read once, so restart the node to change it";
+            return Err(ParameterError::invalid(name, reason));
+        }
+        Ok(())
+    }
+
     /// These parameters with all of `changes`, if a running node can take them together.
     pub(super) fn with(&self, changes: &Overrides) -> Result<Self, ParameterError> {
-        for (name, value) in changes {
-            // The same value may be set again, so that a dump of the parameters loads.
-            if check_name(&self.specs, name)?.start_only && self.get(name).as_ref() != Some(value) {
-                let reason = "it is read once, so restart the node to change it";
-                return Err(ParameterError::invalid(name, reason));
-            }
-        }
+        (changes.iter()).try_for_each(|(name, value)| self.check_live(name, value))?;
         let mut given = self.given.clone();
-        given.extend(changes.clone());
+        params::lay_over::<S>(&mut given, changes);
         Ok(Self {
             specs: self.specs.clone(),
             declared: self.declared.clone(),

@@ -11,15 +11,15 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use futures::executor::LocalPool;
 use futures::task::LocalSpawnExt;
-use signal_hook::consts::{SIGINT, SIGTERM};
-use tempfile::TempDir;
+use signal_hook::consts::{SIGALRM, SIGINT, SIGTERM};
+use tempfile::{NamedTempFile, TempDir};
 
 use super::parameters::{self, Parameters};
-use super::{logging, memory};
+use super::{logging, memory, transport};
 use crate::arguments::{Arguments, NodeName, Request, Rule};
 use crate::gpu;
 use crate::params::{ParameterError, Spec, Table};
-use crate::stream::Failure;
+use crate::stream::{Failure, Topic};
 
 /// An r2r node with its names, its tasks and its signals.
 pub(super) struct Node {
@@ -27,10 +27,13 @@ pub(super) struct Node {
     pub(super) name: NodeName,
     /// A thread is stuck in a driver, so the process must end without its exit handlers.
     pub(super) abandons_thread: bool,
+    /// Whether the environment names our own profile of Fast DDS, which is gone by now.
+    pub(super) set_transport: bool,
     _pocl_folder: Option<TempDir>,
     remappings: Vec<Rule>,
     tasks: LocalPool,
     stop: Arc<AtomicBool>,
+    input_ended: Arc<AtomicBool>,
 }
 
 impl Node {
@@ -39,6 +42,11 @@ impl Node {
         self.ros.spin_once(timeout);
         self.tasks.run_until_stalled();
         !self.stop.load(Ordering::Relaxed)
+    }
+
+    /// Whether SIGALRM has said that no more input will come.
+    pub(super) fn input_has_ended(&self) -> bool {
+        self.input_ended.load(Ordering::Relaxed)
     }
 
     pub(super) fn spawn(&self, task: impl Future<Output = ()> + 'static) -> Result<()> {
@@ -60,6 +68,7 @@ pub(super) fn main<S: Table>(
     name: &str,
     aliases: &[&str],
     about: &str,
+    outputs: fn(&S) -> Vec<Topic>,
     body: impl FnOnce(&mut Node, Parameters<S>) -> Result<()>,
 ) -> ExitCode {
     let arguments = match Arguments::parse(std::env::args_os().skip(1)) {
@@ -71,6 +80,15 @@ pub(super) fn main<S: Table>(
         let text = match request {
             Request::Help => help(about, &specs),
             Request::Parameters => format!("{:#}\n", parameters::to_json(&specs)),
+            Request::Outputs => {
+                let node = arguments.node_name(name);
+                let resolve =
+                    |topic: &Topic| node.resolve(topic.name, &arguments.remappings) + "\n";
+                match S::resolve(&arguments.overrides::<S>(&node, aliases)) {
+                    Ok(settings) => outputs(&settings).iter().map(resolve).collect(),
+                    Err(error) => return fail(&error.into(), 2),
+                }
+            }
         };
         let written = std::io::stdout().write_all(text.as_bytes());
         return written.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
@@ -79,7 +97,7 @@ pub(super) fn main<S: Table>(
         Ok(node) => node,
         Err(error) => return fail(&error, 2),
     };
-    let outcome = Parameters::new(arguments.overrides(&node.name, aliases))
+    let outcome = Parameters::new(arguments.overrides::<S>(&node.name, aliases))
         .map_err(anyhow::Error::from)
         .and_then(|parameters| body(&mut node, parameters));
     let status = match &outcome {
@@ -112,21 +130,33 @@ fn start(name: &str, arguments: &Arguments) -> Result<Node> {
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, stop.clone())?;
     }
-    let mut ros =
-        r2r::Node::create(context(&mut pocl_folder)?, name, "").context("ROS refused the node")?;
+    // LLVM, in an OpenCL driver, takes SIGUSR1 and SIGUSR2 for itself.
+    let input_ended = Arc::new(AtomicBool::new(false));
+    signal_hook::flag::register(SIGALRM, input_ended.clone())?;
+    let mut profile = transport::offer_profile();
+    let context = context(&mut pocl_folder, &mut profile)?;
+    let mut ros = r2r::Node::create(context, name, "").context("ROS refused the node")?;
     logging::install(&mut ros, arguments)?;
+    if profile.is_some() {
+        transport::defer_discovery();
+    }
     Ok(Node {
         name: NodeName::new(&ros.namespace()?, ros.name()?),
         ros,
         abandons_thread: false,
+        set_transport: profile.is_some(),
         _pocl_folder: pocl_folder,
         remappings: arguments.remappings.clone(),
         tasks: LocalPool::new(),
         stop,
+        input_ended,
     })
 }
 
-fn context(pocl_folder: &mut Option<TempDir>) -> Result<r2r::Context> {
+fn context(
+    pocl_folder: &mut Option<TempDir>,
+    profile: &mut Option<NamedTempFile>,
+) -> Result<r2r::Context> {
     const NO_LOG_FILE: &str = "--disable-external-lib-logs";
 
     // r2r panics at arguments that rcl refuses.
@@ -146,6 +176,9 @@ fn context(pocl_folder: &mut Option<TempDir>) -> Result<r2r::Context> {
         again.args(std::env::args().skip(1));
         if pocl_folder.take().is_some() {
             again.env_remove(gpu::POCL_FOLDER);
+        }
+        if profile.take().is_some() {
+            transport::withdraw(&mut again);
         }
         return Err(again.args(["--ros-args", NO_LOG_FILE]).exec().into());
     }
@@ -167,7 +200,8 @@ fn help(about: &str, specs: &[Spec]) -> String {
         "{about}\n\n\
          Arguments:\n  \
            --ros-args [-p NAME:=VALUE] [--params-file FILE] [-r FROM:=TO] [--log-level LEVEL]\n  \
-           --parameters  Print the parameters as JSON\n\n\
+           --parameters  Print the parameters as JSON\n  \
+           --outputs     Print the topics that these arguments make it publish\n\n\
          Parameters, with their defaults:\n{}",
         rows.collect::<String>()
     )

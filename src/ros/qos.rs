@@ -17,6 +17,7 @@ choice! {
     pub(super) enum Reliability {
         Reliable = "reliable",
         BestEffort = "best_effort",
+        BestAvailable = "best_available",
         SystemDefault = "system_default",
     }
 }
@@ -25,17 +26,19 @@ choice! {
     pub(super) enum Durability {
         Volatile = "volatile",
         TransientLocal = "transient_local",
+        BestAvailable = "best_available",
         SystemDefault = "system_default",
     }
 }
 
 parameters! {
-    /// One endpoint's policies. The defaults are an output's.
+    /// One endpoint's policies. The defaults are an output's: any subscriber connects, and a
+    /// message that is lost on the way can be sent again for ten frames.
     pub(super) struct Qos {
         /// Whether `depth` limits the queue.
         history: History = History::KeepLast;
         /// How many messages the queue holds.
-        depth: usize = 1, 1..=100_000;
+        depth: usize = 10, 1..=100_000;
         /// Whether lost messages are sent again.
         reliability: Reliability = Reliability::Reliable;
         /// Whether a late subscriber gets the last messages.
@@ -46,28 +49,54 @@ parameters! {
 impl Rules for Qos {}
 
 impl Qos {
-    /// Connects to any camera.
+    /// Connects to any camera. What comes after a lost message waits here until that is sent again.
     pub(super) fn input() -> Self {
         Self {
-            depth: 5,
-            reliability: Reliability::BestEffort,
+            depth: 30,
+            reliability: Reliability::BestAvailable,
             ..Self::default()
         }
     }
 
-    /// Connects to any subscriber, and holds a few frames for a slow one.
-    pub(super) fn camera() -> Self {
+    /// A calibration that was latched before we came reaches only a subscription that asks.
+    pub(super) fn calibration() -> Self {
         Self {
-            depth: 5,
-            ..Self::default()
+            durability: Durability::BestAvailable,
+            ..Self::input()
         }
     }
 
     /// For what is sent once.
     pub(super) fn latched() -> Self {
         Self {
+            depth: 1,
             durability: Durability::TransientLocal,
             ..Self::default()
+        }
+    }
+
+    /// With `best_available` settled: the most that every one of `offers` gives. Humble lacks that
+    /// value, and later releases settle it once, when there may be no publisher yet.
+    ///
+    /// With none, it is reliable, so that a bag's first frames arrive.
+    pub(super) fn matching(&self, offers: &[&QosProfile]) -> Self {
+        let is_lossy = |offer: &&QosProfile| offer.reliability == ReliabilityPolicy::BestEffort;
+        let latches = |offer: &&QosProfile| offer.durability == DurabilityPolicy::TransientLocal;
+        let is_latched = !offers.is_empty() && offers.iter().all(latches);
+        Self {
+            reliability: match self.reliability {
+                Reliability::BestAvailable if offers.iter().any(is_lossy) => {
+                    Reliability::BestEffort
+                }
+                Reliability::BestAvailable => Reliability::Reliable,
+                given => given,
+            },
+            durability: match self.durability {
+                Durability::BestAvailable if is_latched => Durability::TransientLocal,
+                Durability::BestAvailable => Durability::Volatile,
+                given => given,
+            },
+            ..self.clone()
         }
     }
 
@@ -86,12 +115,12 @@ impl Qos {
                 History::SystemDefault => HistoryPolicy::SystemDefault,
             },
             reliability: match self.reliability {
-                Reliability::Reliable => ReliabilityPolicy::Reliable,
+                Reliability::Reliable | Reliability::BestAvailable => ReliabilityPolicy::Reliable,
                 Reliability::BestEffort => ReliabilityPolicy::BestEffort,
                 Reliability::SystemDefault => ReliabilityPolicy::SystemDefault,
             },
             durability: match self.durability {
-                Durability::Volatile => DurabilityPolicy::Volatile,
+                Durability::Volatile | Durability::BestAvailable => DurabilityPolicy::Volatile,
                 Durability::TransientLocal => DurabilityPolicy::TransientLocal,
                 Durability::SystemDefault => DurabilityPolicy::SystemDefault,
             },

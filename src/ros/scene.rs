@@ -30,11 +30,11 @@ pub(super) fn run(node: &mut Node, mut parameters: Parameters<SceneSettings>) ->
         let qos = if topic == CALIBRATION {
             Qos::latched()
         } else {
-            Qos::camera()
+            Qos::default()
         };
         outputs.advertise(node, &mut parameters, topic, &qos)?;
     }
-    services::serve(node, parameters, async |_| Ok(()))?;
+    services::serve(node, parameters, async |_, _| Ok(()))?;
     if let Some(range) = scene.disparity_range() {
         tracing::info!("disparity_range:={range} covers the scene");
     }

@@ -5,8 +5,9 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use anyhow::Result;
+use futures::channel::mpsc;
 use futures::future::{Either, ready};
-use futures::{Stream, StreamExt, stream};
+use futures::{FutureExt, Stream, StreamExt, stream};
 use r2r::rcl_interfaces::msg::{Parameter, ParameterEvent, SetParametersResult};
 use r2r::rcl_interfaces::srv::{
     DescribeParameters, GetParameterTypes, GetParameters, ListParameters, SetParameters,
@@ -18,16 +19,20 @@ use super::interfaces::{describe, from_ros, list, messages, to_ros, type_code};
 use super::logging::{now, without_nul};
 use super::parameters::Parameters;
 use super::program::Node;
-use crate::params::{Overrides, Spec, Table};
+use crate::params::{self, Overrides, Spec, Table, Value};
+
+/// How many requests to set may wait, which is as many as the middleware holds.
+const MAX_REQUESTS: usize = QosProfile::parameters().depth;
 
 /// The parameters in force.
 pub(super) type Current<S> = Rc<RefCell<Parameters<S>>>;
 
 /// Serves `parameters` from now on. A change takes effect only if `apply` accepts its settings.
+/// That is also told whether to read the settings' files anew.
 pub(super) fn serve<S: Table + Clone + 'static>(
     node: &mut Node,
     parameters: Parameters<S>,
-    apply: impl AsyncFn(S) -> Result<()> + 'static,
+    apply: impl AsyncFn(S, bool) -> Result<()> + 'static,
 ) -> Result<Current<S>> {
     parameters.report();
     let current = Rc::new(RefCell::new(parameters));
@@ -45,15 +50,15 @@ pub(super) fn serve<S: Table + Clone + 'static>(
     // One task takes both kinds of set, so that each sees the result of the last.
     let singly = requests::<SetParameters::Service>(node, "set_parameters")?;
     let together = requests::<SetParametersAtomically::Service>(node, "set_parameters_atomically")?;
-    let mut sets = stream::select(singly.map(Either::Left), together.map(Either::Right));
+    let arriving = stream::select(singly.map(Either::Left), together.map(Either::Right));
+    // A set waits for the frame in hand, and r2r drops what does not fit its own queue of ten.
+    let (queue, mut sets) = mpsc::channel(MAX_REQUESTS);
+    node.spawn(arriving.map(Ok).forward(queue).map(drop))?;
     node.spawn(async move {
         while let Some(request) = sets.next().await {
             match request {
                 Either::Left(request) => {
-                    let mut results = Vec::new();
-                    for one in request.message.parameters.chunks(1) {
-                        results.push(setter.set(one).await);
-                    }
+                    let results = setter.set_each(&request.message.parameters).await;
                     respond(request, SetParameters::Response { results });
                 }
                 Either::Right(request) => {
@@ -136,6 +141,17 @@ fn respond<T: WrappedServiceTypeSupport + 'static>(
     }
 }
 
+fn result(outcome: Result<()>) -> SetParametersResult {
+    let reason = outcome.err().map(|error| format!("{error:#}"));
+    if let Some(reason) = &reason {
+        tracing::warn!("refused a change: {reason}");
+    }
+    SetParametersResult {
+        successful: reason.is_none(),
+        reason: without_nul(&reason.unwrap_or_default()),
+    }
+}
+
 struct Setter<S, F> {
     current: Current<S>,
     node: String,
@@ -143,29 +159,43 @@ struct Setter<S, F> {
     apply: F,
 }
 
-impl<S: Table + Clone, F: AsyncFn(S) -> Result<()>> Setter<S, F> {
-    async fn set(&self, requested: &[Parameter]) -> SetParametersResult {
-        let reason = self
-            .try_set(requested)
-            .await
-            .err()
-            .map(|e| format!("{e:#}"));
-        if let Some(reason) = &reason {
-            tracing::warn!("refused a change: {reason}");
+impl<S: Table + Clone, F: AsyncFn(S, bool) -> Result<()>> Setter<S, F> {
+    /// Each is judged by itself, unless they are a dump, whose values only make sense together.
+    async fn set_each(&self, requested: &[Parameter]) -> Vec<SetParametersResult> {
+        let values = requested.iter().filter_map(|one| from_ros(one).ok());
+        let mut dump: Overrides = values.collect();
+        dump.retain(|name, value| self.current.borrow().check_live(name, value).is_ok());
+        if !params::is_dump(&S::specs(), &dump) || self.change(&dump).await.is_err() {
+            dump.clear();
         }
-        SetParametersResult {
-            successful: reason.is_none(),
-            reason: without_nul(&reason.unwrap_or_default()),
+        let mut results = Vec::new();
+        for one in requested.chunks(1) {
+            let is_loaded = dump.contains_key(&one[0].name);
+            results.push(if is_loaded {
+                result(Ok(()))
+            } else {
+                self.set(one).await
+            });
         }
+        results
     }
 
-    async fn try_set(&self, requested: &[Parameter]) -> Result<()> {
-        let changes: Overrides = requested.iter().map(from_ros).collect::<Result<_, _>>()?;
+    async fn set(&self, requested: &[Parameter]) -> SetParametersResult {
+        let changes: Result<Overrides, _> = requested.iter().map(from_ros).collect();
+        result(async { self.change(&changes?).await }.await)
+    }
+
+    async fn change(&self, changes: &Overrides) -> Result<()> {
         let old = self.current.borrow().clone();
-        let new = old.with(&changes)?;
+        let new = old.with(changes)?;
         let is_live = |spec: &Spec| !spec.start_only && changes.contains_key(&spec.name);
         if new.specs().iter().any(is_live) {
-            (self.apply)(new.settings.clone()).await?;
+            // A file's name is set again because its content has changed.
+            let repeats_file = |(name, value): (&String, &Value)| {
+                let is_file = name.ends_with("_file") && !value.to_string().is_empty();
+                is_file && old.get(name).as_ref() == Some(value)
+            };
+            (self.apply)(new.settings.clone(), changes.iter().any(repeats_file)).await?;
         }
         // A preset changes more than itself.
         let differs = |name: &str| new.get(name) != old.get(name);

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 import rclpy
 
-from harness import PROGRAMS, ROOT, Client
+from harness import PROGRAMS, Client
 
 NUMBERS = itertools.count()
 
@@ -19,7 +19,6 @@ def context(tmp_path_factory):
     on_loopback = [name for _, name in socket.if_nameindex()] == ["lo"]
     if not on_loopback and os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") != "LOCALHOST":
         pytest.exit("these tests must not meet a robot's network; run them in scripts/loopback")
-    os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(ROOT / "config/fastdds_shm.xml")
     os.environ["ROS_LOG_DIR"] = str(tmp_path_factory.mktemp("ros_log"))
     # A run in the background ignores SIGINT, and the Python programs that it starts would too.
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -55,4 +54,12 @@ def scene_bag(tmp_path_factory):
     size = ["-p", "width:=240", "-p", "height:=160", "-p", "rate:=5"]
     command = [PROGRAMS / "parallax", "scene", "--out", bag, "--frames", "4", *size]
     subprocess.run(command, check=True)
+    return bag
+
+
+@pytest.fixture(scope="session")
+def camera_bag(tmp_path_factory):
+    """Thirty colour pairs of 640x480 at 10 Hz. An image is larger than Fast DDS's own segment."""
+    bag = tmp_path_factory.mktemp("bags") / "camera"
+    subprocess.run([PROGRAMS / "parallax", "scene", "--out", bag, "--frames", "30"], check=True)
     return bag

@@ -206,12 +206,20 @@ class Process:
         return status
 
     def call(self, kind, service, **request):
-        if service not in self.services:
+        if is_new := service not in self.services:
             self.services[service] = self.client.node.create_client(kind, f"{self.name}/{service}")
         self.client.wait(self.services[service].service_is_ready)
-        future = self.services[service].call_async(kind.Request(**request))
-        self.client.wait(future.done)
-        return future.result()
+        # The middleware drops the answer to a client that the node has only half discovered, so
+        # the first request is repeated until one is answered.
+        futures = []
+
+        def send():
+            futures.append(self.services[service].call_async(kind.Request(**request)))
+
+        period = 10 if is_new else PATIENCE
+        return self.client.wait(
+            lambda: next((f for f in futures if f.done()), None), send, period
+        ).result()
 
     def get(self, *names):
         values = self.call(GetParameters, "get_parameters", names=names).values

@@ -6,6 +6,7 @@ import importlib
 import time
 
 import rclpy
+from rclpy.duration import Duration
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.time import Time
 from rosbags.rosbag2 import Reader
@@ -32,7 +33,9 @@ def play(node, reader, options):
             if connection.topic in publishers:
                 publishers[connection.topic].publish(bytes(cdr))
         if not options.loop:
-            return
+            break
+    for publisher in publishers.values():
+        publisher.wait_for_all_acked(Duration(nanoseconds=options.wait_for_all_acked * 10**6))
 
 
 if __name__ == "__main__":
@@ -42,7 +45,10 @@ if __name__ == "__main__":
     parser.add_argument("--loop", action="store_true")
     parser.add_argument("--rate", type=float, default=1.0)
     parser.add_argument("--delay", type=float, default=0.0)
-    options, ros_arguments = parser.parse_known_args()
+    parser.add_argument("--wait-for-all-acked", type=int, default=0)
+    parser.add_argument("--remap", nargs="+", default=[])
+    options = parser.parse_args()
+    ros_arguments = ["--ros-args", *(word for rule in options.remap for word in ("-r", rule))]
     rclpy.init(args=ros_arguments, signal_handler_options=rclpy.SignalHandlerOptions.NO)
     with Reader(options.bag) as reader, contextlib.suppress(KeyboardInterrupt):
         play(rclpy.create_node("player"), reader, options)

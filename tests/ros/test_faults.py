@@ -45,8 +45,7 @@ class MovingWall(Rig):
 
 
 def test_a_failed_call_costs_one_whole_frame(ros, faults):
-    depths = {f"qos_overrides.{ros.namespace}/{topic}.publisher.depth": 50 for topic in TOPICS}
-    node = ros.start("stereo_node", **depths)
+    node = ros.start("stereo_node")
     rig = MovingWall(ros)
     *_, stats = ros.exchange(rig, *TOPICS, "stats")
     connected = nanos(stats)

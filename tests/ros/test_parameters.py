@@ -1,13 +1,14 @@
 """Parameters as ROS users know them. Every node shares this code, so the stereo node stands in."""
 
+import cv2
 import numpy as np
 import pytest
 from rcl_interfaces.msg import ParameterEvent, ParameterType
-from rcl_interfaces.srv import DescribeParameters, GetParameterTypes, ListParameters
+from rcl_interfaces.srv import DescribeParameters, GetParameterTypes, ListParameters, SetParameters
 from rclpy.parameter import parameter_value_to_python
-from rclpy.qos import ReliabilityPolicy
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from harness import ROOT
+from harness import ROOT, messages
 from sensors import Rig, assert_distance, inner, pixels, wall
 
 UPSTREAM = """
@@ -68,7 +69,7 @@ def test_parameters_are_listed_and_described(ros):
     prefix = f"qos_overrides.{ros.namespace}/points2.publisher"
     qos = node.call(ListParameters, "list_parameters", prefixes=[prefix]).result
     assert qos.prefixes == [prefix]
-    assert node.get(*qos.names) == ["keep_last", 1, "reliable", "volatile"]
+    assert node.get(*qos.names) == ["keep_last", 10, "reliable", "volatile"]
 
 
 def test_a_change_shows_in_the_next_frame(ros):
@@ -185,7 +186,7 @@ def test_upstreams_file_loads_and_what_it_cannot_mean_is_said_once(ros, tmp_path
 def test_qos_overrides_are_honoured(ros):
     left, cloud = f"{ros.namespace}/left/image_rect", f"{ros.namespace}/points2"
     overrides = {
-        f"qos_overrides.{left}.subscription.reliability": "reliable",
+        f"qos_overrides.{left}.subscription.reliability": "best_effort",
         f"qos_overrides.{cloud}.publisher.reliability": "best_effort",
     }
     ros.start("stereo_node", **overrides)
@@ -199,8 +200,8 @@ def test_qos_overrides_are_honoured(ros):
         ros.node.get_subscriptions_info_by_topic,
         ros.node.get_publishers_info_by_topic,
     )
-    assert reliability(inputs, left) == ReliabilityPolicy.RELIABLE
-    assert reliability(inputs, "right/image_rect") == ReliabilityPolicy.BEST_EFFORT
+    assert reliability(inputs, left) == ReliabilityPolicy.BEST_EFFORT
+    assert reliability(inputs, "right/image_rect") == ReliabilityPolicy.RELIABLE
     assert reliability(outputs, cloud) == ReliabilityPolicy.BEST_EFFORT
     assert reliability(outputs, "disparity") == ReliabilityPolicy.RELIABLE
 
@@ -211,3 +212,58 @@ def test_the_shipped_files_load(ros, path):
     node.logged("ready on")
     assert "parameters: " in node.log
     assert "unknown" not in node.log
+
+
+def test_requests_that_come_at_once_are_all_answered_in_order(ros):
+    node = ros.start("stereo_node")
+    service = f"{node.name}/set_parameters"
+    client = ros.node.create_client(SetParameters, service, qos_profile=QoSProfile(depth=100))
+    first = []
+    ros.wait(
+        lambda: any(answer.done() for answer in first),
+        lambda: first.append(client.call_async(SetParameters.Request())),
+    )
+    requests = (
+        SetParameters.Request(parameters=messages({"fill_radius": n})) for n in range(1, 61)
+    )
+    answers = list(map(client.call_async, requests))
+    ros.wait(lambda: all(answer.done() for answer in answers))
+    assert all(answer.result().results[0].successful for answer in answers)
+    assert node.get("fill_radius") == 60
+
+
+def test_a_dump_that_is_loaded_leaves_the_preset_its_say(connect):
+    def dump(node):
+        names = node.call(ListParameters, "list_parameters").result.names
+        names = sorted(name for name in names if not name.startswith("qos_overrides"))
+        return dict(zip(names, node.get(*names), strict=True))
+
+    stored = dump(connect().start("stereo_node", preset="fast", speckle_support=9))
+    node = connect().start("stereo_node", sgm_p1=5)
+    assert not node.set(**stored)
+    assert dump(node) == stored and "stereo_image_proc's" not in node.log
+    assert not node.set(preset="accurate")
+    assert dump(node) == dump(connect().start("stereo_node", preset="accurate", speckle_support=9))
+
+
+def test_a_file_that_is_named_again_is_read_again(ros, tmp_path):
+    path = tmp_path / "mask.png"
+
+    def paint(rows):
+        mask = np.full((128, 224), 255, np.uint8)
+        mask[rows] = 0
+        cv2.imwrite(str(path), mask)
+
+    def hidden():
+        depth = pixels(ros.exchange(rig, "depth/image"))
+        return [bool(np.isnan(half).all()) for half in (depth[:64], depth[64:])]
+
+    paint(slice(0, 64))
+    node, rig = ros.start("stereo_node", mask_file=path), Rig(ros)
+    assert hidden() == [True, False]
+    paint(slice(64, 128))
+    assert not node.set(mask_file=str(path))
+    assert hidden() == [False, True]
+    path.unlink()
+    assert node.set(mask_file=str(path)) and not node.set(fill_radius=9)
+    assert hidden() == [False, True]

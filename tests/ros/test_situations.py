@@ -177,12 +177,7 @@ def test_a_vertical_rig_is_matched_along_columns(ros):
 
 
 def test_a_slow_matcher_takes_the_newest_pair_and_counts_the_rest(ros):
-    deep = {
-        f"qos_overrides.{ros.namespace}/{side}/image_rect.subscription.{policy}": value
-        for side in Rig.sides
-        for policy, value in [("reliability", "reliable"), ("depth", 50)]
-    }
-    ros.start("stereo_node", device="reference", disparity_range=256, queue_size=50, **deep)
+    ros.start("stereo_node", device="reference", disparity_range=256)
     topics = ("stats", "depth/image", "points2")
     rig = Rig(ros, [side[..., 1] for side in wall(12, 480, 240)])
     ros.exchange(rig, *topics)

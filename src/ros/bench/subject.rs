@@ -10,7 +10,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use crate::params::Value;
 use crate::ros::compute::READY;
 use crate::ros::parameters::json_value;
-use crate::ros::qos::Qos;
+use crate::ros::transport;
 
 pub(super) struct Subject {
     process: Child,
@@ -21,6 +21,7 @@ impl Subject {
     /// Returns once the node is ready.
     pub(super) fn start<'a>(
         namespace: &str,
+        set_transport: bool,
         parameters: impl Iterator<Item = (&'a String, &'a Value)>,
     ) -> Result<Self> {
         let program = std::env::current_exe()?.with_file_name("stereo_node");
@@ -29,10 +30,8 @@ impl Subject {
         for (name, value) in parameters {
             command.args(["-p", &format!("{name}:={}", json_value(value))]);
         }
-        // The client waits for each answer, so no image may be lost.
-        for side in ["left", "right"] {
-            let prefix = Qos::prefix(&format!("{namespace}/{side}/image_rect"), "subscription");
-            command.args(["-p", &format!("{prefix}reliability:=reliable")]);
+        if set_transport {
+            transport::withdraw(&mut command);
         }
         command
             .env_remove("RCUTILS_LOGGING_USE_STDOUT")
