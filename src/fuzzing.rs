@@ -26,11 +26,12 @@ type Verdict = Result<(), Box<dyn Error>>;
 /// Takes the input, and a file that holds it.
 type Target = fn(&[u8], &Path) -> Verdict;
 
-const TARGETS: [(&str, Target); 10] = [
+const TARGETS: [(&str, Target); 11] = [
     ("calibration", calibration),
     ("image", image),
     ("index", |_, path| Ok(files::read_index(path).map(drop)?)),
     ("kernel", kernel),
+    ("marks", marks),
     ("mcap", |_, path| bag(path)),
     ("message", message),
     ("metadata", metadata),
@@ -77,13 +78,26 @@ fn kernel(_: &[u8], path: &Path) -> Verdict {
     Ok(())
 }
 
+/// The bytes are the list that says whether a file may be replaced.
+fn marks(bytes: &[u8], _: &Path) -> Verdict {
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("a"), "a")?;
+    std::fs::write(folder.path().join(".parallax.json"), bytes)?;
+    let mut output = files::OutputFolder::create(folder.path(), "fuzz", None::<&Path>)?;
+    output.add("a", b"b")?;
+    Ok(output.commit()?)
+}
+
 fn bag(path: &Path) -> Verdict {
     let mut bag = Bag::open(path)?;
+    bag.is_ours();
     let topics = bag.contents.topics.keys();
     let everything = topics.map(|name| (name.clone(), 0..u64::MAX)).collect();
-    Ok(bag
-        .read(everything)
-        .try_for_each(|record| record.map(drop))?)
+    let entries = bag.list(&everything, |_, _| ())?;
+    let fetched = bag
+        .fetch(entries.iter().rev())
+        .try_for_each(|record| record.map(drop));
+    Ok(fetched?)
 }
 
 fn metadata(bytes: &[u8], _: &Path) -> Verdict {
@@ -108,10 +122,10 @@ fn message(cdr: &[u8], _: &Path) -> Verdict {
     let info = || rectify(&CameraInfo::from_cdr(cdr)?.calibration());
     let compared = grid::TYPES.map(|type_name| {
         let grid = Grid::decode(type_name, cdr)?;
-        Ok(grid.difference(&grid).map(drop)?)
+        Ok(grid.difference(&grid, 0.0).map(drop)?)
     });
     let verdicts = [raw(), compressed(), info()].into_iter().chain(compared);
-    verdicts.reduce(Result::or).expect("there are seven")
+    verdicts.reduce(Result::or).expect("there are some")
 }
 
 /// The bytes are taken for a params file, and for a node's arguments.
@@ -121,7 +135,7 @@ fn params(bytes: &[u8], path: &Path) -> Verdict {
         let arguments = Arguments::parse(words.map(Into::into))?;
         node.resolve("left/image_rect", &arguments.remappings);
         arguments.log_level("front.stereo");
-        let given = arguments.overrides(&node, &[]);
+        let given = arguments.overrides::<StereoNodeSettings>(&node, &[]);
         let tables = [
             StereoNodeSettings::resolve(&given).map(drop),
             FilterSettings::resolve(&given).map(drop),

@@ -1,55 +1,56 @@
 //! `metadata.yaml`.
 //!
-//! Versions 1 to 9 are read. Version 8 is written: the last to keep QoS as text, which every
-//! rosbag2 since Foxy understands.
+//! Of versions 1 to 9, the list of parts is read. Version 8 is written: the last to keep QoS as
+//! text, which every rosbag2 since Foxy understands.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Contents, Fault};
+use crate::files;
 
 pub(super) const FILE_NAME: &str = "metadata.yaml";
 
 #[derive(Serialize, Deserialize)]
-struct Document {
-    rosbag2_bagfile_information: Metadata,
+struct Document<T> {
+    rosbag2_bagfile_information: T,
 }
 
-/// Fields that reading has no use for are skipped, since their form depends on the version.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
+struct Parts {
+    relative_file_paths: Vec<PathBuf>,
+}
+
+#[derive(Serialize)]
 pub(super) struct Metadata {
     version: u32,
     storage_identifier: String,
     #[serde(flatten)]
     extent: Extent,
     topics_with_message_count: Vec<CountedTopic>,
-    #[serde(skip_deserializing)]
     compression_format: String,
-    #[serde(skip_deserializing)]
     compression_mode: String,
-    pub(super) relative_file_paths: Vec<String>,
-    #[serde(skip_deserializing)]
+    relative_file_paths: Vec<String>,
     files: Vec<File>,
-    #[serde(skip_deserializing)]
     custom_data: BTreeMap<String, String>,
-    #[serde(skip_deserializing)]
     ros_distro: String,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize)]
 struct Extent {
     duration: Duration,
     starting_time: StartingTime,
     message_count: u64,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize)]
 struct Duration {
     nanoseconds: u64,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize)]
 struct StartingTime {
     nanoseconds_since_epoch: u64,
 }
@@ -61,21 +62,19 @@ struct File {
     extent: Extent,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 struct CountedTopic {
     topic_metadata: Topic,
     message_count: u64,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 struct Topic {
     name: String,
     #[serde(rename = "type")]
     type_name: String,
     serialization_format: String,
-    #[serde(skip_deserializing)]
     offered_qos_profiles: String,
-    #[serde(skip_deserializing)]
     type_description_hash: String,
 }
 
@@ -91,25 +90,16 @@ pub(super) fn qos_profiles(latched: bool) -> String {
 }
 
 impl Metadata {
-    pub(super) fn parse(text: &str) -> Result<Self, Fault> {
-        Ok(yaml_serde::from_str::<Document>(text)?.rosbag2_bagfile_information)
-    }
-
-    pub(super) fn contents(&self) -> Contents {
-        let mut contents = Contents::default();
-        for counted in &self.topics_with_message_count {
-            let topic = &counted.topic_metadata;
-            let (format, count) = (&topic.serialization_format, counted.message_count);
-            contents.add_topic(&topic.name, &topic.type_name, format, count);
-        }
-        if self.extent.message_count > 0 {
-            let first = self.extent.starting_time.nanoseconds_since_epoch;
-            contents.cover((
-                first,
-                first.saturating_add(self.extent.duration.nanoseconds),
-            ));
-        }
-        contents
+    /// The parts that the metadata in `folder` names, or why it names none.
+    pub(super) fn parts(folder: &Path) -> Result<Vec<PathBuf>, String> {
+        let text = files::read_text(&folder.join(FILE_NAME))
+            .map_err(|error| format!("{FILE_NAME} cannot be read ({})", error.fault))?;
+        let document: Document<Parts> = yaml_serde::from_str(&text)
+            .map_err(|error| format!("{FILE_NAME} is broken ({error})"))?;
+        // Old versions put the folder's name first, and folders get renamed.
+        let paths = document.rosbag2_bagfile_information.relative_file_paths;
+        let names = paths.iter().filter_map(|path| path.file_name());
+        Ok(names.map(|name| folder.join(name)).collect())
     }
 
     /// The text for a bag of one MCAP file.

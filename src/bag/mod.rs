@@ -3,6 +3,7 @@
 //! A bag is a folder of parts with a `metadata.yaml`, or one part on its own. A part is an MCAP or
 //! SQLite file. Reading takes all that is whole from a damaged bag, and never writes beside it.
 
+mod destination;
 mod mcap;
 mod metadata;
 mod part;
@@ -10,12 +11,14 @@ mod reader;
 mod sqlite;
 mod writer;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+pub(crate) use destination::Destination;
 pub(crate) use reader::Bag;
-pub(crate) use writer::{BagWriter, Destination};
+pub(crate) use writer::BagWriter;
 
 /// The largest message, or compressed group of messages, in bytes.
 const MAX_MESSAGE: usize = 1 << 30;
@@ -57,6 +60,26 @@ pub(crate) struct Record {
     pub(crate) cdr: Vec<u8>,
 }
 
+/// A message that can be fetched.
+#[derive(Clone)]
+pub(crate) struct Entry<T> {
+    pub(crate) topic: Arc<str>,
+    /// As [`Record::time`].
+    pub(crate) time: u64,
+    pub(crate) label: T,
+    part: usize,
+    place: Place,
+}
+
+/// Where a part holds a message. Places rise in the order of writing.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Place {
+    /// An MCAP block's number; 0 in SQLite.
+    block: usize,
+    /// The message's number in its block, or its row's id.
+    row: i64,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct TopicInfo {
     /// As in `sensor_msgs/msg/Image`.
@@ -92,6 +115,14 @@ impl Contents {
             .or_insert(topic);
     }
 
+    /// Whether any selected message may be among these.
+    fn has_any(&self, selection: &Selection) -> bool {
+        selection.iter().any(|(name, times)| {
+            self.topics.get(name).is_some_and(|topic| topic.count > 0)
+                && self.span.is_some_and(|span| overlap(times, span))
+        })
+    }
+
     fn cover(&mut self, (first, last): (u64, u64)) {
         // A corrupt summary may have them either way round.
         let (first, last) = (first.min(last), first.max(last));
@@ -103,6 +134,10 @@ impl Contents {
 /// The topics to read, each with the times wanted of it.
 pub(crate) type Selection = BTreeMap<String, Range<u64>>;
 
+fn overlap(times: &Range<u64>, (first, last): (u64, u64)) -> bool {
+    times.start <= last && first < times.end
+}
+
 /// What reading had to leave out.
 #[derive(Debug, Default)]
 pub(crate) struct Damage {
@@ -110,16 +145,21 @@ pub(crate) struct Damage {
     pub(crate) corrupt: u64,
     /// The first few faults, in words. Each has been logged.
     pub(crate) notes: Vec<String>,
+    /// All faults, so that one that is met again counts once.
+    seen: HashSet<String>,
 }
 
 impl Damage {
-    fn note(&mut self, path: &Path, fault: impl std::fmt::Display) {
+    /// Whether the fault is new.
+    fn note(&mut self, path: &Path, fault: impl std::fmt::Display) -> bool {
         const MAX_NOTES: usize = 10;
         let note = format!("{}: {fault}", path.display());
-        if self.notes.len() < MAX_NOTES && !self.notes.contains(&note) {
+        let is_new = self.seen.insert(note.clone());
+        if is_new && self.notes.len() < MAX_NOTES {
             tracing::warn!("{note}");
             self.notes.push(note);
         }
+        is_new
     }
 
     fn cut_off(&mut self, path: &Path) {
@@ -128,8 +168,9 @@ impl Damage {
     }
 
     fn skip(&mut self, path: &Path, messages: usize, cause: impl std::fmt::Display) {
-        self.corrupt += messages.max(1) as u64;
-        self.note(path, format_args!("skipping corrupt data: {cause}"));
+        if self.note(path, format_args!("skipping corrupt data: {cause}")) {
+            self.corrupt += messages.max(1) as u64;
+        }
     }
 }
 

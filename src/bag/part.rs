@@ -1,15 +1,19 @@
 //! One file of a bag, whatever its storage and compression. Its content decides, not its name.
 
+use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-
-use tempfile::NamedTempFile;
+use std::sync::Arc;
 
 use super::mcap::McapPart;
 use super::sqlite::SqlitePart;
-use super::{Contents, Damage, Fault, MAX_MESSAGE, Record, Selection};
+use super::{Contents, Damage, Fault, MAX_MESSAGE, Place, Selection};
+use crate::files::Scratch;
 
+/// What a compressed file is unpacked to, in a scratch folder.
+const UNPACKED: &str = "part";
 const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 
 enum Storage {
@@ -20,7 +24,7 @@ enum Storage {
 pub(super) struct Part {
     storage: Storage,
     path: PathBuf,
-    _unpacked: Option<NamedTempFile>,
+    _unpacked: Option<Scratch>,
 }
 
 impl Part {
@@ -34,7 +38,7 @@ impl Part {
     pub(super) fn open(path: &Path, damage: &mut Damage) -> Result<Self, Fault> {
         let is_packed = magic(path)?.starts_with(ZSTD_MAGIC);
         let unpacked = is_packed.then(|| unpack(path, damage)).transpose()?;
-        let location = unpacked.as_ref().map_or(path, NamedTempFile::path);
+        let location = &(unpacked.as_ref()).map_or(path.to_owned(), |s| s.path().join(UNPACKED));
         let storage = match &magic(location)?[..] {
             mcap::MAGIC => Storage::Mcap(McapPart::open(File::open(location)?, path, damage)?),
             b"SQLite f" => Storage::Sqlite(SqlitePart::open(location, path, damage)?),
@@ -59,24 +63,34 @@ impl Part {
         }
     }
 
-    /// The next message in time.
-    pub(super) fn next(&mut self, selection: &Selection, damage: &mut Damage) -> Option<Record> {
-        loop {
-            let record = match &mut self.storage {
-                Storage::Mcap(part) => part.next(selection, damage),
-                Storage::Sqlite(part) => part.next(selection, damage),
-            }?;
-            // CDR starts with a zero, so a compressed message cannot be mistaken.
-            if !record.cdr.starts_with(ZSTD_MAGIC) {
-                return Some(record);
-            }
-            match decompress(&record.cdr) {
-                Ok(cdr) => return Some(Record { cdr, ..record }),
-                Err(error) => {
-                    damage.skip(&self.path, 1, format_args!("{}: {error}", record.topic));
-                }
-            }
-        }
+    /// What `entry` makes of each selected message that is whole, from its topic, time, place and
+    /// bytes.
+    pub(super) fn list<T>(
+        &self,
+        selection: &Selection,
+        damage: &mut Damage,
+        mut entry: impl FnMut(&Arc<str>, u64, Place, &[u8]) -> T,
+    ) -> Vec<T> {
+        let visit = |topic: &Arc<str>, time, place, stored: &[u8]| match decompress(stored.into()) {
+            Ok(cdr) => Ok(entry(topic, time, place, &cdr)),
+            Err(error) => Err(format!("{topic} at {time}: {error}")),
+        };
+        let listed = match &self.storage {
+            Storage::Mcap(part) => part.list(selection, damage, visit),
+            Storage::Sqlite(part) => part.list(selection, damage, visit),
+        };
+        let whole =
+            |entry: Result<T, String>| entry.map_err(|e| damage.skip(&self.path, 1, e)).ok();
+        listed.into_iter().filter_map(whole).collect()
+    }
+
+    /// The first message of `queue`, which says what will be fetched after it.
+    pub(super) fn fetch(&mut self, queue: &VecDeque<Place>) -> Result<Vec<u8>, Fault> {
+        let stored = match &mut self.storage {
+            Storage::Mcap(part) => part.fetch(queue)?,
+            Storage::Sqlite(part) => part.fetch(queue[0].row)?,
+        };
+        Ok(decompress(stored.into())?.into_owned())
     }
 }
 
@@ -86,30 +100,35 @@ fn magic(path: &Path) -> io::Result<Vec<u8>> {
     Ok(magic)
 }
 
-fn decompress(message: &[u8]) -> io::Result<Vec<u8>> {
+fn decompress(message: Cow<'_, [u8]>) -> io::Result<Cow<'_, [u8]>> {
+    // CDR starts with a zero, so a compressed message cannot be mistaken.
+    if !message.starts_with(ZSTD_MAGIC) {
+        return Ok(message);
+    }
     let mut cdr = Vec::new();
-    let mut decoder = zstd::Decoder::with_buffer(message)?.take(MAX_MESSAGE as u64);
+    let mut decoder = zstd::Decoder::with_buffer(&message[..])?.take(MAX_MESSAGE as u64);
     decoder.read_to_end(&mut cdr)?;
-    Ok(cdr)
+    Ok(cdr.into())
 }
 
 /// Decompresses as much of a file as is whole into the folder for temporary files.
-fn unpack(path: &Path, damage: &mut Damage) -> io::Result<NamedTempFile> {
+fn unpack(path: &Path, damage: &mut Damage) -> io::Result<Scratch> {
     let explain = |error: io::Error| {
         let folder = std::env::temp_dir();
         let folder = folder.display();
         io::Error::other(format!("unpacking it in {folder} (TMPDIR): {error}"))
     };
     let mut decoder = zstd::Decoder::new(File::open(path)?)?;
-    let mut unpacked = NamedTempFile::new().map_err(explain)?;
+    let folder = Scratch::new().map_err(explain)?;
+    let mut unpacked = File::create(folder.path().join(UNPACKED)).map_err(explain)?;
     let mut buffer = vec![0; 1 << 17];
     loop {
         match decoder.read(&mut buffer) {
-            Ok(0) => return Ok(unpacked),
+            Ok(0) => return Ok(folder),
             Ok(read) => unpacked.write_all(&buffer[..read]).map_err(explain)?,
             Err(error) => {
                 damage.note(path, format_args!("it unpacks only in part: {error}"));
-                return Ok(unpacked);
+                return Ok(folder);
             }
         }
     }

@@ -1,20 +1,40 @@
 //! A bag to read.
+//!
+//! Reading takes two steps. [`Bag::list`] says which messages there are, and [`Bag::fetch`] gives
+//! any of them in any order, so a reader need not hold messages in order to sort them.
 
+use std::collections::VecDeque;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::metadata::{self, Metadata};
 use super::part::Part;
-use super::{BagError, Contents, Damage, Fault, Record, Selection};
-use crate::files;
+use super::{BagError, Contents, Damage, Entry, Fault, Place, Record, Selection, mcap};
 
 pub(crate) struct Bag {
     /// The folder, or the bare file.
     pub(crate) path: PathBuf,
     pub(crate) contents: Contents,
-    /// What opening and the latest [`read`](Self::read) had to leave out.
+    /// What reading has had to leave out so far.
     pub(crate) damage: Damage,
-    parts: Vec<PathBuf>,
+    /// In order of time.
+    parts: Vec<Slot>,
+}
+
+/// A part, which is open only while it is read, since it may have to be unpacked for that.
+struct Slot {
+    path: PathBuf,
+    contents: Contents,
+    open: Option<Part>,
+}
+
+impl Slot {
+    fn open(&mut self, damage: &mut Damage) -> Result<&mut Part, BagError> {
+        let open = || Part::open(&self.path, damage).map_err(|fault| fault.at(&self.path));
+        let part = self.open.take().map_or_else(open, Ok)?;
+        Ok(self.open.insert(part))
+    }
 }
 
 impl Bag {
@@ -30,94 +50,135 @@ impl Bag {
             damage: Damage::default(),
             parts: Vec::new(),
         };
-        if !path.is_dir() {
-            bag.survey(vec![path.to_owned()])?;
-        } else if let Err(fault) = bag.read_metadata() {
-            let parts = find_parts(path).map_err(|fault| fault.at(path))?;
-            let note = format_args!("{fault}, as after a crash; reading the folder's files");
-            bag.damage.note(path, note);
-            bag.survey(parts)?;
-        }
+        let parts = match path.is_dir() {
+            false => vec![path.to_owned()],
+            true => bag.named_parts().or_else(|fault| {
+                let parts = find_parts(path).map_err(|fault| fault.at(path))?;
+                let note = format_args!("{fault}, as after a crash; reading the folder's files");
+                bag.damage.note(path, note);
+                Ok(parts)
+            })?,
+        };
+        bag.survey(parts)?;
         Ok(bag)
     }
 
-    /// The selected messages, part by part, each in order of time.
-    pub(crate) fn read(
+    /// The parts.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+        self.parts.iter().map(|slot| slot.path.as_path())
+    }
+
+    /// Whether parallax wrote it.
+    pub(crate) fn is_ours(&self) -> bool {
+        self.files().all(mcap::is_ours)
+    }
+
+    /// The selected messages that are whole, in order of time. Each is read once, and labelled
+    /// with what `label` makes of its topic and its bytes.
+    pub(crate) fn list<T>(
         &mut self,
-        selection: Selection,
-    ) -> impl Iterator<Item = Result<Record, BagError>> {
-        let (mut paths, damage) = (self.parts.iter(), &mut self.damage);
-        let mut part: Option<Part> = None;
-        let mut opened = 0;
-        damage.corrupt = 0;
-        std::iter::from_fn(move || {
-            loop {
-                if let Some(record) = part.as_mut().and_then(|p| p.next(&selection, damage)) {
-                    return Some(Ok(record));
-                }
-                // One unpacked part at a time is all that the disk need hold.
-                part = None;
-                let path = paths.next()?;
-                match Part::open(path, damage) {
-                    Ok(next) => (part, opened) = (Some(next), opened + 1),
-                    // Such a fault may pass, and a replay must not differ from run to run.
-                    Err(fault @ Fault::Io(_)) => return Some(Err(fault.at(path))),
-                    Err(fault) if opened + paths.len() == 0 => return Some(Err(fault.at(path))),
-                    Err(fault) => damage.skip(path, 1, fault),
-                }
+        selection: &Selection,
+        mut label: impl FnMut(&str, &[u8]) -> T,
+    ) -> Result<Vec<Entry<T>>, BagError> {
+        let mut entries = Vec::new();
+        for part in 0..self.parts.len() {
+            if !self.parts[part].contents.has_any(selection) {
+                continue;
             }
+            let entry = |topic: &Arc<str>, time, place, cdr: &[u8]| Entry {
+                label: label(topic, cdr),
+                topic: topic.clone(),
+                time,
+                part,
+                place,
+            };
+            let open = self.parts[part].open(&mut self.damage)?;
+            entries.extend(open.list(selection, &mut self.damage, entry));
+            self.close(part);
+        }
+        entries.sort_by_key(|entry| (entry.time, entry.part, entry.place));
+        Ok(entries)
+    }
+
+    /// The messages of `entries`, in that order.
+    pub(crate) fn fetch<'a, T: 'a>(
+        &'a mut self,
+        entries: impl Iterator<Item = &'a Entry<T>> + Clone + 'a,
+    ) -> impl Iterator<Item = Result<Record, BagError>> {
+        let mut queues = vec![VecDeque::<Place>::new(); self.parts.len()];
+        for entry in entries.clone() {
+            queues[entry.part].push_back(entry.place);
+        }
+        entries.map(move |entry| {
+            let (slot, queue) = (&mut self.parts[entry.part], &mut queues[entry.part]);
+            let cdr = slot.open(&mut self.damage)?.fetch(queue);
+            let cdr = cdr.map_err(|fault| fault.at(&slot.path))?;
+            queue.pop_front();
+            if queue.is_empty() {
+                self.close(entry.part);
+            }
+            Ok(Record {
+                topic: entry.topic.to_string(),
+                time: entry.time,
+                cdr,
+            })
         })
     }
 
-    fn read_metadata(&mut self) -> Result<(), String> {
-        let name = metadata::FILE_NAME;
-        let text = files::read_text(&self.path.join(name))
-            .map_err(|error| format!("{name} cannot be read ({})", error.fault))?;
-        let metadata =
-            Metadata::parse(&text).map_err(|fault| format!("{name} is broken ({fault})"))?;
-        // Old versions put the folder's name first, and folders get renamed.
-        let names = metadata.relative_file_paths.iter();
-        let names = names.filter_map(|path| Path::new(path).file_name());
-        let (parts, missing): (Vec<_>, Vec<_>) = names
-            .map(|name| self.path.join(name))
-            .partition(|path| path.exists());
+    /// An only part stays open, so that it is unpacked once.
+    fn close(&mut self, part: usize) {
+        if self.parts.len() > 1 {
+            self.parts[part].open = None;
+        }
+    }
+
+    /// The parts that the metadata names.
+    fn named_parts(&mut self) -> Result<Vec<PathBuf>, String> {
+        let named = Metadata::parts(&self.path)?.into_iter();
+        let (parts, missing): (Vec<_>, Vec<_>) = named.partition(|path| path.exists());
         if parts.is_empty() {
+            let name = metadata::FILE_NAME;
             return Err(format!("{name} names no file that is there"));
         }
         for path in missing {
             let fault = "this part is missing; reading the others";
             self.damage.note(&path, fault);
         }
-        (self.parts, self.contents) = (parts, metadata.contents());
-        Ok(())
+        Ok(parts)
     }
 
-    /// Learns from the parts themselves what they hold, and their order.
+    /// Learns from the parts themselves what they hold, and their order. The metadata is no guide:
+    /// Galactic and early Humble give a split bag the times of its last part.
     fn survey(&mut self, paths: Vec<PathBuf>) -> Result<(), BagError> {
-        let mut parts = Vec::new();
-        let mut faults = Vec::new();
+        let (mut faults, is_single) = (Vec::new(), paths.len() == 1);
         for path in paths {
             match Part::open(&path, &mut self.damage) {
-                Ok(part) => {
-                    let Contents { topics, span } = part.contents();
-                    for (name, topic) in topics {
-                        self.contents.add(&name, topic);
-                    }
-                    span.into_iter().for_each(|span| self.contents.cover(span));
-                    parts.push((span, path));
+                Ok(part) => self.parts.push(Slot {
+                    path,
+                    contents: part.contents(),
+                    open: is_single.then_some(part),
+                }),
+                // Such a fault may pass, and a replay must not differ from run to run.
+                Err(Fault::Io(error)) if error.kind() != std::io::ErrorKind::UnexpectedEof => {
+                    return Err(Fault::Io(error).at(&path));
                 }
                 Err(fault) => faults.push(fault.at(&path)),
             }
         }
-        if parts.is_empty() {
+        if self.parts.is_empty() {
             return Err(faults.swap_remove(0));
         }
         for BagError { path, fault } in faults {
-            let note = format_args!("{fault}; reading the other parts");
-            self.damage.note(&path, note);
+            let cause = format_args!("{fault}; reading the other parts");
+            self.damage.skip(&path, 1, cause);
         }
-        parts.sort();
-        self.parts = parts.into_iter().map(|(_, path)| path).collect();
+        self.parts.sort_by_key(|slot| slot.contents.span);
+        for Contents { topics, span } in self.parts.iter().map(|slot| &slot.contents) {
+            for (name, topic) in topics {
+                self.contents.add(name, topic.clone());
+            }
+            span.iter().for_each(|span| self.contents.cover(*span));
+        }
         Ok(())
     }
 }

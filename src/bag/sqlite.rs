@@ -1,6 +1,6 @@
 //! SQLite parts.
 //!
-//! Rows are listed by id and sorted here. The index on time is missing from old bags, and is the
+//! Rows are listed by id. The index on time is missing from old bags, and is the
 //! first thing lost in a damaged one.
 
 use std::collections::HashMap;
@@ -9,23 +9,23 @@ use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rusqlite::{Connection, OpenFlags};
-use tempfile::TempDir;
 
-use super::{Contents, Damage, Fault, Record, Selection};
+use super::{Contents, Damage, Fault, Place, Selection};
+use crate::files::Scratch;
 
 /// Files beside a database in which a crash leaves its last transactions.
 const JOURNALS: [&str; 2] = ["-wal", "-journal"];
 const LIST: &str = "SELECT timestamp, id, topic_id FROM messages WHERE id >= ? ORDER BY id";
 
 struct Topic {
-    name: String,
+    name: Arc<str>,
     type_name: String,
     serialization: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Row {
     time: u64,
     id: i64,
@@ -38,9 +38,7 @@ pub(super) struct SqlitePart {
     path: PathBuf,
     topics: HashMap<i64, Topic>,
     is_cut_off: bool,
-    /// Listed at the first read; the earliest last.
-    rows: Option<Vec<Row>>,
-    _copy: Option<TempDir>,
+    _copy: Option<Scratch>,
 }
 
 impl SqlitePart {
@@ -59,7 +57,7 @@ impl SqlitePart {
 
         // SQLite writes in order to apply a journal, and would pad half a page with zeros.
         let (connection, copy) = if has_journal || length % page != 0 {
-            let folder = TempDir::new()?;
+            let folder = Scratch::new()?;
             let copy = folder.path().join("part.db3");
             copy_writable(location, &copy)?.set_len(length - length % page)?;
             for suffix in JOURNALS {
@@ -81,7 +79,7 @@ impl SqlitePart {
             .prepare("SELECT id, name, type, coalesce(serialization_format, 'cdr') FROM topics")?
             .query_map([], |row| {
                 let topic = Topic {
-                    name: row.get(1)?,
+                    name: row.get::<_, String>(1)?.into(),
                     type_name: row.get(2)?,
                     serialization: row.get(3)?,
                 };
@@ -93,7 +91,6 @@ impl SqlitePart {
             path: path.to_owned(),
             topics,
             is_cut_off,
-            rows: None,
             _copy: copy,
         })
     }
@@ -101,7 +98,7 @@ impl SqlitePart {
     pub(super) fn contents(&self) -> Contents {
         let mut contents = Contents::default();
         let mut counts = HashMap::<i64, u64>::new();
-        self.list(|row| {
+        self.rows(|row| {
             contents.cover((row.time, row.time));
             *counts.entry(row.topic).or_default() += 1;
         });
@@ -112,54 +109,48 @@ impl SqlitePart {
         contents
     }
 
-    /// The next message in time.
-    pub(super) fn next(&mut self, selection: &Selection, damage: &mut Damage) -> Option<Record> {
-        if self.rows.is_none() {
-            self.rows = Some(self.select(selection, damage));
-        }
-        loop {
-            let row = self.rows.as_mut()?.pop()?;
-            let query = self
-                .connection
-                .prepare_cached("SELECT data FROM messages WHERE id = ?");
-            match query.and_then(|mut query| query.query_row([row.id], |row| row.get(0))) {
-                Ok(cdr) => {
-                    return Some(Record {
-                        topic: self.topics[&row.topic].name.clone(),
-                        time: row.time,
-                        cdr,
-                    });
-                }
+    /// What `visit` makes of each selected message that can be read.
+    pub(super) fn list<T>(
+        &self,
+        selection: &Selection,
+        damage: &mut Damage,
+        mut visit: impl FnMut(&Arc<str>, u64, Place, &[u8]) -> T,
+    ) -> Vec<T> {
+        let mut listed = Vec::new();
+        let error = self.rows(|Row { time, id, topic }| {
+            let is_selected = |topic: &&Topic| {
+                let times = selection.get(&*topic.name);
+                times.is_some_and(|times| times.contains(&time))
+            };
+            let Some(topic) = self.topics.get(&topic).filter(is_selected) else {
+                return;
+            };
+            match self.fetch(id) {
+                Ok(cdr) => listed.push(visit(&topic.name, time, Place { block: 0, row: id }, &cdr)),
                 Err(_) if self.is_cut_off => {}
-                Err(error) => damage.skip(&self.path, 1, format_args!("row {}: {error}", row.id)),
-            }
-        }
-    }
-
-    fn select(&self, selection: &Selection, damage: &mut Damage) -> Vec<Row> {
-        let mut rows = Vec::new();
-        let error = self.list(|row| {
-            let topic = self.topics.get(&row.topic);
-            let times = topic.and_then(|topic| selection.get(&topic.name));
-            if times.is_some_and(|times| times.contains(&row.time)) {
-                rows.push(row);
+                Err(error) => damage.skip(&self.path, 1, format_args!("row {id}: {error}")),
             }
         });
         if let Some(error) = error.filter(|_| !self.is_cut_off) {
             damage.skip(&self.path, 1, error);
         }
-        rows.sort_unstable_by(|a, b| b.cmp(a));
-        rows
+        listed
+    }
+
+    pub(super) fn fetch(&self, id: i64) -> rusqlite::Result<Vec<u8>> {
+        let mut query =
+            (self.connection).prepare_cached("SELECT data FROM messages WHERE id = ?")?;
+        query.query_row([id], |row| row.get(0))
     }
 
     /// Visits each row that can be reached, stepping over bad pages. Returns the first error.
-    fn list(&self, mut visit: impl FnMut(Row)) -> Option<rusqlite::Error> {
+    fn rows(&self, mut visit: impl FnMut(Row)) -> Option<rusqlite::Error> {
         /// More rows than a page holds.
         const MAX_GAP: i64 = 1 << 12;
         let mut first_error = None;
         let (mut last, mut gap) = (-1_i64, 0);
         while gap < MAX_GAP {
-            let listed = self.list_from(last.saturating_add(1 + gap), |row| {
+            let listed = self.rows_from(last.saturating_add(1 + gap), |row| {
                 if row.id > last {
                     (last, gap) = (row.id, 0);
                     visit(row);
@@ -172,7 +163,7 @@ impl SqlitePart {
         first_error
     }
 
-    fn list_from(&self, id: i64, mut visit: impl FnMut(Row)) -> rusqlite::Result<()> {
+    fn rows_from(&self, id: i64, mut visit: impl FnMut(Row)) -> rusqlite::Result<()> {
         let mut query = self.connection.prepare_cached(LIST)?;
         let mut rows = query.query([id])?;
         while let Some(row) = rows.next()? {

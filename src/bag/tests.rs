@@ -10,7 +10,8 @@ use crate::messages::{Header, Message};
 fn everything(bag: &mut Bag) -> Vec<Record> {
     let topics = bag.contents.topics.keys();
     let selection = topics.map(|name| (name.clone(), 0..u64::MAX)).collect();
-    bag.read(selection).map_while(Result::ok).collect()
+    let entries = bag.list(&selection, |_, _| ()).unwrap_or_default();
+    bag.fetch(entries.iter()).map_while(Result::ok).collect()
 }
 
 fn payload(time: u64, length: usize) -> Vec<u8> {
@@ -72,7 +73,11 @@ fn every_public_bag_gives_the_messages_that_it_declares() {
         let path = entry.unwrap().path();
         let files = || fs::read_dir(&path).unwrap().count();
         let (before, mut bag) = (files(), Bag::open(&path).unwrap());
-        let declared: u64 = bag.contents.topics.values().map(|t| t.count).sum();
+        let metadata = fs::read_to_string(path.join("metadata.yaml")).unwrap();
+        let metadata: yaml_serde::Value = yaml_serde::from_str(&metadata).unwrap();
+        let topics = &metadata["rosbag2_bagfile_information"]["topics_with_message_count"];
+        let counts = topics.as_sequence().into_iter().flatten();
+        let declared: u64 = counts.map(|t| t["message_count"].as_u64().unwrap()).sum();
         let records = everything(&mut bag);
         assert_eq!(records.len() as u64, declared, "{path:?}");
         assert!(
@@ -90,8 +95,25 @@ fn messages_come_in_order_of_time_across_chunks() {
     let path = mcap_file(folder.path(), &[5, 1, 9, 3, 2, 8, 4, 7, 6], 400_000, false);
     let mut bag = Bag::open(&path).unwrap();
     assert_eq!(whole_times(&mut bag, 400_000), Vec::from_iter(1..=9));
-    let part = bag.read(Selection::from([("/a".to_owned(), 3..6)]));
-    assert_eq!(Vec::from_iter(part.map(|r| r.unwrap().time)), [3, 4, 5]);
+    let part = bag.list(&Selection::from([("/a".to_owned(), 3..6)]), |_, _| ());
+    assert_eq!(
+        Vec::from_iter(part.unwrap().iter().map(|e| e.time)),
+        [3, 4, 5]
+    );
+}
+
+#[test]
+fn messages_are_fetched_in_any_order_even_past_what_the_cache_holds() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = mcap_file(folder.path(), &Vec::from_iter(0..120), 400_000, false);
+    let mut bag = Bag::open(&path).unwrap();
+    let everything = Selection::from([("/a".to_owned(), 0..u64::MAX)]);
+    let mut entries = bag.list(&everything, |_, _| ()).unwrap();
+    entries.sort_by_key(|entry| entry.time % 3);
+    entries.extend_from_within(..5);
+    for (entry, record) in entries.iter().zip(bag.fetch(entries.iter())) {
+        assert!(record.unwrap().cdr == payload(entry.time, 400_000));
+    }
 }
 
 #[test]

@@ -3,53 +3,15 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::io::{self, BufWriter};
-use std::path::PathBuf;
 
 use mcap::records::MessageHeader;
 use mcap::{Compression, WriteOptions};
-use tempfile::TempDir;
 
+use super::mcap::LIBRARY;
 use super::metadata::{self, Metadata};
-use super::part::Part;
-use super::{BagError, Contents, Fault, Record};
+use super::{BagError, Contents, Destination, Fault, Record};
+use crate::files::{self, Scratch};
 use crate::messages;
-
-/// Where and how to write a bag.
-pub(crate) struct Destination {
-    /// A folder; or a bare file, if it ends in `.mcap`.
-    pub(crate) path: PathBuf,
-    /// Whether a bag that is there may be replaced. Nothing else ever is.
-    pub(crate) replace: bool,
-    pub(crate) compress: bool,
-}
-
-impl Destination {
-    fn is_bare(&self) -> bool {
-        let extension = self.path.extension().unwrap_or_default();
-        extension.eq_ignore_ascii_case("mcap")
-    }
-
-    /// The files of the bag that is there already.
-    fn occupants(&self) -> Result<Vec<PathBuf>, Fault> {
-        let is_ours = |path: &PathBuf| {
-            path.is_file() && (Part::is_named_like_one(path) || path.ends_with(metadata::FILE_NAME))
-        };
-        let files = match self.path.is_dir() && !self.is_bare() {
-            true => fs::read_dir(&self.path)?
-                .map(|entry| Ok(entry?.path()))
-                .collect::<io::Result<_>>()?,
-            false => Vec::from_iter(self.path.exists().then(|| self.path.clone())),
-        };
-        if !files.iter().all(is_ours) || self.path.is_file() && !self.is_bare() {
-            let fault = "it exists and is not just a bag, so not even --force replaces it";
-            Err(Fault::Content(fault))
-        } else if !files.is_empty() && !self.replace {
-            Err(Fault::Content("it exists; pass --force to replace it"))
-        } else {
-            Ok(files)
-        }
-    }
-}
 
 /// Dropped without a [`finish`](Self::finish), it leaves nothing behind.
 pub(crate) struct BagWriter {
@@ -59,7 +21,7 @@ pub(crate) struct BagWriter {
     channels: HashMap<String, (u16, bool)>,
     contents: Contents,
     file_name: String,
-    staging: TempDir,
+    staging: Scratch,
 }
 
 impl BagWriter {
@@ -69,18 +31,15 @@ impl BagWriter {
     }
 
     fn stage(mut destination: Destination) -> Result<Self, Fault> {
-        destination.occupants()?;
-        let path = &destination.path;
-        destination.path = path.canonicalize().or(std::path::absolute(path))?;
-        let (parent, name) = Option::zip(destination.path.parent(), destination.path.file_name())
-            .ok_or(Fault::Content("a bag needs a name of its own"))?;
-        fs::create_dir_all(parent)?;
-        let staging = TempDir::with_prefix_in(".parallax-", parent)?;
-        let file_name = format!("{}_0.mcap", name.to_string_lossy());
+        destination.path = files::resolve(&destination.path)?;
+        destination.check()?;
+        let parent = destination.path.parent().filter(|_| destination.is_bare());
+        let staging = Scratch::near(parent.unwrap_or(&destination.path))?;
+        let file_name = destination.part_name();
         let file = File::create(staging.path().join(&file_name))?;
         let mcap = WriteOptions::new()
             .profile("ros2")
-            .library(concat!("parallax ", env!("CARGO_PKG_VERSION")))
+            .library(LIBRARY)
             .compression(destination.compress.then_some(Compression::Zstd))
             .compression_level(1)
             .calculate_data_section_crc(false)
@@ -145,7 +104,9 @@ impl BagWriter {
 
         let (target, staging) = (&self.destination.path, self.staging.path());
         let occupants = self.destination.occupants()?;
+        let _uninterrupted = files::uninterrupted();
         if self.destination.is_bare() {
+            fs::create_dir_all(target.parent().unwrap_or(target))?;
             return Ok(fs::rename(staging.join(&self.file_name), target)?);
         }
         let is_latched = |topic: &str| self.channels[topic].1;

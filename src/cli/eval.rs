@@ -5,14 +5,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 
-use super::parameters::ParameterArgs;
-use super::stereo::{Settings, disparity_pfm};
+use super::parameters::{NodeKind, ParameterArgs};
+use super::stereo::disparity_pfm;
 use crate::files::{self, IndexEntry, OutputFolder};
 use crate::gpu::Device;
 use crate::image::Image;
 use crate::params::{Table, Value};
 use crate::stereo::accuracy::Accuracy;
 use crate::stereo::{Outputs, Stereo, StereoInput, StereoSettings};
+use crate::stream::stereo::{StereoNodeSettings, StereoProcessor};
 
 /// Score the matcher on scenes with true disparity.
 ///
@@ -32,11 +33,14 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let overrides = args.parameters.overrides::<Settings>()?;
-    let settings = Settings::resolve(&overrides)?;
+    let kind = NodeKind::of::<StereoProcessor>();
+    let overrides = args.parameters.overrides::<StereoNodeSettings>(kind)?;
+    let (device, settings) = StereoNodeSettings::resolve(&overrides)?.into_pipeline();
     let scenes = files::read_index(&args.index)?;
-    let mut out = args.out.as_deref().map(OutputFolder::create).transpose()?;
-    let device = Device::open(&settings.device)?;
+    let inputs = scenes.iter().flat_map(|s| [&s.left, &s.right, &s.truth]);
+    let create = |folder| OutputFolder::create(folder, "eval", inputs);
+    let mut out = args.out.as_deref().map(create).transpose()?;
+    let device = Device::open(&device)?;
 
     let mut scores = Vec::new();
     for scene in &scenes {
@@ -45,9 +49,12 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         overrides
             .entry("disparity_range".to_owned())
             .or_insert(range);
-        let score = StereoSettings::resolve(&overrides)
-            .map_err(Into::into)
-            .and_then(|settings| score(&device, settings, scene, out.as_mut()));
+        let score = StereoSettings::resolve(&overrides).map_err(Into::into);
+        let score = score.and_then(|ranged| {
+            let mut settings = settings.clone();
+            settings.disparity_range = ranged.disparity_range;
+            self::score(&device, settings, scene, out.as_mut())
+        });
         scores.push(score.with_context(|| format!("scene {}", scene.scene))?);
     }
     out.map(OutputFolder::commit).transpose()?;

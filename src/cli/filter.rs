@@ -13,6 +13,7 @@ use crate::filter::{Filter, FilterOutput, FilterPixel, FilterSettings, Layers};
 use crate::gpu::{Device, DeviceSettings};
 use crate::image::{Encoding, Image, OwnedImage, RawImage, Rgb};
 use crate::params::{Rules, parameters};
+use crate::stream::filter::FilterProcessor;
 
 parameters! {
     struct Settings {}
@@ -51,7 +52,7 @@ enum Format {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let mut settings: Settings = args.parameters.resolve()?;
+    let mut settings: Settings = args.parameters.resolve::<FilterProcessor, _>()?;
     let format = Format::of(&args.output)?;
     settings.filter.output = format.admit(settings.filter.output)?;
     let image = match is_standard(&args.input) {
@@ -73,7 +74,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
             format,
         ),
     }?;
-    write(&args.output, &layers)
+    write(&args.input, &args.output, &layers)
 }
 
 fn is_standard(path: &Path) -> bool {
@@ -102,7 +103,7 @@ where
     })
 }
 
-fn write(path: &Path, layers: &[Vec<u8>]) -> anyhow::Result<()> {
+fn write(input: &Path, path: &Path, layers: &[Vec<u8>]) -> anyhow::Result<()> {
     if is_standard(path) {
         let mut stdout = io::stdout();
         let written = stdout
@@ -110,15 +111,15 @@ fn write(path: &Path, layers: &[Vec<u8>]) -> anyhow::Result<()> {
             .and_then(|()| stdout.flush());
         return written.context("standard output");
     }
-    if let [only] = layers {
-        return Ok(files::write(path, only)?);
-    }
-    let mut folder = OutputFolder::create(path.parent().unwrap_or(path))?;
+    let name = path.file_name().unwrap_or_default();
+    // Each OUT in a folder is a run of its own.
+    let command = format!("filter {}", name.display());
+    let mut folder = OutputFolder::create(path.parent().unwrap_or(path), &command, [input])?;
     for (number, layer) in (1..).zip(layers) {
-        let mut name = path.file_stem().unwrap_or_default().to_owned();
-        name.push(format!("_{number}."));
-        name.push(path.extension().unwrap_or_default());
-        folder.add(name, layer)?;
+        let mut numbered = path.file_stem().unwrap_or_default().to_owned();
+        numbered.push(format!("_{number}."));
+        numbered.push(path.extension().unwrap_or_default());
+        folder.add(if layers.len() == 1 { name } else { &numbered }, layer)?;
     }
     Ok(folder.commit()?)
 }

@@ -11,6 +11,7 @@ use crate::files::{self, OutputFolder};
 use crate::flow::{Flow, FlowFrame, FlowOutputs, FlowSettings};
 use crate::gpu::{Device, DeviceSettings};
 use crate::params::{Rules, parameters};
+use crate::stream::flow::FlowProcessor;
 
 parameters! {
     pub(super) struct Settings {}
@@ -39,8 +40,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let settings: Settings = args.parameters.resolve()?;
-    let mut output = OutputFolder::create(&args.out)?;
+    let settings: Settings = args.parameters.resolve::<FlowProcessor, _>()?;
+    let mut output = OutputFolder::create(&args.out, "flow", &args.images)?;
     let mut flow = Flow::new(&Device::open(&settings.device)?, settings.flow)?;
     let pairs = args.images.len() - 1;
     let digits = (pairs - 1).to_string().len().max(4);

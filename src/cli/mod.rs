@@ -10,6 +10,7 @@ mod parameters;
 mod recording;
 mod replay;
 mod scene;
+mod signals;
 mod stereo;
 mod tof;
 
@@ -19,6 +20,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use tracing::Level;
 
+use crate::files::Scratch;
 use crate::params::ParameterError;
 
 /// Stereo depth, optical flow, filters and time-of-flight decoding on any OpenCL device.
@@ -55,7 +57,7 @@ struct UsageError(String);
 /// Runs the command line. Exits with 0 on success, 1 on a failure and 2 on wrong usage.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let _folder = crate::gpu::lend_pocl_a_folder();
+    let _folder = crate::gpu::lend_pocl_a_folder().map(Scratch::from);
     tracing_subscriber::fmt()
         .with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal())
@@ -63,7 +65,19 @@ pub fn main() -> ExitCode {
         .with_target(false)
         .without_time()
         .init();
-    let outcome = match cli.command {
+    match run(cli.command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            let usage = error.is::<UsageError>() || error.is::<ParameterError>();
+            ExitCode::from(if usage { 2 } else { 1 })
+        }
+    }
+}
+
+fn run(command: Command) -> anyhow::Result<()> {
+    signals::watch()?;
+    match command {
         Command::Devices => devices::run(),
         Command::Stereo(args) => stereo::run(args),
         Command::Eval(args) => eval::run(args),
@@ -74,13 +88,5 @@ pub fn main() -> ExitCode {
         Command::Flow(args) => flow::run(args),
         Command::Filter(args) => filter::run(args),
         Command::Tof(args) => tof::run(args),
-    };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            let usage = error.is::<UsageError>() || error.is::<ParameterError>();
-            ExitCode::from(if usage { 2 } else { 1 })
-        }
     }
 }

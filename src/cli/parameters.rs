@@ -1,33 +1,76 @@
 //! `-p` and `--params-file`, as a node takes them.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use anyhow::{Context, bail};
 
 use super::UsageError;
-use crate::files::{self, Section};
-use crate::params::{self, Overrides, Spec, Table, Value};
+use crate::arguments::{NodeName, ParamsFile};
+use crate::params::{self, Overrides, Table, Value};
+use crate::stream::Processor;
 
 #[derive(clap::Args)]
 pub(super) struct ParameterArgs {
     /// Set a parameter. This beats any params file.
     #[arg(short = 'p', long = "param", value_name = "NAME:=VALUE", value_parser = assignment)]
     assignments: Vec<(String, Value)>,
-    /// Read parameters from a ROS 2 params file. A later file beats an earlier one.
+    /// Read the node's sections of a ROS 2 params file. A later file beats an earlier one.
     #[arg(long = "params-file", value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// The node whose sections are read, as in /front/stereo [default: found in the files].
+    #[arg(long, value_name = "NAME", requires = "files")]
+    node: Option<String>,
+}
+
+/// The node that a command stands for.
+#[derive(Clone, Copy)]
+pub(super) struct NodeKind<'a> {
+    pub(super) name: &'a str,
+    pub(super) aliases: &'a [&'a str],
+    /// Where its topics are, if that is known.
+    pub(super) namespace: Option<&'a str>,
+    /// Whether it has a parameter of this name, even one that the command has no use for.
+    pub(super) declares: fn(&str) -> bool,
+}
+
+impl NodeKind<'_> {
+    pub(super) fn of<P: Processor>() -> Self {
+        Self {
+            name: P::NAME,
+            aliases: P::ALIASES,
+            namespace: None,
+            declares: |name| P::Settings::default().get(name).is_some(),
+        }
+    }
 }
 
 impl ParameterArgs {
     /// The explicit values for the table `T`. An unknown name is an error after `-p`, and a warning
-    /// in a file, which may be meant for a node with more parameters.
-    pub(super) fn overrides<T: Table>(&self) -> anyhow::Result<Overrides> {
-        let specs = T::specs();
-        let mut overrides = Overrides::new();
-        for path in &self.files {
-            overrides.extend(read(path, &specs)?);
+    /// in a file, as it is for a node.
+    pub(super) fn overrides<T: Table>(&self, kind: NodeKind) -> anyhow::Result<Overrides> {
+        let files = self.files.iter().map(|path| ParamsFile::read(path));
+        let files = files
+            .collect::<Result<Vec<_>, _>>()
+            .context("params file")?;
+        let node = match self.node.as_deref() {
+            Some(name) => NodeName::parse(name),
+            None => find_node(&files, kind)?,
+        };
+        let (specs, mut overrides) = (T::specs(), Overrides::new());
+        for file in &files {
+            file.apply::<T>(&node, kind.aliases, &mut overrides);
         }
+        overrides.retain(|name, _| {
+            let is_for_ros = name == "use_sim_time" || name.starts_with("qos_overrides.");
+            let known = params::check_name(&specs, name);
+            match &known {
+                Err(_) if is_for_ros || (kind.declares)(name) => {}
+                Err(unknown) => tracing::warn!("ignoring {unknown}"),
+                Ok(_) => {}
+            }
+            known.is_ok()
+        });
         for (name, value) in &self.assignments {
             params::check_name(&specs, name)?;
             overrides.insert(name.clone(), value.clone());
@@ -35,37 +78,47 @@ impl ParameterArgs {
         Ok(overrides)
     }
 
-    pub(super) fn resolve<T: Table>(&self) -> anyhow::Result<T> {
-        Ok(T::resolve(&self.overrides::<T>()?)?)
+    /// The table `T` of a command that stands for the node of `P`.
+    pub(super) fn resolve<P: Processor, T: Table>(&self) -> anyhow::Result<T> {
+        Ok(T::resolve(&self.overrides::<T>(NodeKind::of::<P>())?)?)
     }
 }
 
-/// A command has no node name, so every section counts, and those of two nodes must agree.
-fn read(path: &Path, specs: &[Spec]) -> anyhow::Result<Overrides> {
-    let (mut overrides, mut owners) = (Overrides::new(), HashMap::new());
-    let sections = files::read_params(path).context("params file")?;
-    let path = path.display();
-    for Section { node_key, values } in sections {
-        for (name, value) in values {
-            if let Err(unknown) = params::check_name(specs, &name) {
-                tracing::warn!("{path}: ignoring {unknown}");
-                continue;
-            }
-            let owner = (node_key.clone(), value.clone());
-            if node_key != "/**"
-                && let Some((other_key, other)) = owners.insert(name.clone(), owner)
-                && other_key != node_key
-                && other != value
-            {
-                bail!(UsageError(format!(
-                    "{path}: `{name}` is {other} for `{other_key}`, but {value} for `{node_key}`; \
-                     pass a file for one node"
-                )));
-            }
-            overrides.insert(name, value);
+/// The node beside its topics, or else in the root, if the files name it there. Failing that, and
+/// with no topics to go by, it is wherever they do name it.
+fn find_node(files: &[ParamsFile], kind: NodeKind) -> anyhow::Result<NodeName> {
+    let node_in = |namespace: &str| NodeName::new(namespace, kind.name.to_owned());
+    let mut named = BTreeMap::<&str, Overrides>::new();
+    for section in files.iter().flat_map(|file| &file.sections) {
+        let name = NodeName::parse(&section.node_key);
+        if name.name() == kind.name || kind.aliases.contains(&name.name()) {
+            let values = named.entry(&section.node_key).or_default();
+            values.extend(section.values.clone());
         }
     }
-    Ok(overrides)
+    let is_named = |node: &NodeName| named.keys().any(|key| node.answers_to(key, kind.aliases));
+    let home = kind.namespace.unwrap_or("/");
+    if let Some(node) = [home, "/"].map(node_in).into_iter().find(is_named) {
+        return Ok(node);
+    }
+    let mut named = named.iter().filter(|_| home == "/");
+    let Some((key, values)) = named.next() else {
+        return Ok(node_in(home));
+    };
+    let node = node_in(NodeName::parse(key).namespace());
+    for (other_key, others) in named.filter(|(key, _)| !node.answers_to(key, kind.aliases)) {
+        let mut names = values.keys().chain(others.keys());
+        if let Some(name) = names.find(|name| values.get(*name) != others.get(*name)) {
+            let [value, other] =
+                [values, others].map(|set| set.get(name).map_or("unset".into(), Value::to_string));
+            bail!(UsageError(format!(
+                "`{name}` is {value} for `{key}`, but {other} for `{other_key}`; pass --node with \
+                 the one that is meant"
+            )));
+        }
+    }
+    tracing::info!("reading the parameters of {node}; --node chooses another");
+    Ok(node)
 }
 
 fn assignment(text: &str) -> Result<(String, Value), &'static str> {

@@ -2,10 +2,12 @@
 
 use anyhow::ensure;
 
-use super::parameters::ParameterArgs;
-use super::recording::{Interrupt, OutputArgs, progress_bar};
-use crate::bag::Record;
+use super::parameters::{NodeKind, ParameterArgs};
+use super::recording::{OutputArgs, progress_bar};
+use super::signals::Interrupt;
+use crate::bag::{BagWriter, Record};
 use crate::messages::Time;
+use crate::params::Table;
 use crate::stream::Wanted;
 use crate::stream::scene::{SceneSettings, SceneStream};
 use crate::stream::tof::CALIBRATION;
@@ -28,13 +30,19 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let settings: SceneSettings = args.parameters.resolve()?;
+    let kind = NodeKind {
+        name: "scene",
+        aliases: &[],
+        namespace: None,
+        declares: |_| false,
+    };
+    let settings = SceneSettings::resolve(&args.parameters.overrides::<SceneSettings>(kind)?)?;
     let mut scene = SceneStream::new(&settings);
     let wanted = Wanted::from_iter(scene.topics());
     let absolute = |name: &str| format!("/{}", name.trim_start_matches('/'));
 
-    let interrupt = Interrupt::catch()?;
-    let mut bag = args.output.create()?;
+    let interrupt = Interrupt::catch();
+    let mut bag = BagWriter::create(args.output.destination())?;
     for topic in &wanted {
         bag.add_topic(
             &absolute(topic.name),

@@ -9,8 +9,8 @@ use super::parameters::ParameterArgs;
 use crate::files::{self, OutputFolder};
 use crate::gpu::{Device, DeviceSettings};
 use crate::image::Image;
-use crate::params::{Rules, parameters};
 use crate::stereo::{Outputs, PixelStatus, Stereo, StereoFrame, StereoInput, StereoSettings};
+use crate::stream::stereo::{StereoNodeSettings, StereoProcessor};
 
 /// Match one pair of images.
 ///
@@ -38,22 +38,14 @@ pub(super) struct Args {
     parameters: ParameterArgs,
 }
 
-parameters! {
-    pub(super) struct Settings {}
-    nested {
-        device: DeviceSettings = "";
-        stereo: StereoSettings = "";
-    }
+/// The device's and the pipeline's settings, as `stereo_node` would have them.
+pub(super) fn settings(given: &ParameterArgs) -> anyhow::Result<(DeviceSettings, StereoSettings)> {
+    let settings: StereoNodeSettings = given.resolve::<StereoProcessor, _>()?;
+    Ok(settings.into_pipeline())
 }
 
-impl Rules for Settings {}
-
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let Settings {
-        device,
-        stereo: mut settings,
-        ..
-    } = args.parameters.resolve()?;
+    let (device, mut settings) = settings(&args.parameters)?;
     let (left, right) = (
         files::read_image(&args.left)?,
         files::read_image(&args.right)?,
@@ -77,7 +69,8 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         settings.prepare.rectify,
     );
 
-    let mut out = OutputFolder::create(&args.out)?;
+    let mask = PathBuf::from(&settings.mask_file);
+    let mut out = OutputFolder::create(&args.out, "stereo", [&args.left, &args.right, &mask])?;
     let mut stereo = Stereo::new(&Device::open(&device)?, settings)?;
     stereo.set_calibration(calibration.as_ref().map(|loaded| &loaded.stereo));
     let frame = stereo

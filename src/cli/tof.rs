@@ -9,7 +9,7 @@ use indicatif::ProgressIterator;
 use super::parameters::ParameterArgs;
 use crate::files::{self, InFile, OutputFolder};
 use crate::gpu::Device;
-use crate::stream::tof::TofNodeSettings;
+use crate::stream::tof::{TofNodeSettings, TofProcessor};
 use crate::tof::{PACKET_BYTES, Sensor, Tof, TofError, TofOutputs};
 
 /// No file of the sensor's comes near this many bytes.
@@ -38,7 +38,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let settings: TofNodeSettings = args.parameters.resolve()?;
+    let settings: TofNodeSettings = args.parameters.resolve::<TofProcessor, _>()?;
     let sensor = Sensor::new(&read(&args.p0)?, &read(&args.ir_params)?).map_err(|error| {
         let path = match error {
             TofError::Lens(_) => &args.ir_params,
@@ -50,7 +50,8 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         true => list_packets(&args)?,
         false => vec![(args.packet.clone(), String::new())],
     };
-    let mut output = OutputFolder::create(&args.out)?;
+    let inputs = packets.iter().map(|(path, _)| path);
+    let mut output = OutputFolder::create(&args.out, "tof", inputs)?;
     let device = Device::open(&settings.device)?;
     let mut tof = Tof::new(&device, settings.tof)?;
     tof.set_sensor(sensor);

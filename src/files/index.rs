@@ -22,7 +22,7 @@ pub(crate) struct IndexEntry {
     pub(crate) set: String,
     pub(crate) left: PathBuf,
     pub(crate) right: PathBuf,
-    truth: PathBuf,
+    pub(crate) truth: PathBuf,
     truth_scale: f64,
     pub(crate) max_disparity: f64,
 }

@@ -1,16 +1,19 @@
 //! Image, cloud, calibration, params and index files.
 //!
 //! Readers refuse what is past a limit before they allocate for it. Encoders make bytes, which
-//! [`write`] or an [`OutputFolder`] puts on disk whole or not at all.
+//! an [`OutputFolder`] puts on disk whole or not at all.
 
 mod calibration;
 mod flo;
 mod images;
 mod index;
+mod marks;
 mod output;
 mod params;
+mod paths;
 mod pfm;
 mod ply;
+mod scratch;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -22,10 +25,12 @@ pub(crate) use images::{
     ImageFormat, Stored, decode_image, encode_image, png, read_image, read_values,
 };
 pub(crate) use index::{IndexEntry, read_index};
-pub(crate) use output::{OutputFolder, write};
+pub(crate) use output::OutputFolder;
 pub(crate) use params::{Section, read_params};
+pub(crate) use paths::{FileId, resolve};
 pub(crate) use pfm::{Floats, pfm};
 pub(crate) use ply::ply;
+pub(crate) use scratch::{Scratch, is_used, uninterrupted};
 
 use crate::image::ImageError;
 
@@ -49,6 +54,13 @@ pub(crate) enum Fault {
     Io(#[from] io::Error),
     #[error("it is larger than the limit of {0} bytes")]
     TooLarge(u64),
+    #[error("it is an input, and the output would replace it; write somewhere else")]
+    IsInput,
+    #[error(
+        "it exists, and is not an unchanged output of parallax, so it is not replaced; remove \
+         it, or write somewhere else"
+    )]
+    Foreign,
     #[error(transparent)]
     Image(#[from] ImageError),
     #[error(transparent)]

@@ -12,31 +12,63 @@ fn names(folder: &Path) -> Vec<String> {
     names
 }
 
+/// Writes files, each with the command's name as its content.
+fn run(folder: &Path, command: &str, files: &[&str], inputs: &[&str]) -> Result<(), FileError> {
+    let inputs = inputs.iter().map(|name| folder.join(name));
+    let mut output = OutputFolder::create(folder, command, inputs)?;
+    (files.iter()).try_for_each(|name| output.add(name, command.as_bytes()))?;
+    output.commit()
+}
+
 #[test]
 fn an_abandoned_output_leaves_no_trace_and_harms_no_earlier_one() {
     let root = tempfile::tempdir().unwrap();
-    write(&root.path().join("a"), b"old").unwrap();
+    run(root.path(), "old", &["a"], &[]).unwrap();
     fs::create_dir(root.path().join("b")).unwrap();
     for folder in [root.path(), &root.path().join("new/inner")] {
-        OutputFolder::create(folder)
-            .unwrap()
-            .add("a", b"new")
-            .unwrap();
+        let mut output = OutputFolder::create(folder, "old", None::<&Path>).unwrap();
+        output.add("a", b"new").unwrap();
     }
-    let refusal = OutputFolder::create(root.path())
-        .unwrap()
-        .add("b", b"")
-        .unwrap_err();
-    assert_eq!(refusal.path, root.path().join("b"));
+    let refusal = run(root.path(), "new", &["a", "b"], &[]).unwrap_err();
+    assert!(refusal.path.ends_with("b"));
     assert_eq!(names(root.path()), ["a", "b"]);
     assert_eq!(fs::read(root.path().join("a")).unwrap(), b"old");
 
-    let mut output = OutputFolder::create(root.path()).unwrap();
-    output.add("a", b"new").unwrap();
-    output.add("c", b"").unwrap();
-    output.commit().unwrap();
+    run(root.path(), "new", &["a", "c"], &[]).unwrap();
     assert_eq!(names(root.path()), ["a", "b", "c"]);
     assert_eq!(fs::read(root.path().join("a")).unwrap(), b"new");
+}
+
+#[test]
+fn a_run_removes_only_what_the_same_command_left_unchanged() {
+    let root = tempfile::tempdir().unwrap();
+    let folder = root.path();
+    run(
+        folder,
+        "one",
+        &["edited", "input", "kept", "old/stale"],
+        &[],
+    )
+    .unwrap();
+    run(folder, "two", &["other"], &[]).unwrap();
+    fs::write(folder.join("edited"), "mine").unwrap();
+    std::os::unix::fs::symlink("kept", folder.join("link")).unwrap();
+    for (name, inputs) in [("edited", &[][..]), ("link", &[]), ("kept", &["link"])] {
+        let fault = run(folder, "one", &[name], inputs).unwrap_err().fault;
+        assert!(matches!(fault, Fault::Foreign | Fault::IsInput), "{name}");
+    }
+    run(folder, "one", &["kept", "new/a"], &["input"]).unwrap();
+    let left = ["edited", "input", "kept", "link", "new", "other"];
+    assert_eq!(names(folder), left);
+}
+
+#[test]
+fn an_output_that_was_renamed_is_the_users() {
+    let root = tempfile::tempdir().unwrap();
+    run(root.path(), "one", &["a"], &[]).unwrap();
+    fs::rename(root.path().join("a"), root.path().join("before")).unwrap();
+    run(root.path(), "one", &["b"], &[]).unwrap();
+    assert_eq!(names(root.path()), ["b", "before"]);
 }
 
 #[test]
@@ -59,11 +91,7 @@ fn a_pfm_has_its_bottom_row_first() {
 fn sixteen_bit_pngs_keep_their_values() {
     let (root, size) = (tempfile::tempdir().unwrap(), Size::new(2, 1));
     let path = root.path().join("wrongly named.JPG");
-    write(
-        &path,
-        &png(&Image::copied(size, &[258_u16, 65535])).unwrap(),
-    )
-    .unwrap();
+    fs::write(&path, png(&Image::copied(size, &[258_u16, 65535])).unwrap()).unwrap();
     assert_eq!(read_values(&path).unwrap().pixels(), [258.0, 65535.0]);
     assert_eq!(
         read_image(&path).unwrap().raw().encoding(),

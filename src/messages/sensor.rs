@@ -164,8 +164,7 @@ impl PointCloud2<'_> {
     /// Each point's position and colour, holes included. `None` if the cloud has no floats x, y
     /// and z, or less data than it says.
     pub(crate) fn points(&self) -> Option<impl Iterator<Item = ([f32; 3], Option<Rgb>)>> {
-        let (step, row_step) = (self.point_step as usize, self.row_step as usize);
-        let (row, height) = (self.width as usize * step, self.height as usize);
+        let step = self.point_step as usize;
         let offset = |name: &str| {
             let field = self.fields.iter().find(|field| field.name == name)?;
             let fits = field.datatype == PointField::FLOAT32 && field.offset as usize + 4 <= step;
@@ -180,20 +179,45 @@ impl PointCloud2<'_> {
                 u32::from_le(word)
             }
         };
+        Some(self.point_bytes()?.map(move |point| {
+            let color = rgb
+                .map(|at| word(point, at).to_be_bytes())
+                .map(|[_, rgb @ ..]| rgb);
+            (axes.map(|at| f32::from_bits(word(point, at))), color)
+        }))
+    }
+
+    /// The bytes of all that [`points`](Self::points) does not give, padding aside. `None` if a
+    /// field is malformed.
+    pub(crate) fn other_fields(&self) -> Option<Vec<u8>> {
+        let is_given = |field: &&PointField| {
+            ["x", "y", "z", "rgb"].contains(&field.name) && field.datatype == PointField::FLOAT32
+        };
+        let mut is_other = vec![false; (self.point_step as usize).min(self.data.len())];
+        for field in self.fields.iter().filter(|field| !is_given(field)) {
+            let size = [1, 1, 2, 2, 4, 4, 4, 8].get(usize::from(field.datatype).checked_sub(1)?)?;
+            let rest = is_other.get_mut(field.offset as usize..)?;
+            rest.get_mut(..size * field.count as usize)?.fill(true);
+        }
+        let places = Vec::from_iter((0..is_other.len()).filter(|&at| is_other[at]));
+        let points = self.point_bytes()?;
+        Some(
+            points
+                .flat_map(|point| places.iter().map(|&at| point[at]))
+                .collect(),
+        )
+    }
+
+    /// `None` if the cloud has less data than it says.
+    fn point_bytes(&self) -> Option<impl Iterator<Item = &[u8]>> {
+        let (step, row_step) = (self.point_step as usize, self.row_step as usize);
+        let (row, height) = (self.width as usize * step, self.height as usize);
         let data = self
             .data
             .get(..row_step * height)
-            .filter(|_| row <= row_step)?;
+            .filter(|_| row <= row_step && step > 0)?;
         let rows = data.chunks_exact(row_step.max(1));
-        Some(
-            rows.flat_map(move |bytes| bytes[..row].chunks_exact(step))
-                .map(move |point| {
-                    let color = rgb
-                        .map(|at| word(point, at).to_be_bytes())
-                        .map(|[_, rgb @ ..]| rgb);
-                    (axes.map(|at| f32::from_bits(word(point, at))), color)
-                }),
-        )
+        Some(rows.flat_map(move |bytes| bytes[..row].chunks_exact(step)))
     }
 }
 

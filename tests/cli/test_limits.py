@@ -91,13 +91,39 @@ def largest(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("parameter", "cause"),
-    [("max_memory_mb:=2000", "max_memory_mb"), ("device:=reference", "pixels x disparities")],
+    [
+        ("preset:=balanced", "max_memory_mb"),
+        ("preset:=accurate", "max_memory_mb"),
+        ("stereo_algorithm:=0", "max_memory_mb"),
+        ("device_profile:=integrated", "max_memory_mb"),
+        ("max_memory_mb:=2000", "max_memory_mb"),
+        ("device:=reference", "pixels x disparities"),
+    ],
 )
 def test_work_past_the_memory_limit_is_refused_before_it_is_allocated(
     parallax, largest, tmp_path, parameter, cause
 ):
     arguments = ["stereo", largest, largest, "--out", tmp_path / "out", "-p", parameter]
     assert cause in parallax(*arguments, status=1, **capped(1000)).stderr
+
+
+def test_the_outputs_count_before_anything_is_allocated(parallax, largest, tmp_path):
+    """With `fast`, the matcher itself would fit."""
+    camera = "[4000 0 4096; 0 4000 4096; 0 0 1]"
+    calibration = tmp_path / "calib.txt"
+    calibration.write_text(f"cam0={camera}\ncam1={camera}\nbaseline=100\nwidth=8192\nheight=8192")
+    arguments = ["stereo", largest, largest, "--out", tmp_path / "out", "--calib", calibration]
+    error = parallax(*arguments, "-p", "preset:=fast", status=1, **capped(1000)).stderr
+    assert "max_memory_mb" in error
+
+
+def test_chunks_that_overlap_in_time_are_not_held_in_memory(parallax, tmp_path):
+    """240 MB of messages in random order, so that each chunk spans most of the bag."""
+    pixels = np.zeros((200, 300), np.uint8)
+    times = map(int, np.random.default_rng(0).permutation(4000))
+    entries = (bags.Entry("/image", time, bags.image(time, pixels, "mono8")) for time in times)
+    bag = bags.write(tmp_path / "bag", entries)
+    assert "4000 frames, equal" in parallax("compare", bag, bag, **capped(128)).stdout
 
 
 @pytest.mark.parametrize(("parameter", "factor"), [("preset:=fast", 1), ("downsample:=4", 4)])

@@ -18,6 +18,7 @@ from rosbags.interfaces import QosDurability
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from bags import SECOND, TYPES, Entry, delayed, image, on, payloads, pixels, read, stamp, write
+from processes import peak_megabytes, snapshot
 
 FRAMES = 6
 PERIOD = SECOND // 10
@@ -55,10 +56,6 @@ def replay(parallax, tmp_path):
 
 def looped(scene, laps):
     return (delayed(entry, lap * FRAMES * PERIOD) for lap in range(laps) for entry in scene)
-
-
-def snapshot(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def findings(summary):
@@ -261,10 +258,7 @@ def test_memory_does_not_grow_with_the_bag(binary, scene, reference, tmp_path):
     def peak(laps):
         bag = write(tmp_path / f"in{laps}", looped(scene, laps))
         command = [binary, "replay", bag, "--out", tmp_path / "out.mcap", "--force"]
-        # A child's peak starts from its parent's size, so a small shell goes between.
-        script = '"$@" >/dev/null & while grep VmHWM /proc/$!/status; do sleep 0.02; done; wait $!'
-        lines = subprocess.check_output(["sh", "-c", script, "sh", *command], text=True)
-        return int(lines.split()[-2])
+        return peak_megabytes(command)
 
     assert peak(30) < 1.1 * peak(3)
 

@@ -2,29 +2,58 @@
 //!
 //! The file is taken as blocks that decode on their own: its chunks, or runs of loose records.
 //! They come from the file's summary, or from a scan if a crash left none. A bad block then costs
-//! only itself, and merging blocks gives time order without holding the file in memory.
+//! only itself. Where blocks overlap by more than the cache holds, they are decoded again.
 
+mod cache;
 mod records;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use mcap::McapError;
-use mcap::records::{Channel, Record as McapRecord};
+use mcap::records::{Channel, MessageHeader, Record};
 
-use super::{Contents, Damage, Fault, Record, Selection};
+use super::{Contents, Damage, Fault, Place, Selection, overlap};
+use cache::Cache;
 use records::decode;
+pub(super) use records::{LIBRARY, is_ours};
 
 struct Block {
     bytes: Range<u64>,
     /// The times of its first and last message.
     span: (u64, u64),
     /// Empty if they are not known.
-    channels: Vec<u16>,
+    channels: BTreeSet<u16>,
     /// The file ends within it.
     cut_off: bool,
+}
+
+impl Block {
+    /// Visits each message. The block's checksum is judged last.
+    fn messages(
+        &self,
+        file: &File,
+        number: usize,
+        mut visit: impl FnMut(Place, &MessageHeader, &[u8]),
+    ) -> Result<(), McapError> {
+        let mut place = Place {
+            block: number,
+            row: 0,
+        };
+        let outcome = decode(file, self.bytes.clone(), |record| {
+            if let Record::Message { header, data } = record {
+                visit(place, &header, &data);
+                place.row += 1;
+            }
+        });
+        match outcome {
+            Err(McapError::UnexpectedEof) if self.cut_off => Ok(()),
+            other => other,
+        }
+    }
 }
 
 /// What a file says of its topics, in its summary or among its messages.
@@ -36,12 +65,10 @@ struct Catalogue {
 }
 
 impl Catalogue {
-    fn note(&mut self, record: McapRecord<'_>) {
+    fn note(&mut self, record: Record<'_>) {
         match record {
-            McapRecord::Schema { header, .. } => {
-                drop(self.type_names.insert(header.id, header.name))
-            }
-            McapRecord::Channel(channel) => drop(self.channels.insert(channel.id, channel)),
+            Record::Schema { header, .. } => drop(self.type_names.insert(header.id, header.name)),
+            Record::Channel(channel) => drop(self.channels.insert(channel.id, channel)),
             _ => {}
         }
     }
@@ -58,11 +85,10 @@ pub(super) struct McapPart {
     /// The name that users know it by.
     path: PathBuf,
     pub(super) contents: Contents,
-    topics: HashMap<u16, String>,
-    /// Not yet read; the earliest last.
+    topics: HashMap<u16, Arc<str>>,
+    /// In the order of the file.
     blocks: Vec<Block>,
-    /// Read and not yet given out, by time, then block, then place in the block.
-    pending: BTreeMap<(u64, u64, usize), Record>,
+    cache: Cache,
 }
 
 impl McapPart {
@@ -73,7 +99,7 @@ impl McapPart {
             contents: Contents::default(),
             topics: HashMap::new(),
             blocks: Vec::new(),
-            pending: BTreeMap::new(),
+            cache: Cache::default(),
         };
         let catalogue = match part.index() {
             Some(catalogue) => catalogue,
@@ -86,61 +112,55 @@ impl McapPart {
             let count = catalogue.counts.get(&id).map_or(0, |count| *count);
             part.contents
                 .add_topic(&channel.topic, type_name, encoding, count);
-            part.topics.insert(id, channel.topic);
+            part.topics.insert(id, channel.topic.into());
         }
-        let order = |block: &Block| std::cmp::Reverse((block.span.0, block.bytes.start));
-        part.blocks.sort_by_key(order);
+        part.blocks.sort_by_key(|block| block.bytes.start);
         Ok(part)
     }
 
-    /// The next message in time.
-    pub(super) fn next(&mut self, selection: &Selection, damage: &mut Damage) -> Option<Record> {
-        loop {
-            let earliest = self.pending.keys().next();
-            let is_due = |block: &mut Block| {
-                earliest.is_none_or(|key| (block.span.0, block.bytes.start) < (key.0, key.1))
+    /// What `visit` makes of each selected message of the blocks that are whole.
+    pub(super) fn list<T>(
+        &self,
+        selection: &Selection,
+        damage: &mut Damage,
+        mut visit: impl FnMut(&Arc<str>, u64, Place, &[u8]) -> T,
+    ) -> Vec<T> {
+        let selected = |channel: &u16| selection.get(&**self.topics.get(channel)?);
+        let mut listed = Vec::new();
+        for (number, block) in self.blocks.iter().enumerate() {
+            let overlaps = |times: &Range<u64>| overlap(times, block.span);
+            let is_wanted = match block.channels.is_empty() {
+                true => selection.values().any(overlaps),
+                false => block.channels.iter().filter_map(selected).any(overlaps),
             };
-            match self.blocks.pop_if(is_due) {
-                Some(block) => self.load(&block, selection, damage),
-                None => return self.pending.pop_first().map(|(_, record)| record),
+            if !is_wanted {
+                continue;
+            }
+            let before = listed.len();
+            let outcome = block.messages(&self.file, number, |place, header, cdr| {
+                let (channel, time) = (&header.channel_id, header.log_time);
+                if selected(channel).is_some_and(|times| times.contains(&time)) {
+                    listed.push(visit(&self.topics[channel], time, place, cdr));
+                }
+            });
+            if let Err(error) = outcome {
+                let cause = format_args!("at byte {}: {error}", block.bytes.start);
+                damage.skip(&self.path, listed.drain(before..).count(), cause);
             }
         }
+        listed
     }
 
-    fn load(&mut self, block: &Block, selection: &Selection, damage: &mut Damage) {
-        let times = |channel: &u16| selection.get(self.topics.get(channel)?);
-        let overlaps = |times: &Range<u64>| times.start <= block.span.1 && block.span.0 < times.end;
-        let is_wanted = match block.channels.is_empty() {
-            true => selection.values().any(overlaps),
-            false => block.channels.iter().filter_map(times).any(overlaps),
-        };
-        if !is_wanted {
-            return;
+    /// The first message of `queue`.
+    pub(super) fn fetch(&mut self, queue: &VecDeque<Place>) -> Result<Vec<u8>, Fault> {
+        const CHANGED: Fault = Fault::Content("the file changed while it was read");
+        if let Some(cdr) = self.cache.take(queue) {
+            return Ok(cdr);
         }
-        let mut records = Vec::new();
-        let outcome = decode(&self.file, block.bytes.clone(), |record| {
-            if let McapRecord::Message { header, data } = record
-                && times(&header.channel_id).is_some_and(|t| t.contains(&header.log_time))
-            {
-                records.push(Record {
-                    topic: self.topics[&header.channel_id].clone(),
-                    time: header.log_time,
-                    cdr: data.into_owned(),
-                });
-            }
-        });
-        match outcome {
-            Ok(()) => {}
-            Err(McapError::UnexpectedEof) if block.cut_off => {}
-            Err(error) => {
-                let cause = format_args!("at byte {}: {error}", block.bytes.start);
-                return damage.skip(&self.path, records.len(), cause);
-            }
-        }
-        for (place, record) in records.into_iter().enumerate() {
-            let key = (record.time, block.bytes.start, place);
-            self.pending.insert(key, record);
-        }
+        let number = queue[0].block;
+        let offer = |place, _: &MessageHeader, cdr: &[u8]| self.cache.offer(place, cdr);
+        (self.blocks.get(number).ok_or(CHANGED)?).messages(&self.file, number, offer)?;
+        self.cache.take(queue).ok_or(CHANGED)
     }
 
     /// Takes the blocks from the summary, if that is whole.
@@ -150,12 +170,12 @@ impl McapPart {
             &self.file,
             records::summary(&self.file)?,
             |record| match record {
-                McapRecord::Statistics(stats) => {
+                Record::Statistics(stats) => {
                     let times = (stats.message_start_time, stats.message_end_time);
                     span = (stats.message_count > 0).then_some(times);
                     catalogue.counts = stats.channel_message_counts;
                 }
-                McapRecord::ChunkIndex(chunk) => blocks.push(Block {
+                Record::ChunkIndex(chunk) => blocks.push(Block {
                     bytes: chunk.chunk_start_offset
                         ..chunk.chunk_start_offset.saturating_add(chunk.chunk_length),
                     span: (chunk.message_start_time, chunk.message_end_time),
@@ -183,14 +203,12 @@ impl McapPart {
         }
         for bytes in ranges {
             let mut held = Contents::default();
-            let mut held_channels = Vec::new();
+            let mut held_channels = BTreeSet::new();
             let outcome = decode(&self.file, bytes.clone(), |record| match record {
-                McapRecord::Message { header, .. } => {
+                Record::Message { header, .. } => {
                     *catalogue.counts.entry(header.channel_id).or_default() += 1;
                     held.cover((header.log_time, header.log_time));
-                    if !held_channels.contains(&header.channel_id) {
-                        held_channels.push(header.channel_id);
-                    }
+                    held_channels.insert(header.channel_id);
                 }
                 other => catalogue.note(other),
             });
@@ -205,7 +223,13 @@ impl McapPart {
                         cut_off,
                     });
                 }
-                (None, Err(error)) if !cut_off => damage.skip(&self.path, 1, error),
+                (None, Err(error)) if !cut_off => {
+                    damage.skip(
+                        &self.path,
+                        1,
+                        format_args!("at byte {}: {error}", bytes.start),
+                    );
+                }
                 (None, _) => {}
             }
         }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 
 use mcap::McapError;
 use mcap::records::{Record, op};
@@ -14,6 +15,21 @@ use crate::bag::{Fault, MAX_MESSAGE};
 const PREFIX: u64 = 9;
 /// Loose records are gathered into blocks of about this many bytes.
 const BLOCK: u64 = 1 << 20;
+
+/// The writer that the header of our own files names.
+pub(in crate::bag) const LIBRARY: &str = concat!("parallax ", env!("CARGO_PKG_VERSION"));
+
+/// Whether any release of parallax wrote the file.
+pub(in crate::bag) fn is_ours(path: &Path) -> bool {
+    let mut start = [0; 64];
+    let read = File::open(path).and_then(|file| file.read_exact_at(&mut start, 0));
+    let library = || {
+        let header = start.strip_prefix(mcap::MAGIC)?;
+        let (_profile, rest) = field(header, PREFIX as usize)?;
+        rest.get(size_of::<u32>()..)
+    };
+    read.is_ok() && library().is_some_and(|name| name.starts_with(b"parallax "))
+}
 
 /// Where the summary lies, if the file ends properly and has one.
 pub(super) fn summary(file: &File) -> Option<Range<u64>> {
@@ -96,11 +112,6 @@ pub(super) fn decode(
 
 /// `None` if a string reaches past its record. The parser would reserve the room before it looked.
 fn check_strings(opcode: u8, body: &[u8]) -> Option<()> {
-    /// The field with a length in front that comes `gap` bytes on, and what follows it.
-    fn field(bytes: &[u8], gap: usize) -> Option<(&[u8], &[u8])> {
-        let (length, rest) = bytes.get(gap..)?.split_first_chunk()?;
-        rest.split_at_checked(u32::from_le_bytes(*length) as usize)
-    }
     let gaps: &[usize] = match opcode {
         op::SCHEMA => &[2, 0],
         op::CHANNEL => &[4, 0, 0],
@@ -113,4 +124,10 @@ fn check_strings(opcode: u8, body: &[u8]) -> Option<()> {
         (_, last) = field(last, 0)?;
     }
     Some(())
+}
+
+/// The field with a length in front that comes `gap` bytes on, and what follows it.
+fn field(bytes: &[u8], gap: usize) -> Option<(&[u8], &[u8])> {
+    let (length, rest) = bytes.get(gap..)?.split_first_chunk()?;
+    rest.split_at_checked(u32::from_le_bytes(*length) as usize)
 }

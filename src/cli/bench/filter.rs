@@ -6,6 +6,7 @@ use crate::filter::{Filter, FilterFrame, FilterOutput, FilterPixel, FilterSettin
 use crate::gpu::{Device, DeviceSettings};
 use crate::image::{Image, Size};
 use crate::params::{Rules, choice, parameters};
+use crate::stream::filter::FilterProcessor;
 
 choice! {
     enum Pixels {
@@ -29,7 +30,7 @@ parameters! {
 impl Rules for Settings {}
 
 pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result<Workload> {
-    let mut settings: Settings = parameters.resolve()?;
+    let mut settings: Settings = parameters.resolve::<FilterProcessor, _>()?;
     if settings.encoding == Pixels::Float && settings.filter.output == FilterOutput::Auto {
         settings.filter.output = FilterOutput::Float;
     }

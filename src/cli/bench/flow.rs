@@ -13,9 +13,10 @@ use crate::gpu::Device;
 use crate::image::Size;
 use crate::prepare::to_grey;
 use crate::scene::Scene;
+use crate::stream::flow::FlowProcessor;
 
 pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result<Workload> {
-    let Settings { device, flow } = parameters.resolve()?;
+    let Settings { device, flow } = parameters.resolve::<FlowProcessor, _>()?;
     let title = match flow.method {
         FlowMethod::Pyramid => format!("flow, {}, {size}", flow.preset),
         FlowMethod::Textbook => format!("flow, textbook, {size}"),

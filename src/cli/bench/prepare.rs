@@ -7,6 +7,7 @@ use crate::gpu::{Device, DeviceSettings};
 use crate::image::{Encoding, OwnedImage, Size};
 use crate::params::{ParameterError, Rules, parameters};
 use crate::prepare::{PrepareSettings, Preparer, Wanted};
+use crate::stream::stereo::StereoProcessor;
 
 parameters! {
     struct Settings {
@@ -24,7 +25,7 @@ parameters! {
 impl Rules for Settings {}
 
 pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result<Workload> {
-    let settings: Settings = parameters.resolve()?;
+    let settings: Settings = parameters.resolve::<StereoProcessor, _>()?;
     let encoding = settings.encoding.parse::<Encoding>();
     let encoding =
         encoding.map_err(|error| ParameterError::invalid("encoding", error.to_string()))?;

@@ -3,17 +3,12 @@
 use super::Workload;
 use crate::camera::{Rig, StereoCalibration};
 use crate::cli::parameters::ParameterArgs;
-use crate::cli::stereo::Settings;
 use crate::gpu::Device;
 use crate::image::{Image, Size};
 use crate::stereo::{Outputs, Stereo, StereoInput};
 
 pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result<Workload> {
-    let Settings {
-        device,
-        stereo: settings,
-        ..
-    } = parameters.resolve()?;
+    let (device, settings) = crate::cli::stereo::settings(parameters)?;
     let device = Device::open(&device)?;
     let range = settings.disparity_range;
     let method = if settings.stereo_algorithm == 0 {

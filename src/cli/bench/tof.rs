@@ -5,12 +5,12 @@ use crate::cli::parameters::ParameterArgs;
 use crate::gpu::Device;
 use crate::image::Size;
 use crate::scene::{Motion, TofSimulator};
-use crate::stream::tof::TofNodeSettings;
+use crate::stream::tof::{TofNodeSettings, TofProcessor};
 use crate::tof::{SENSOR_SIZE, Tof, TofOutputs};
 
 /// The sensor has one size, which the title states.
 pub(super) fn workload(_: Size, parameters: &ParameterArgs) -> anyhow::Result<Workload> {
-    let settings: TofNodeSettings = parameters.resolve()?;
+    let settings: TofNodeSettings = parameters.resolve::<TofProcessor, _>()?;
     let device = Device::open(&settings.device)?;
     let title = format!("tof, {} hypotheses, {SENSOR_SIZE}", settings.tof.hypotheses);
     let simulator = TofSimulator::new(Motion::Still, 0);

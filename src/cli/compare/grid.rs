@@ -1,13 +1,18 @@
 //! A message as a grid of numbers, and the difference of two such grids.
 
 use anyhow::{Context, bail, ensure};
+use rstar::RTree;
+use rstar::primitives::GeomWithData;
 
-use crate::image::{Image, Rgb, Size};
-use crate::messages::{CameraInfo, DisparityImage, ImageMessage, Message, PointCloud2};
+use crate::image::{Image, RawImage, Rgb, Size};
+use crate::messages::{
+    CameraInfo, CompressedImage, DisparityImage, ImageMessage, Message, PointCloud2,
+};
 
 /// The types that [`Grid::decode`] takes.
-pub(crate) const TYPES: [&str; 4] = [
+pub(crate) const TYPES: [&str; 5] = [
     ImageMessage::TYPE,
+    CompressedImage::TYPE,
     DisparityImage::TYPE,
     PointCloud2::TYPE,
     CameraInfo::TYPE,
@@ -20,8 +25,12 @@ const VALID: u32 = 4;
 type Pixel<'a> = (&'a [f32], u32);
 
 pub(crate) struct Grid {
-    /// All of the message that is neither stamp nor pixel, which must be equal.
+    /// What gives the values their meaning, and must be equal.
     form: String,
+    /// What only describes them, and must be equal unless they may differ.
+    details: String,
+    /// A cloud's other fields, which must be equal.
+    other_fields: Vec<u8>,
     size: Size,
     channels: usize,
     values: Vec<f32>,
@@ -45,14 +54,33 @@ impl Grid {
                 let disparity = DisparityImage::from_cdr(cdr)?;
                 let mut grid = Self::image(&disparity.image, disparity.min_disparity)?;
                 grid.form += &format!(", f {}, t {}", disparity.f, disparity.t);
+                let DisparityImage {
+                    min_disparity,
+                    max_disparity,
+                    delta_d,
+                    valid_window,
+                    ..
+                } = disparity;
+                grid.details = format!(
+                    "{min_disparity} to {max_disparity} by {delta_d} in {valid_window:?} of `{}`",
+                    disparity.header.frame_id
+                );
                 Ok(grid)
             }
+            CompressedImage::TYPE => {
+                let message = CompressedImage::from_cdr(cdr)?;
+                Ok(Self::camera_image(
+                    message.decompress()?.raw(),
+                    &message.header.frame_id,
+                ))
+            }
             PointCloud2::TYPE => Self::cloud(&PointCloud2::from_cdr(cdr)?),
-            _ => {
+            CameraInfo::TYPE => {
                 let mut info = CameraInfo::from_cdr(cdr)?;
                 info.header.stamp = Default::default();
                 Ok(Self::new(format!("{info:?}"), Size::default(), 1, vec![]))
             }
+            _ => bail!("the bytes differ"),
         }
     }
 
@@ -65,6 +93,8 @@ impl Grid {
         };
         Self {
             form,
+            details: String::new(),
+            other_fields: Vec::new(),
             size,
             channels,
             states: values.chunks_exact(channels).map(state).collect(),
@@ -75,45 +105,56 @@ impl Grid {
     /// Floats below `least` are no values.
     fn image(image: &ImageMessage, least: f32) -> anyhow::Result<Self> {
         let size = Size::new(image.width as usize, image.height as usize).check()?;
-        let (sample_bytes, channels) = match image.encoding {
-            "32FC1" => (4, 1),
-            "32FC2" => (4, 2),
-            "32FC3" => (4, 3),
-            _ => {
-                let encoding = image.raw()?.encoding();
-                (
-                    encoding.sample_bytes(),
-                    encoding.row_bytes(1) / encoding.sample_bytes(),
-                )
+        let channels = match image.encoding {
+            "32FC1" => 1,
+            "32FC2" => 2,
+            "32FC3" => 3,
+            encoding => {
+                let mut grid = Self::camera_image(image.raw()?, &image.header.frame_id);
+                if encoding == "16UC1" {
+                    let holes = grid.states.iter_mut().zip(&grid.values);
+                    holes.for_each(|(state, value)| *state *= u32::from(*value != 0.0));
+                    grid.form += " (16UC1)";
+                }
+                return Ok(grid);
             }
         };
-        let (step, row) = (image.step as usize, size.width * channels * sample_bytes);
+        let (step, row) = (
+            image.step as usize,
+            size.width * channels * size_of::<f32>(),
+        );
         ensure!(
             step >= row && image.data.len() / step >= size.height,
             "the image's data is shorter than its size says"
         );
-        let sample = |bytes: &[u8]| {
-            let append = |word: u32, &byte: &u8| word << 8 | u32::from(byte);
-            let word = match image.is_bigendian {
-                0 => bytes.iter().rev().fold(0, append),
-                _ => bytes.iter().fold(0, append),
-            };
-            match sample_bytes {
-                4 if f32::from_bits(word) < least => f32::NAN,
-                4 => f32::from_bits(word),
-                2 if word == 0 && image.encoding == "16UC1" => f32::NAN,
-                _ => word as f32,
-            }
+        let read = match image.is_bigendian {
+            0 => f32::from_le_bytes,
+            _ => f32::from_be_bytes,
         };
         let rows = image.data.chunks_exact(step).take(size.height);
-        let samples = rows.flat_map(|bytes| bytes[..row].chunks_exact(sample_bytes));
+        let samples = rows.flat_map(|bytes| bytes[..row].as_chunks().0).copied();
+        let values = samples
+            .map(read)
+            .map(|v| if v < least { f32::NAN } else { v });
         let form = format!("{size} {} in `{}`", image.encoding, image.header.frame_id);
-        Ok(Self::new(
-            form,
-            size,
-            channels,
+        Ok(Self::new(form, size, channels, values.collect()))
+    }
+
+    /// A planar encoding's chroma makes rows of its own.
+    fn camera_image(image: RawImage<'_>, frame_id: &str) -> Self {
+        let (size, encoding) = (image.size(), image.encoding());
+        let sample = |bytes: &[u8]| match *bytes {
+            [high, low] if image.is_big_endian() => f32::from(u16::from_be_bytes([high, low])),
+            [low, high] => f32::from(u16::from_le_bytes([low, high])),
+            _ => f32::from(bytes[0]),
+        };
+        let samples = (image.rows()).flat_map(|row| row.chunks_exact(encoding.sample_bytes()));
+        Self::new(
+            format!("{size} {encoding} in `{frame_id}`"),
+            Size::new(size.width, encoding.rows(size.height)),
+            encoding.row_bytes(1) / encoding.sample_bytes(),
             samples.map(sample).collect(),
-        ))
+        )
     }
 
     fn cloud(cloud: &PointCloud2) -> anyhow::Result<Self> {
@@ -126,8 +167,18 @@ impl Grid {
             1 => "an unorganised".to_owned(),
             _ => format!("a {size}"),
         };
+        let mut names = Vec::from_iter(cloud.fields.iter().map(|field| field.name));
+        names.sort_unstable();
         let form = format!("{shape} cloud in `{}`", cloud.header.frame_id);
         let mut grid = Self::new(form, size, 3, positions.into_flattened());
+        grid.details = format!(
+            "the fields {}, is_dense {}",
+            names.join(" "),
+            cloud.is_dense
+        );
+        grid.other_fields = cloud
+            .other_fields()
+            .context("a field reaches past its point")?;
         for (state, color) in grid.states.iter_mut().zip(colors) {
             if let (VALID, Some([r, g, b])) = (*state, color) {
                 *state = u32::from_be_bytes([1, r, g, b]);
@@ -136,23 +187,45 @@ impl Grid {
         Ok(grid)
     }
 
-    pub(crate) fn difference(&self, other: &Self) -> anyhow::Result<Difference> {
+    pub(super) fn check_details(&self, other: &Self) -> anyhow::Result<()> {
+        let (a, b) = (&self.details, &other.details);
+        ensure!(a == b, "A has {a}, but B has {b}");
+        Ok(())
+    }
+
+    /// `reach` is how far a point of an unorganised cloud may have moved.
+    pub(crate) fn difference(&self, other: &Self, reach: f32) -> anyhow::Result<Difference> {
         if self.form != other.form {
             bail!("A has {}, but B has {}", self.form, other.form);
         }
+        ensure!(
+            self.other_fields == other.other_fields,
+            "fields other than x, y, z and rgb differ"
+        );
         if self.size != other.size {
-            // The points of unorganised clouds have no partners, so only their number is judged.
-            let counts = [self.size.width, other.size.width];
-            let mut distances = vec![f32::NAN; counts[0].min(counts[1])];
-            distances.resize(counts[0].max(counts[1]), f32::INFINITY);
-            let size = Size::new(distances.len(), 1);
-            return Ok(Difference { size, distances });
+            let [there, back] = [(self, other), (other, self)].map(|(a, b)| a.nearest(b, reach));
+            let lost = |distances: &[f32]| distances.iter().filter(|d| d.is_infinite()).count();
+            let surplus = there.len().abs_diff(back.len());
+            let (count, changed) = (
+                there.len().max(back.len()),
+                lost(&there).max(lost(&back)).max(surplus),
+            );
+            let found = there.into_iter().filter(|distance| distance.is_finite());
+            let mut distances = Vec::from_iter(found.take(count - changed));
+            distances.resize(count - changed, f32::NAN);
+            distances.resize(count, f32::INFINITY);
+            return Ok(Difference {
+                size: Size::new(count, 1),
+                distances,
+            });
         }
         let distance = |((a, state_a), (b, state_b)): (Pixel, Pixel)| {
             let squares = a.iter().zip(b).map(|(a, b)| f64::from(a - b).powi(2));
             match state_a {
                 _ if state_a != state_b => f32::INFINITY,
                 VALID.. => squares.sum::<f64>().sqrt() as f32,
+                // A vector may lack only one of its parts.
+                _ if a.len() > 1 && squares.clone().any(|square| square > 0.0) => f32::INFINITY,
                 _ => f32::NAN,
             }
         };
@@ -160,6 +233,28 @@ impl Grid {
             size: self.size,
             distances: self.pixels().zip(other.pixels()).map(distance).collect(),
         })
+    }
+
+    /// For clouds whose points have no partners by place: how far each point is from the nearest of
+    /// `other`, or infinity if none of its colour is within `reach`.
+    fn nearest(&self, other: &Self, reach: f32) -> Vec<f32> {
+        let position = |xyz: &[f32]| [0, 1, 2].map(|axis| f64::from(xyz[axis]));
+        let valid = other.pixels().filter(|(_, state)| *state >= VALID);
+        let points = valid.map(|(xyz, state)| GeomWithData::new(position(xyz), state));
+        let tree = RTree::bulk_load(points.collect());
+        let distance = |(xyz, state): Pixel| {
+            if state < VALID {
+                return f32::NAN;
+            }
+            // Only a few neighbours are tried, or a long reach would make this quadratic.
+            let near = tree
+                .nearest_neighbor_iter_with_distance_2(&position(xyz))
+                .take(8);
+            let mut near = near.map(|(point, square)| (point.data, square.sqrt() as f32));
+            let found = near.find(|&(color, distance)| color == state && distance <= reach);
+            found.map_or(f32::INFINITY, |(_, distance)| distance)
+        };
+        self.pixels().map(distance).collect()
     }
 
     fn pixels(&self) -> impl Iterator<Item = Pixel<'_>> {

@@ -1,23 +1,26 @@
 //! `parallax compare`.
 
 pub(crate) mod grid;
-mod topic;
+mod matching;
+mod report;
+mod topics;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{bail, ensure};
+use anyhow::bail;
 
-use super::UsageError;
-use crate::bag::Bag;
+use crate::bag::{Bag, BagError, Selection};
 use crate::files::{self, OutputFolder};
-use topic::{Tolerances, TopicReport};
+use matching::{Key, Keyed, Matching};
+use report::{Tolerances, TopicReport};
+use topics::names;
 
 /// Compare two bags of outputs frame by frame, and exit with 1 if they differ.
 ///
-/// Images, disparities, clouds and calibrations are matched by topic and stamp. Without any
-/// tolerance, they must be equal.
+/// Images, disparities, clouds and calibrations are matched by topic and stamp, and compared by
+/// value; other messages by their bytes. Without any tolerance, they must be equal.
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The bag that is taken as right.
@@ -65,11 +68,6 @@ fn topic_amount(text: &str) -> Result<(Option<String>, f64), &'static str> {
     }
 }
 
-/// Whether `given` is the name `topic`, or the end of it without the namespace.
-fn names(given: &str, topic: &str) -> bool {
-    topic == given || topic.ends_with(&format!("/{given}"))
-}
-
 impl Args {
     fn tolerances(&self, topic: &str) -> Tolerances {
         let limits = self.max_difference.iter();
@@ -82,70 +80,94 @@ impl Args {
             outliers: self.max_outliers,
         }
     }
-
-    /// The topics to compare, with their types.
-    fn topics(&self, bags: &[Bag; 2]) -> anyhow::Result<BTreeMap<String, String>> {
-        let held = bags.iter().flat_map(|bag| &bag.contents.topics);
-        let mut topics: BTreeMap<_, _> = held
-            .filter(|(_, topic)| topic.count > 0 && grid::TYPES.contains(&&*topic.type_name))
-            .map(|(name, topic)| (name.clone(), topic.type_name.clone()))
-            .collect();
-        ensure!(
-            !topics.is_empty(),
-            "neither bag holds images, disparities, clouds or calibrations"
-        );
-        let limited = self.max_difference.iter().flat_map(|(given, _)| given);
-        for given in self.topics.iter().chain(limited) {
-            if !topics.keys().any(|topic| names(given, topic)) {
-                let held = Vec::from_iter(topics.into_keys()).join(", ");
-                bail!(UsageError(format!(
-                    "no topic `{given}`; the bags hold {held}"
-                )));
-            }
-        }
-        if !self.topics.is_empty() {
-            topics.retain(|topic, _| self.topics.iter().any(|given| names(given, topic)));
-        }
-        Ok(topics)
-    }
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let mut bags = [Bag::open(&args.a)?, Bag::open(&args.b)?];
-    let mut reports = Vec::new();
-    for (name, type_name) in args.topics(&bags)? {
-        let tolerances = args.tolerances(&name);
-        reports.push(topic::compare(
-            &mut bags,
-            (&name, &type_name),
-            &tolerances,
-            args.worst,
-        )?);
-    }
+    let limited = args.max_difference.iter().flat_map(|(given, _)| given);
+    let [compared, left_out] = topics::choose(&bags, &args.topics, limited)?;
+    let mut reports = compare(&args, &mut bags, &compared)?;
     if let Some(folder) = &args.out {
         save_pictures(folder, &mut reports)?;
     }
 
+    let damage = Vec::from_iter(bags.iter().flat_map(|bag| &bag.damage.notes));
     let failed = reports.iter().filter(|r| !r.failures.is_empty()).count();
+    let failure = if let Some(note) = damage.first() {
+        Some(format!(
+            "a bag is damaged, so not all of it is compared: {note}"
+        ))
+    } else if reports.iter().all(|report| report.frames == 0) {
+        Some("the bags have no frame in common".to_owned())
+    } else {
+        (failed > 0).then(|| format!("{failed} of {} topics differ", reports.len()))
+    };
     let mut out = std::io::stdout().lock();
     if args.json {
-        let report = serde_json::json!({"passed": failed == 0, "topics": reports});
+        let report = serde_json::json!({
+            "passed": failure.is_none(),
+            "failure": failure,
+            "topics": reports,
+            "not_compared": left_out,
+            "damage": damage,
+        });
         writeln!(out, "{report:#}")?;
     } else {
-        reports
-            .iter()
-            .try_for_each(|report| print(&mut out, report))?;
+        (reports.iter()).try_for_each(|topic| report::print(&mut out, topic))?;
+        if !left_out.is_empty() {
+            writeln!(out, "not compared: {}", Vec::from_iter(left_out).join(", "))?;
+        }
     }
-    ensure!(failed == 0, "{failed} of {} topics differ", reports.len());
-    ensure!(
-        reports.iter().any(|report| report.frames > 0),
-        "the bags have no frame in common"
-    );
-    Ok(())
+    match failure {
+        Some(failure) => bail!(failure),
+        None => Ok(()),
+    }
+}
+
+/// Reads each bag twice, however many `topics` there are: for its stamps, then for its values.
+fn compare(
+    args: &Args,
+    bags: &mut [Bag; 2],
+    topics: &BTreeSet<String>,
+) -> Result<Vec<TopicReport>, BagError> {
+    let selection: Selection = (topics.iter().map(|name| (name.clone(), 0..u64::MAX))).collect();
+    let contents = bags.each_ref().map(|bag| bag.contents.clone());
+    let types = |topic: &str| {
+        (contents.each_ref()).map(|held| held.topics.get(topic).map(|t| t.type_name.as_str()))
+    };
+    let mut list = |side: usize| {
+        let key = |topic: &str, cdr: &[u8]| Key::of(types(topic)[side].unwrap_or_default(), cdr);
+        bags[side].list(&selection, key)
+    };
+    let listed = [list(0)?, list(1)?];
+    let mut by_topic: BTreeMap<&str, [Vec<&Keyed>; 2]> = (topics
+        .iter()
+        .map(|name| (name.as_str(), Default::default())))
+    .collect();
+    for (side, entries) in listed.iter().enumerate() {
+        for entry in entries {
+            by_topic.entry(&entry.topic).or_default()[side].push(entry);
+        }
+    }
+
+    let (mut reports, mut pairs) = (Vec::new(), Vec::new());
+    for (place, (topic, entries)) in by_topic.iter().enumerate() {
+        let (matching, tolerances) = (Matching::new(entries), args.tolerances(topic));
+        reports.push(TopicReport::new(topic, types(topic), tolerances, &matching));
+        pairs.extend(matching.pairs.into_iter().map(|pair| (place, pair)));
+    }
+    pairs.sort_by_key(|(_, [a, _])| a.time);
+    let [a, b] = bags;
+    let side = |side: usize| pairs.iter().map(move |(_, pair)| pair[side]);
+    for ((place, [entry, _]), (a, b)) in pairs.iter().zip(a.fetch(side(0)).zip(b.fetch(side(1)))) {
+        reports[*place].compare(entry, [&a?.cdr, &b?.cdr], args.worst);
+    }
+    reports.iter_mut().for_each(TopicReport::judge);
+    Ok(reports)
 }
 
 fn save_pictures(folder: &Path, reports: &mut [TopicReport]) -> anyhow::Result<()> {
-    let mut output = OutputFolder::create(folder)?;
+    let mut output = OutputFolder::create(folder, "compare", None::<&Path>)?;
     for report in reports {
         let topic = report.topic.trim_start_matches('/').replace('/', "-");
         for (rank, frame) in (1..).zip(&mut report.worst) {
@@ -157,50 +179,4 @@ fn save_pictures(folder: &Path, reports: &mut [TopicReport]) -> anyhow::Result<(
         }
     }
     Ok(output.commit()?)
-}
-
-fn print(out: &mut impl Write, report: &TopicReport) -> std::io::Result<()> {
-    const STAMPS_SHOWN: usize = 3;
-    let verdict = match report.failures.join(", ") {
-        failures if !failures.is_empty() => format!("FAILED ({failures})"),
-        _ if report.changed_percent > 0.0 || report.max_difference > 0.0 => {
-            "within tolerance".into()
-        }
-        _ => "equal".to_owned(),
-    };
-    writeln!(out, "{}: {} frames, {verdict}", report.topic, report.frames)?;
-    for (bag, stamps) in [("A", &report.missing_in_a), ("B", &report.missing_in_b)] {
-        if !stamps.is_empty() {
-            let shown = stamps[..stamps.len().min(STAMPS_SHOWN)].join(", ");
-            let more = if stamps.len() > STAMPS_SHOWN {
-                ", ..."
-            } else {
-                ""
-            };
-            writeln!(out, "  {} missing in {bag}: {shown}{more}", stamps.len())?;
-        }
-    }
-    if let Some(cause) = &report.incomparable_cause {
-        writeln!(out, "  {} incomparable; {cause}", report.incomparable)?;
-    }
-    if report.changed_percent > 0.0 || report.max_difference > 0.0 {
-        writeln!(
-            out,
-            "  changed validity up to {:.3}% of a frame; difference mean {:.6}, largest {:.6}",
-            report.changed_percent, report.mean_difference, report.max_difference
-        )?;
-    }
-    for frame in &report.worst {
-        let picture = frame.picture.as_ref();
-        writeln!(
-            out,
-            "  {}: {:.3}% changed, {:.3}% outliers, largest {:.6}{}",
-            frame.stamp,
-            frame.changed_percent,
-            frame.outlier_percent,
-            frame.max_difference,
-            picture.map_or(String::new(), |path| format!(", {}", path.display()))
-        )?;
-    }
-    Ok(())
 }

@@ -1,37 +1,42 @@
 //! `parallax replay`.
 
+mod export;
 mod plan;
 mod player;
+mod schedule;
 mod sink;
-mod source;
+pub(super) mod source;
 mod summary;
 
 use std::io::Write;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail, ensure};
 
 use super::UsageError;
-use super::parameters::ParameterArgs;
-use super::recording::{Interrupt, OutputArgs, progress_bar};
+use super::parameters::{NodeKind, ParameterArgs};
+use super::recording::{OutputArgs, progress_bar};
+use super::signals::Interrupt;
 use crate::bag::Bag;
 use crate::files;
-use crate::messages::{CameraInfo, Header, Message, TfMessage};
+use crate::messages::{CameraInfo, Header, Message};
 use crate::params::{Overrides, Table, Value};
 use crate::stream::stereo::{StereoNodeSettings, StereoProcessor};
-use crate::stream::tof::{TofNodeSettings, TofProcessor};
+use crate::stream::tof::TofProcessor;
 use crate::stream::{Input, Intake, Processor, Topic, Wanted, Worker};
+use export::Export;
 use plan::Plan;
 use player::Player;
-use sink::{Export, Sink};
+use sink::Sink;
 use source::{Source, TopicArgs};
 use summary::Summary;
 
 /// Of these, a replay records those that its node offers.
-const DEFAULT_OUTPUTS: [&str; 4] = ["disparity", "depth/image", "depth/camera_info", "points2"];
+pub(super) const DEFAULT_OUTPUTS: [&str; 4] =
+    ["disparity", "depth/image", "depth/camera_info", "points2"];
 
 /// Run the node's own code over every frame of a bag, and record its outputs.
 ///
@@ -75,15 +80,13 @@ fn nanoseconds(seconds: &str) -> anyhow::Result<u64> {
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let mut bag = Bag::open(&args.bag)?;
-    for output in args.export.iter().chain([&args.output.out]) {
-        keep_apart(&bag.path, output)?;
-    }
+    Sink::check(&args, &bag)?;
     let source = args.topics.source(&bag.contents)?;
     let summary = if source.is_stereo() {
         let (overrides, calibrations) = stereo_setup(&args, &source)?;
         replay::<StereoProcessor>(&args, &mut bag, &source, &overrides, calibrations)?
     } else {
-        let overrides = args.parameters.overrides::<TofNodeSettings>()?;
+        let overrides = args.overrides::<TofProcessor>(&source)?;
         replay::<TofProcessor>(&args, &mut bag, &source, &overrides, Vec::new())?
     };
 
@@ -104,29 +107,9 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Refuses an output that is the input, lies in it, or holds it.
-fn keep_apart(input: &Path, output: &Path) -> anyhow::Result<()> {
-    let (input, absolute) = (input.canonicalize()?, std::path::absolute(output)?);
-    let is_within = absolute
-        .ancestors()
-        .find_map(|path| path.canonicalize().ok());
-    let is_within = is_within.is_some_and(|existing| existing.starts_with(&input));
-    if is_within
-        || absolute
-            .canonicalize()
-            .is_ok_and(|path| input.parent() == Some(&path))
-    {
-        let output = output.display();
-        bail!(UsageError(format!(
-            "{output}: writing there would change the input"
-        )));
-    }
-    Ok(())
-}
-
 /// The user's parameters with what the bag implies, and the messages of `--calib`.
 fn stereo_setup(args: &Args, source: &Source) -> anyhow::Result<(Overrides, Vec<Vec<u8>>)> {
-    let mut overrides = args.parameters.overrides::<StereoNodeSettings>()?;
+    let mut overrides = args.overrides::<StereoProcessor>(source)?;
     let transport = if source.is_compressed {
         "compressed"
     } else {
@@ -151,6 +134,14 @@ fn stereo_setup(args: &Args, source: &Source) -> anyhow::Result<(Overrides, Vec<
 }
 
 impl Args {
+    fn overrides<P: Processor>(&self, source: &Source) -> anyhow::Result<Overrides> {
+        let kind = NodeKind {
+            namespace: Some(&source.namespace),
+            ..NodeKind::of::<P>()
+        };
+        self.parameters.overrides::<P::Settings>(kind)
+    }
+
     /// The outputs to record.
     fn recorded(&self, offered: &[Topic]) -> anyhow::Result<Wanted> {
         let named = |name: &str| {
@@ -188,33 +179,7 @@ impl Args {
                 "--start: the bag lasts only {length:.3} s"
             )));
         }
-        let end = start.saturating_add(self.duration.unwrap_or(u64::MAX));
-        // Metadata that puts the first message too late must not cost a frame.
-        Ok(if self.start == 0 { 0..end } else { start..end })
-    }
-
-    fn sink(&self, source: &Source, plan: &Plan, recorded: Wanted) -> anyhow::Result<Sink> {
-        let export = self.export.as_ref();
-        let export = export
-            .map(|folder| Export::create(folder, self.output.force))
-            .transpose()?;
-        let (mut bag, namespace) = (self.output.create()?, source.namespace.clone());
-        for topic in &recorded {
-            bag.add_topic(
-                &format!("{namespace}{}", topic.name),
-                topic.type_name,
-                false,
-            )?;
-        }
-        for (name, latched) in &plan.copied {
-            bag.add_topic(name, TfMessage::TYPE, *latched)?;
-        }
-        Ok(Sink {
-            bag,
-            namespace,
-            recorded,
-            export,
-        })
+        Ok(start..start.saturating_add(self.duration.unwrap_or(u64::MAX)))
     }
 }
 
@@ -225,6 +190,7 @@ fn replay<P: Processor>(
     overrides: &Overrides,
     calibrations: Vec<Vec<u8>>,
 ) -> anyhow::Result<Summary> {
+    let start = Instant::now();
     let settings = P::Settings::resolve(overrides)?;
     let offered = P::outputs(&settings);
     let recorded = args.recorded(&offered)?;
@@ -235,40 +201,36 @@ fn replay<P: Processor>(
     let span = bag.contents.span.context("the bag holds no messages")?;
     let window = args.window(span)?;
     let is_needed = |input: &Input| P::needs(&settings, input, &wanted);
-    let mut plan = Plan::new(
-        P::inputs(&settings),
-        is_needed,
-        source,
-        &bag.contents,
-        &window,
-    );
-    let calibrations = plan.calibrations(bag, calibrations)?;
-    let length = window.end.min(span.1) - window.start.max(span.0);
-    let share = (length as f64 + 1.0) / ((span.1 - span.0) as f64 + 1.0);
-    let frames = bag.contents.topics[&source.frames[0]].count as f64 * share;
+    let mut sink = Sink::create(args, &source.namespace, recorded)?;
+    let (inputs, pairing) = (P::inputs(&settings), P::pairing(&settings));
+    let plan = Plan::new(inputs, is_needed, source, calibrations, bag, &window)?;
+    for (name, latched) in &plan.copied {
+        sink.add_copied(name, *latched)?;
+    }
+    let cues = plan.cues;
+    let frames = cues
+        .iter()
+        .filter(|cue| *cue.entry.topic == source.frames[0]);
 
-    let interrupt = Interrupt::catch()?;
-    let mut sink = args.sink(source, &plan, recorded)?;
     // Writing runs beside the device, one frame behind it.
     let (sender, batches) = mpsc::sync_channel(1);
     let mut player = Player::<P> {
-        intake: Intake::recorded(plan.inputs, P::pairing(&settings), calibrations),
+        intake: Intake::recorded(plan.inputs, pairing, plan.calibrations),
         worker: Worker::new(settings)?,
         topics: plan.topics,
         wanted,
         origin: span.0,
         window,
         sink: sender,
-        bar: progress_bar(frames.round() as u64),
+        bar: progress_bar(frames.count() as u64),
         progress: Default::default(),
     };
-    let start = Instant::now();
+    let interrupt = Interrupt::catch();
     let mut summary = std::thread::scope(|scope| {
         let writer = scope.spawn(|| batches.into_iter().try_for_each(|batch| sink.write(batch)));
-        let mut records = bag
-            .read(plan.selection)
-            .take_while(|_| !interrupt.has_come());
-        let played = records.try_for_each(|record| player.play(record?));
+        let records = bag.fetch(cues.iter().map(|cue| &cue.entry)).zip(&cues);
+        let mut records = records.take_while(|_| !interrupt.has_come());
+        let played = records.try_for_each(|(record, cue)| player.play(record?, cue.due));
         let interrupted = interrupt.has_come();
         let summary = played.and_then(move |()| player.finish(interrupted));
         // The writer's failure is the cause of the player's.
@@ -281,7 +243,7 @@ fn replay<P: Processor>(
     summary.corrupt += bag.damage.corrupt;
     summary.damage = std::mem::take(&mut bag.damage.notes);
     if summary.processed > 0 {
-        sink.bag.finish()?;
+        sink.finish()?;
     }
     Ok(summary)
 }

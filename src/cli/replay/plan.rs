@@ -2,52 +2,93 @@
 
 use std::ops::Range;
 
-use crate::bag::{Bag, BagError, Contents, Selection};
-use crate::messages::{Message, TfMessage};
+use super::schedule::{Cue, Stamped, schedule};
+use super::source::Source;
+use crate::bag::{Bag, BagError, Selection};
+use crate::messages::{Header, Message, TfMessage};
 use crate::stream::{Input, Role};
 
-use super::source::Source;
-
-/// How far around its window a replay reads, in nanoseconds, so that a pair across the edge is
-/// found by exactly one of two neighbouring replays.
-const MARGIN: u64 = 1_000_000_000;
+/// How far around its window a replay looks, in nanoseconds, for messages that belong to its
+/// frames but were recorded early or late.
+const MARGIN: u64 = 10_000_000_000;
 
 pub(super) struct Plan {
     /// Each bears the name of its topic in the bag.
     pub(super) inputs: Vec<Input>,
     /// Those names, for the inputs that are read.
     pub(super) topics: Vec<Option<String>>,
-    pub(super) selection: Selection,
     /// The TF topics, and whether each is latched.
     pub(super) copied: Vec<(String, bool)>,
+    /// Each calibration input's index, and the message that stands when the replay begins.
+    pub(super) calibrations: Vec<(usize, Vec<u8>)>,
+    /// The inputs' messages and the TF, in the order to play them.
+    pub(super) cues: Vec<Cue>,
 }
 
 impl Plan {
+    /// A frame belongs to the replay if its first image was recorded within `window`. Calibrations
+    /// that are `given` take the place of the bag's.
     pub(super) fn new(
+        inputs: Vec<Input>,
+        is_needed: impl Fn(&Input) -> bool,
+        source: &Source,
+        given: Vec<Vec<u8>>,
+        bag: &mut Bag,
+        window: &Range<u64>,
+    ) -> Result<Self, BagError> {
+        let mut plan = Self::assign(inputs, is_needed, source, given);
+        let around = window.start.saturating_sub(MARGIN)..window.end.saturating_add(MARGIN);
+        let read = plan.topics.iter().flatten();
+        let mut selection: Selection = read.map(|name| (name.clone(), around.clone())).collect();
+        for (name, topic) in &bag.contents.topics {
+            if topic.type_name == TfMessage::TYPE && topic.count > 0 {
+                let is_static = name.ends_with("tf_static");
+                let start = if is_static { 0 } else { window.start };
+                selection.insert(name.clone(), start..window.end);
+                plan.copied.push((name.clone(), is_static));
+            }
+        }
+        let is_copied = |topic: &str| plan.copied.iter().any(|(name, _)| name == topic);
+        let entries = bag.list(&selection, |topic, cdr| {
+            stamp(cdr).filter(|_| !is_copied(topic))
+        })?;
+        let mut cues = schedule(entries, &source.frames[0]);
+
+        for (index, (input, topic)) in plan.inputs.iter().zip(&plan.topics).enumerate() {
+            if let (Role::Calibration, Some(topic)) = (input.role, topic)
+                && let Some(entry) = standing(bag, topic, &cues, window.start, &around)?
+                && let Some(record) = bag.fetch(std::iter::once(&entry)).next()
+            {
+                plan.calibrations.push((index, record?.cdr));
+            }
+        }
+        cues.retain(|cue| window.contains(&cue.due) || is_copied(&cue.entry.topic));
+        Ok(Self { cues, ..plan })
+    }
+
+    /// Gives each input its topic.
+    fn assign(
         mut inputs: Vec<Input>,
         is_needed: impl Fn(&Input) -> bool,
         source: &Source,
-        contents: &Contents,
-        window: &Range<u64>,
+        given: Vec<Vec<u8>>,
     ) -> Self {
-        let (mut frames, mut calibrations) = (source.frames.iter(), source.calibrations.iter());
-        let around = window.start.saturating_sub(MARGIN)..window.end.saturating_add(MARGIN);
-        let (first, last) = contents.span.unwrap_or_default();
-        let (mut topics, mut selection) = (Vec::new(), Selection::new());
-        for input in &mut inputs {
+        let (mut frames, mut infos) = (source.frames.iter(), source.calibrations.iter());
+        let (mut given, mut topics, mut calibrations) = (given.into_iter(), Vec::new(), Vec::new());
+        for (index, input) in inputs.iter_mut().enumerate() {
             let topic = match input.role {
                 Role::Frame => frames.next(),
-                Role::Calibration => calibrations.next(),
+                Role::Calibration => infos.next(),
                 Role::Extra => source.color.as_ref(),
             };
-            let topic = topic.filter(|_| is_needed(input));
-            if let Some(topic) = topic {
-                // A calibration that comes seldom may have last come long before the window.
-                let count = contents.topics.get(topic).map_or(0, |topic| topic.count);
-                let is_rare =
-                    input.role == Role::Calibration && count < 2 * (last - first) / MARGIN;
-                let start = if is_rare { 0 } else { around.start };
-                selection.insert(topic.clone(), start..around.end);
+            let mut topic = topic.filter(|_| is_needed(input)).cloned();
+            if input.role == Role::Calibration
+                && let Some(cdr) = given.next()
+            {
+                (topic, input.resolved) = (None, "--calib".to_owned());
+                calibrations.push((index, cdr));
+            }
+            if let Some(topic) = &topic {
                 input.resolved.clone_from(topic);
             }
             input.advice = match input.role {
@@ -57,55 +98,44 @@ impl Plan {
                 }
                 _ => "",
             };
-            topics.push(topic.cloned());
-        }
-
-        let mut copied = Vec::new();
-        for (name, topic) in &contents.topics {
-            if topic.type_name == TfMessage::TYPE && topic.count > 0 {
-                let is_static = name.ends_with("tf_static");
-                let start = if is_static { 0 } else { window.start };
-                selection.insert(name.clone(), start..window.end);
-                copied.push((name.clone(), is_static));
-            }
+            topics.push(topic);
         }
         Self {
             inputs,
             topics,
-            selection,
-            copied,
+            calibrations,
+            copied: Vec::new(),
+            cues: Vec::new(),
         }
     }
+}
 
-    /// Each calibration input's index, and its first message: the next of those `given`, which
-    /// then stands for the whole replay, or else the bag's.
-    pub(super) fn calibrations(
-        &mut self,
-        bag: &mut Bag,
-        given: Vec<Vec<u8>>,
-    ) -> Result<Vec<(usize, Vec<u8>)>, BagError> {
-        let mut given = given.into_iter();
-        let mut found = Vec::new();
-        for (index, input) in self.inputs.iter_mut().enumerate() {
-            if input.role != Role::Calibration {
-                continue;
-            }
-            if let Some(cdr) = given.next() {
-                self.selection.remove(&input.resolved);
-                self.topics[index] = None;
-                input.resolved = "--calib".to_owned();
-                found.push((index, cdr));
-            } else if bag
-                .contents
-                .topics
-                .get(&input.resolved)
-                .is_some_and(|t| t.count > 0)
-            {
-                let everything = Selection::from([(input.resolved.clone(), 0..u64::MAX)]);
-                let first = bag.read(everything).next().transpose()?;
-                found.extend(first.map(|record| (index, record.cdr)));
-            }
-        }
-        Ok(found)
+fn stamp(cdr: &[u8]) -> Option<i64> {
+    Some(Header::from_cdr(cdr).ok()?.stamp.nanos())
+}
+
+/// The last readable message on `topic` before `start`, however long before; or else its first.
+/// `cues` hold those of the times `listed`.
+fn standing(
+    bag: &mut Bag,
+    topic: &str,
+    cues: &[Cue],
+    start: u64,
+    listed: &Range<u64>,
+) -> Result<Option<Stamped>, BagError> {
+    let mut own =
+        (cues.iter()).filter(|cue| &*cue.entry.topic == topic && cue.entry.label.is_some());
+    if let Some(last) = own.clone().rfind(|cue| cue.due < start) {
+        return Ok(Some(last.entry.clone()));
+    }
+    let mut list = |times: Range<u64>| {
+        let selection = Selection::from([(topic.to_owned(), times)]);
+        let entries = bag.list(&selection, |_, cdr| stamp(cdr))?;
+        Ok(entries.into_iter().filter(|entry| entry.label.is_some()))
+    };
+    let earlier = list(0..listed.start)?.next_back();
+    match earlier.or_else(|| Some(own.next()?.entry.clone())) {
+        Some(entry) => Ok(Some(entry)),
+        None => Ok(list(listed.end..u64::MAX)?.next()),
     }
 }

@@ -10,7 +10,7 @@ use indicatif::ProgressBar;
 use super::sink::Batch;
 use super::summary::Summary;
 use crate::bag::Record;
-use crate::stream::{Health, Intake, Job, Losses, Outcome, Processor, Wanted, Worker};
+use crate::stream::{Health, Intake, Job, Outcome, Processor, Role, Wanted, Worker};
 
 /// How often health is checked, in nanoseconds of the bag.
 const CHECK_PERIOD: u64 = 500_000_000;
@@ -25,7 +25,7 @@ pub(super) struct Player<P: Processor> {
     pub(super) wanted: Wanted,
     /// When the bag begins.
     pub(super) origin: u64,
-    /// A frame belongs to this replay if its first image was recorded then.
+    /// The times that are replayed.
     pub(super) window: Range<u64>,
     pub(super) sink: SyncSender<Batch>,
     pub(super) bar: ProgressBar,
@@ -39,25 +39,27 @@ pub(super) struct Progress {
     copies: Vec<Record>,
     now: u64,
     next_check: u64,
-    /// The losses on entering the window, and on leaving it.
-    losses: [Option<Losses>; 2],
 }
 
 impl<P: Processor> Player<P> {
-    /// Takes a message of an input, or else one to copy.
-    pub(super) fn play(&mut self, record: Record) -> anyhow::Result<()> {
-        self.advance(record.time);
+    /// Takes a message of an input, or else one to copy, at the time when it is `due`.
+    pub(super) fn play(&mut self, record: Record, due: u64) -> anyhow::Result<()> {
+        self.progress.now = due;
         let is_input = |topic: &Option<String>| topic.as_ref() == Some(&record.topic);
         let inputs: Vec<_> = (0..self.topics.len())
             .filter(|&i| is_input(&self.topics[i]))
             .collect();
         // One camera_info may serve both sides.
         if let Some((&last, others)) = inputs.split_last() {
-            let arrival = Duration::from_nanos(record.time);
-            for &input in others {
-                self.intake.receive(input, record.cdr.clone(), arrival);
+            // Other topics may begin before the sensor does, and go on after it.
+            if self.intake.role(last) == Role::Frame && due >= self.progress.next_check {
+                self.progress.next_check = due.saturating_add(CHECK_PERIOD);
+                self.check_health();
             }
-            self.intake.receive(last, record.cdr, arrival);
+            for &input in others {
+                self.intake.receive(input, record.cdr.clone(), self.now());
+            }
+            self.intake.receive(last, record.cdr, self.now());
         } else {
             let time = record.time.max(self.window.start);
             self.progress.copies.push(Record { time, ..record });
@@ -78,16 +80,12 @@ impl<P: Processor> Player<P> {
         self.send(Batch::default())?;
         self.bar.finish_and_clear();
 
-        let mut summary = self.progress.summary;
-        let [before, after] = self
-            .progress
-            .losses
-            .map(|l| l.unwrap_or(self.intake.losses()));
-        let unprocessed = |losses: Losses| losses.uncalibrated + losses.dropped;
-        summary.pairs += unprocessed(after) - unprocessed(before);
-        summary.failed += unprocessed(after) - unprocessed(before);
-        summary.orphans = after.unpaired - before.unpaired;
-        summary.corrupt = after.unreadable - before.unreadable;
+        let (mut summary, losses) = (self.progress.summary, self.intake.losses());
+        let unprocessed = losses.uncalibrated + losses.dropped;
+        summary.pairs += unprocessed;
+        summary.failed += unprocessed;
+        summary.orphans = losses.unpaired;
+        summary.corrupt = losses.unreadable;
         if let Some(skew) = self.intake.skew().filter(|_| summary.processed == 0) {
             summary.add_skew(skew.as_secs_f32() * 1e3);
         }
@@ -106,26 +104,6 @@ impl<P: Processor> Player<P> {
 
     fn now(&self) -> Duration {
         Duration::from_nanos(self.progress.now)
-    }
-
-    /// Parts of a split bag may overlap a little, and the clock must not run back.
-    fn advance(&mut self, time: u64) {
-        self.progress.now = self.progress.now.max(time);
-        let now = self.progress.now;
-        for (losses, edge) in self
-            .progress
-            .losses
-            .iter_mut()
-            .zip([self.window.start, self.window.end])
-        {
-            if now >= edge {
-                losses.get_or_insert(self.intake.losses());
-            }
-        }
-        if self.window.contains(&now) && now >= self.progress.next_check {
-            self.progress.next_check = now.saturating_add(CHECK_PERIOD);
-            self.check_health();
-        }
     }
 
     fn check_health(&mut self) {
@@ -148,14 +126,12 @@ impl<P: Processor> Player<P> {
         let now = self.now();
         while let Some(job) = self.intake.next(now) {
             let time = job.first().arrival.as_nanos() as u64;
-            if !self.window.contains(&time) {
-                continue;
-            }
             let outcome = self.process(&job)?;
             self.progress.summary.add_frame(outcome.stats.as_ref());
             self.bar.inc(1);
             self.send(Batch {
                 time,
+                stamp: job.first().header.stamp,
                 outputs: outcome.messages,
                 ..Batch::default()
             })?;

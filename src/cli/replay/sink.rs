@@ -1,13 +1,13 @@
 //! Where a replay's outputs go: the bag, and the folder of pictures and clouds.
 
-use std::path::{Path, PathBuf};
+use anyhow::{Context, bail};
 
-use anyhow::{Context, ensure};
-
-use crate::bag::{BagWriter, Record};
-use crate::files::{self, OutputFolder};
-use crate::image::{Image, Rgb, Size};
-use crate::messages::{ImageMessage, Message, Pixel, PointCloud2};
+use super::Args;
+use super::export::Export;
+use crate::bag::{Bag, BagWriter, Record};
+use crate::cli::UsageError;
+use crate::files;
+use crate::messages::{Message, TfMessage, Time};
 use crate::stream::{Outgoing, Wanted};
 
 /// One frame's outputs, and the input's TF from before it.
@@ -16,21 +16,65 @@ pub(super) struct Batch {
     pub(super) copies: Vec<Record>,
     /// When the frame's first image was recorded.
     pub(super) time: u64,
+    pub(super) stamp: Time,
     pub(super) outputs: Vec<Outgoing>,
 }
 
 pub(super) struct Sink {
-    pub(super) bag: BagWriter,
-    pub(super) namespace: String,
+    bag: BagWriter,
+    namespace: String,
     /// The outputs that go into the bag.
-    pub(super) recorded: Wanted,
-    pub(super) export: Option<Export>,
+    recorded: Wanted,
+    export: Option<Export>,
 }
 
 impl Sink {
+    /// Refuses outputs that would change `input`, or that are in each other's way.
+    pub(super) fn check(args: &Args, input: &Bag) -> anyhow::Result<()> {
+        for output in args.export.iter().chain([&args.output.out]) {
+            let name = || output.display().to_string();
+            if input.overlaps(output).with_context(name)? {
+                let fault = format!("{}: writing there would change the input", name());
+                bail!(UsageError(fault));
+            }
+        }
+        if let Some(export) = &args.export
+            && args.output.destination().is_bare()
+            && files::resolve(export)?.starts_with(files::resolve(&args.output.out)?)
+        {
+            let fault = "--export cannot lie within an --out that is a bare file";
+            bail!(UsageError(fault.to_owned()));
+        }
+        Ok(())
+    }
+
+    pub(super) fn create(args: &Args, namespace: &str, recorded: Wanted) -> anyhow::Result<Self> {
+        let export = |folder: &_| Export::create(folder, args.output.force);
+        let export = args.export.as_deref().map(export).transpose()?;
+        let mut bag = BagWriter::create(args.output.destination())?;
+        for topic in &recorded {
+            let name = format!("{namespace}{}", topic.name);
+            bag.add_topic(&name, topic.type_name, false)?;
+        }
+        Ok(Self {
+            bag,
+            namespace: namespace.to_owned(),
+            recorded,
+            export,
+        })
+    }
+
+    /// Declares a TF topic that is copied.
+    pub(super) fn add_copied(&mut self, name: &str, latched: bool) -> anyhow::Result<()> {
+        Ok(self.bag.add_topic(name, TfMessage::TYPE, latched)?)
+    }
+
     pub(super) fn write(&mut self, batch: Batch) -> anyhow::Result<()> {
         for record in &batch.copies {
             self.bag.write(record)?;
+        }
+        if let Some(export) = self.export.as_mut().filter(|_| !batch.outputs.is_empty()) {
+            export.begin_frame(batch.stamp);
         }
         for message in batch.outputs {
             let output = message.topic;
@@ -42,61 +86,15 @@ impl Sink {
             if self.recorded.contains(&output) {
                 self.bag.write(&record)?;
             }
-            if let Some(export) = &self.export {
-                export.save(output.name, output.type_name, &record.cdr)?;
+            if let Some(export) = &mut self.export {
+                export.save(output, &record.cdr)?;
             }
         }
         Ok(())
     }
-}
 
-/// Saves each picture and cloud as `<output>/<stamp>.png` or `.ply`.
-pub(super) struct Export(PathBuf);
-
-impl Export {
-    /// The outputs that are computed for it even if they are not recorded.
-    pub(super) const OUTPUTS: [&str; 4] = ["disparity_color", "depth/image_raw", "ir", "points2"];
-
-    pub(super) fn create(folder: &Path, force: bool) -> anyhow::Result<Self> {
-        let is_used = folder
-            .read_dir()
-            .is_ok_and(|mut files| files.next().is_some());
-        ensure!(
-            force || !is_used,
-            "{}: it holds files; pass --force to write over them",
-            folder.display()
-        );
-        drop(OutputFolder::create(folder)?);
-        Ok(Self(folder.to_owned()))
+    pub(super) fn finish(self) -> anyhow::Result<()> {
+        self.bag.finish()?;
+        self.export.map_or(Ok(()), Export::finish)
     }
-
-    fn save(&self, output: &str, type_name: &str, cdr: &[u8]) -> anyhow::Result<()> {
-        let (header, extension, bytes) = match type_name {
-            ImageMessage::TYPE => {
-                let image = ImageMessage::from_cdr(cdr)?;
-                let png = match image.encoding {
-                    u8::ENCODING => files::png(&pixels::<u8>(&image)),
-                    u16::ENCODING | "mono16" => files::png(&pixels::<u16>(&image)),
-                    Rgb::ENCODING => files::png(&pixels::<Rgb>(&image)),
-                    _ => return Ok(()),
-                };
-                (image.header, "png", png?)
-            }
-            PointCloud2::TYPE => {
-                let cloud = PointCloud2::from_cdr(cdr)?;
-                let ply = files::ply(cloud.points().context("the cloud is malformed")?);
-                (cloud.header, "ply", ply)
-            }
-            _ => return Ok(()),
-        };
-        let folder = self.0.join(output.replace('/', "_"));
-        let name = format!("{}.{extension}", header.stamp);
-        Ok(files::write(&folder.join(name), &bytes)?)
-    }
-}
-
-/// Of one of our own images, whose rows are packed.
-fn pixels<T: Pixel>(image: &ImageMessage) -> Image<T> {
-    let size = Size::new(image.width as usize, image.height as usize);
-    Image::from_bytes(size, image.data)
 }

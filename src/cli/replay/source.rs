@@ -1,5 +1,7 @@
 //! Finds the sensor's topics in a bag.
 
+use std::collections::HashSet;
+
 use anyhow::bail;
 
 use super::super::UsageError;
@@ -126,13 +128,12 @@ impl Held<'_> {
         let suffix = &left[base(left).len()..];
         let color = format!("{}image_rect_color{suffix}", folder(base(left)));
         let has_color = color != left && self.images().contains(&color.as_str());
-        let common = std::iter::zip(left.chars(), right.chars()).take_while(|(l, r)| l == r);
         Source {
             frames: vec![left.to_owned(), right.to_owned()],
             calibrations: vec![info(left), info(right)],
             color: has_color.then_some(color),
             is_compressed: self.is_compressed(left),
-            namespace: folder(&common.map(|(l, _)| l).collect::<String>()).to_owned(),
+            namespace: folder(&shared_start(left, right)).to_owned(),
         }
     }
 
@@ -154,16 +155,21 @@ impl Held<'_> {
 
     fn candidates(&self) -> Vec<Source> {
         let images = self.images();
-        let mut found = Vec::new();
-        for left in &images {
-            let mut partners = SIDES.iter().map(|[l, r]| left.replace(l, r));
-            let is_partner = |right: &String| {
-                right != left
-                    && images.contains(&right.as_str())
-                    && self.is_compressed(left) == self.is_compressed(right)
-            };
-            found.extend(partners.find(is_partner).map(|r| self.stereo(left, &r)));
+        let mut pairs = Vec::new();
+        for &left in &images {
+            let is_partner = |right: &&str| self.is_compressed(left) == self.is_compressed(right);
+            let held = |name: String| images.iter().copied().find(|image| *image == name);
+            let partners = partner_names(left).filter_map(held).filter(is_partner);
+            pairs.extend(partners.map(|right| (left, right)));
         }
+        // A rig may be called `left` too. Its own cameras' names part later than two rigs' do.
+        pairs.sort_by_key(|(left, right)| std::cmp::Reverse(shared_start(left, right).len()));
+        let mut taken = HashSet::new();
+        pairs.retain(|(left, right)| {
+            !taken.contains(right) && taken.insert(*left) && taken.insert(*right)
+        });
+        pairs.sort_unstable();
+        let mut found = Vec::from_iter(pairs.iter().map(|(left, right)| self.stereo(left, right)));
         // A colour pair beside a grey one is the same camera, and lends the cloud its colour.
         let colors: Vec<_> = found
             .iter()
@@ -175,6 +181,27 @@ impl Held<'_> {
         found.extend(packets.into_iter().map(|name| self.tof(name)));
         found
     }
+}
+
+/// What the right camera may be called: `left`, with the other side's word in place of its own
+/// from some point on. A name that goes on to say `right` is of a rig called `left`.
+fn partner_names(left: &str) -> impl Iterator<Item = String> {
+    SIDES.iter().flat_map(move |[own, other]| {
+        let splits = left.match_indices(own).map(|(at, _)| left.split_at(at));
+        let is_rig = |rest: &str| rest.split(['/', '_']).any(|word| word == *other);
+        let splits = splits.filter(move |(_, rest)| !is_rig(rest));
+        splits.map(move |(start, rest)| start.to_owned() + &rest.replace(own, other))
+    })
+}
+
+fn shared_start(a: &str, b: &str) -> String {
+    let shared = std::iter::zip(a.chars(), b.chars()).take_while(|(a, b)| a == b);
+    shared.map(|(letter, _)| letter).collect()
+}
+
+/// Whether a bag holds anything to replay.
+pub(in crate::cli) fn has_sensor(contents: &Contents) -> bool {
+    !Held(contents).candidates().is_empty()
 }
 
 /// An image topic without its transport.

@@ -64,7 +64,7 @@ impl Rules for Rows {
     }
 }
 
-/// The parameters of `stereo_node`, and of `parallax replay` on a stereo bag.
+/// The parameters of `stereo_node`, and of the commands that stand for it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct StereoNodeSettings {
     pub(super) rows: Rows,
@@ -78,6 +78,14 @@ pub(crate) struct StereoNodeSettings {
 impl StereoNodeSettings {
     pub(crate) fn is_uncalibrated(&self) -> bool {
         self.rows.uncalibrated
+    }
+
+    /// For a command that runs the pipeline by itself. Logs what a node would.
+    pub(crate) fn into_pipeline(self) -> (DeviceSettings, StereoSettings) {
+        self.remarks
+            .iter()
+            .for_each(|remark| tracing::warn!("{remark}"));
+        (self.rows.device, self.matcher)
     }
 
     fn convert(&mut self, is_given: impl Fn(&str) -> bool) {
