@@ -3,12 +3,11 @@
 from ament_index_python.packages import get_packages_with_prefixes
 from launch import LaunchDescription
 
-from parallax_launch import description, node, rviz, scene_node, shared_memory
+from parallax_launch import description, node, rviz, scene_node
 
 
 def generate_launch_description() -> LaunchDescription:
     return description(
-        shared_memory(),
         scene_node("stereo"),
         *node("stereo_node"),
         *rviz("stereo.rviz", shown="rviz2" in get_packages_with_prefixes(), fixed_frame="world"),

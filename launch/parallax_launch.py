@@ -1,25 +1,35 @@
 """What the launch files share. It is installed as a Python module."""
 
+import difflib
+import inspect
 import json
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ament_index_python.packages import get_package_prefix, get_package_share_path
-from launch import Action, LaunchContext, LaunchDescription
+from launch import Action, LaunchContext, LaunchDescription, events, logging, utilities
 from launch.actions import (
     DeclareLaunchArgument,
+    EmitEvent,
     GroupAction,
+    IncludeLaunchDescription,
     OpaqueFunction,
-    SetEnvironmentVariable,
 )
 from launch.conditions import IfCondition
-from launch.substitutions import EnvironmentVariable, LaunchConfiguration
+from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 SIDES = ("left", "right")
+# These mean the same to every package, so an including file's values hold for ours too.
+INHERITED = ("namespace", "use_sim_time", "log_level")
+# The exit status of a node that was given a bad argument or parameter.
+WRONG_USAGE = 2
+
+# Gives the actions that follow a node, once its command line is known.
+Sequel = Callable[[LaunchContext, Node], list[Action]]
 
 
 def config(name: str) -> str:
@@ -31,16 +41,60 @@ def argument(name: str, default: str, description: str) -> DeclareLaunchArgument
     return DeclareLaunchArgument(name, default_value=default, description=description)
 
 
-def description(*actions: Action) -> LaunchDescription:
+def description(*actions: Action, inherited: Collection[str] = ()) -> LaunchDescription:
     """Scoped, so that our arguments' defaults do not leak into a file that includes ours."""
-    namespace = argument("namespace", "", "The namespace of the nodes and their topics.")
-    return LaunchDescription([GroupAction([namespace, *actions])])
+    actions = (argument("namespace", "", "The namespace of the nodes and their topics."), *actions)
+    check = OpaqueFunction(function=take_arguments, args=[actions, {*INHERITED, *inherited}])
+    return LaunchDescription([GroupAction([check, *actions])])
+
+
+def take_arguments(context: LaunchContext, actions: Sequence[Action], inherited: set[str]) -> None:
+    """Refuses a misspelt argument, and leaves out the values that were not meant for us."""
+    passed = passed_arguments(context)
+    if passed is None:
+        return
+    log = logging.get_logger("parallax")
+    declared = {action.name for action in actions if isinstance(action, DeclareLaunchArgument)}
+    for name in sorted(passed - declared):
+        spellings = {known.lower(): known for known in declared}
+        for meant in difflib.get_close_matches(name.lower(), spellings, 1, cutoff=0.75):
+            raise ValueError(
+                f"unknown launch argument `{name}`; did you mean `{spellings[meant]}`?"
+            )
+        log.warning(f"`{name}` is no argument of parallax; --show-args lists those")
+    for name in sorted(declared - passed - inherited):
+        if context.launch_configurations.pop(name, ""):
+            log.info(f"leaving `{name}` to the including file; its launch_arguments can pass it on")
+
+
+def passed_arguments(context: LaunchContext) -> set[str] | None:
+    """The names that the command line, or the action that includes this file, passes.
+
+    launch keeps them in one table with all of the including file's own, such as a camera's `device`
+    or `baseline`. Only that action tells them apart, and only the call stack leads to it.
+    """
+    callers = (caller.frame.f_locals.values() for caller in inspect.stack(context=0))
+    for value in (value for values in callers for value in values):
+        if isinstance(value, IncludeLaunchDescription):
+            names = (name for name, _ in value.launch_arguments)
+            lists = map(utilities.normalize_to_list_of_substitutions, names)
+            return {utilities.perform_substitutions(context, name) for name in lists}
+    return None
+
+
+def end_respawning(event: Any, _: LaunchContext) -> list[Action]:
+    """A node that was asked to end, or was given a bad parameter, would only end again."""
+    if event.returncode not in (0, WRONG_USAGE):
+        return []
+    stop = events.process.ShutdownProcess(process_matcher=events.matches_action(event.action))
+    return [EmitEvent(event=stop)]
 
 
 def node(
     executable: str,
     defaults: Mapping[str, Any] | None = None,
     remappings: Sequence[tuple[str, Any]] = (),
+    then: Sequel | None = None,
 ) -> list[Action]:
     """A node with a launch argument for each of its parameters.
 
@@ -63,21 +117,19 @@ def node(
         # launch_ros would skip a missing file with no more than a warning.
         if given["params_file"] and not Path(given["params_file"]).is_file():
             raise FileNotFoundError(f"params_file {given['params_file']} does not exist")
-        return [
-            Node(
-                package="parallax",
-                executable=executable,
-                namespace=given["namespace"] or None,
-                parameters=[
-                    layer for layer in (defaults, given["params_file"], arguments) if layer
-                ],
-                remappings=remappings,
-                ros_arguments=["--log-level", given["log_level"]],
-                respawn=IfCondition(given["respawn"]).evaluate(context),
-                respawn_delay=1.0,
-                output="screen",
-            )
-        ]
+        started = Node(
+            package="parallax",
+            executable=executable,
+            namespace=given["namespace"] or None,
+            parameters=[layer for layer in (defaults, given["params_file"], arguments) if layer],
+            remappings=remappings,
+            ros_arguments=["--log-level", given["log_level"]],
+            respawn=IfCondition(given["respawn"]).evaluate(context),
+            respawn_delay=1.0,
+            on_exit=end_respawning,
+            output="screen",
+        )
+        return [started, OpaqueFunction(function=then, args=[started])] if then else [started]
 
     return [
         argument("params_file", "", "A ROS 2 params file."),
@@ -88,7 +140,9 @@ def node(
     ]
 
 
-def stereo_node(defaults: Mapping[str, Any] | None = None) -> list[Action]:
+def stereo_node(
+    defaults: Mapping[str, Any] | None = None, then: Sequel | None = None
+) -> list[Action]:
     """The stereo node, with each camera's topics in a namespace of its own."""
     remappings = [
         (f"{side}/{topic}", [LaunchConfiguration(f"{side}_namespace"), f"/{topic}"])
@@ -97,7 +151,7 @@ def stereo_node(defaults: Mapping[str, Any] | None = None) -> list[Action]:
     ]
     return [
         *(argument(f"{side}_namespace", side, f"Where the {side} camera is.") for side in SIDES),
-        *node("stereo_node", defaults, remappings),
+        *node("stereo_node", defaults, remappings, then),
     ]
 
 
@@ -118,13 +172,6 @@ def scene_node(sensor: str) -> Node:
         parameters=[{"sensor": sensor}],
         output="screen",
     )
-
-
-def shared_memory() -> Action:
-    """Gives the nodes that follow our Fast DDS profile, unless the user has named another."""
-    name = "FASTRTPS_DEFAULT_PROFILES_FILE"
-    path = EnvironmentVariable(name, default_value=config("fastdds_shm.xml"))
-    return SetEnvironmentVariable(name, path)
 
 
 def rviz(layout: str, shown: bool = False, fixed_frame: str = "base_link") -> list[Action]:

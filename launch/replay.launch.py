@@ -1,33 +1,91 @@
 """Plays a bag through the live stereo node, on the bag's clock.
 
-A live node drops frames when it falls behind. `parallax replay` processes every one.
+The node takes every frame if the device is fast enough. `parallax replay` does so on any device.
 """
 
-from launch import Action, LaunchContext, LaunchDescription
+import signal
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from launch import Action, LaunchContext, LaunchDescription, event_handlers, events
 from launch.actions import (
     DeclareLaunchArgument,
+    EmitEvent,
     ExecuteProcess,
     OpaqueFunction,
+    RegisterEventHandler,
     SetLaunchConfiguration,
     Shutdown,
-    TimerAction,
 )
 from launch.conditions import IfCondition
+from launch_ros.actions import Node
 
-from parallax_launch import argument, description, rviz, stereo_node
+from parallax_launch import argument, config, description, rviz, stereo_node
 
 # The node subscribes only once it has found a listener, and the first frames would be lost.
 DISCOVERY_SECONDS = "3"
+# How long the player waits for its last messages to arrive.
+DELIVERY_MILLISECONDS = "5000"
+PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 
 
-def play(context: LaunchContext) -> list[Action]:
+def check_bag(context: LaunchContext) -> None:
+    bag = context.launch_configurations["bag"]
+    if not Path(bag).exists():
+        raise FileNotFoundError(f"bag {bag} does not exist")
+
+
+def old_outputs(node: Node) -> list[str]:
+    """Remappings that keep what a bag holds of an earlier run apart from what the node sends."""
+    asked = [*node.process_details["cmd"], "--outputs"]
+    answer = subprocess.run(asked, capture_output=True, text=True)
+    if answer.returncode:
+        raise RuntimeError(answer.stderr.strip())
+    topics = [*answer.stdout.split(), "/diagnostics", "/rosout"]
+    return [f"{topic}:=/recorded{topic}" for topic in topics]
+
+
+def transport(context: LaunchContext) -> dict[str, str]:
+    """A camera that was best effort is played so, and then needs room for its images."""
+    names = [*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS"]
+    if any(map(context.environment.get, names)) or any(Path().glob("DEFAULT_FAST*_PROFILES.xml")):
+        return {}
+    return dict.fromkeys(PROFILE_VARIABLES, config("fastdds_shm.xml"))
+
+
+def play(context: LaunchContext, node: Node) -> list[Action]:
     given = context.launch_configurations
+    respawns = IfCondition(given["respawn"]).evaluate(context)
     command = ["ros2", "bag", "play", given["bag"], "--clock", "--rate", given["rate"]]
-    command += ["--delay", DISCOVERY_SECONDS]
+    command += ["--delay", DISCOVERY_SECONDS, "--wait-for-all-acked", DELIVERY_MILLISECONDS]
+    command += ["--remap", *old_outputs(node)]
     if IfCondition(given["loop"]).evaluate(context):
         command.append("--loop")
-    finish = TimerAction(period=2.0, actions=[Shutdown(reason="the bag has ended")])
-    return [ExecuteProcess(cmd=command, output="screen", on_exit=[finish])]
+
+    def played(event: Any, context: LaunchContext) -> list[Action]:
+        if context.is_shutdown:
+            return []
+        if event.returncode:
+            raise RuntimeError(f"`ros2 bag play` ended with status {event.returncode}")
+        # The node ends once it has processed the frames that wait.
+        to_node = events.matches_action(node)
+        finish = events.process.SignalProcess(signal_number=signal.SIGALRM, process_matcher=to_node)
+        return [EmitEvent(event=finish)]
+
+    def processed(event: Any, context: LaunchContext) -> list[Action]:
+        if context.is_shutdown or (respawns and event.returncode not in (0, 2)):
+            return []
+        if event.returncode:
+            raise RuntimeError(f"the stereo node ended with status {event.returncode}")
+        return [Shutdown(reason="the bag has ended")]
+
+    return [
+        RegisterEventHandler(event_handlers.OnProcessExit(target_action=node, on_exit=processed)),
+        ExecuteProcess(
+            cmd=command, additional_env=transport(context), output="screen", on_exit=played
+        ),
+    ]
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -35,8 +93,9 @@ def generate_launch_description() -> LaunchDescription:
         DeclareLaunchArgument("bag", description="The bag's folder or file."),
         argument("loop", "false", "Whether to play it again and again."),
         argument("rate", "1.0", "The speed of play."),
+        OpaqueFunction(function=check_bag),
         SetLaunchConfiguration("use_sim_time", "true"),
-        *stereo_node(),
+        SetLaunchConfiguration("playback", "true"),
+        *stereo_node(then=play),
         *rviz("stereo.rviz"),
-        OpaqueFunction(function=play),
     )

@@ -5,15 +5,11 @@ from launch.actions import GroupAction, SetLaunchConfiguration
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 
-from parallax_launch import argument, description, node, rviz, scene_node, shared_memory
+from parallax_launch import argument, description, node, rviz, scene_node
 
 
 def generate_launch_description() -> LaunchDescription:
-    simulation = [
-        shared_memory(),
-        scene_node("tof"),
-        SetLaunchConfiguration("fixed_frame", "world"),
-    ]
+    simulation = [scene_node("tof"), SetLaunchConfiguration("fixed_frame", "world")]
     return description(
         argument("simulate", "false", "Whether to start a simulated sensor in the rendered scene."),
         GroupAction(

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import yaml
 
-from harness import PATIENCE, ROOT
+from harness import PATIENCE, PROGRAMS, ROOT, nanos
 from sensors import MILLISECOND, Rig, assert_distance, pixels
 
 ROS2 = shutil.which("ros2")
@@ -102,20 +102,97 @@ def test_the_demo_runs_and_answers_the_command_line(ros, tmp_path):
     assert "failed" not in ros2("param", "load", *direct, node.name, dump)
 
 
-def test_replay_plays_a_bag_and_ends(connect, scene_bag, tmp_path, monkeypatch):
+@pytest.fixture
+def player(tmp_path, monkeypatch):
+    """Puts a stand-in for `ros2 bag play` on the PATH, unless there is the real one."""
     if "\n  bag " not in ros2("--help"):
         stand_in = tmp_path / "ros2"
         player = ROOT / "tests/ros/player.py"
         stand_in.write_text(f'#!/bin/sh\nshift 2\nexec "{sys.executable}" "{player}" "$@"\n')
         stand_in.chmod(0o755)
         monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+
+
+def test_replay_gives_every_frame_and_ends(connect, player, camera_bag, tmp_path, monkeypatch):
+    # The whole bag is played while the kernels are built.
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "empty"))
     ros = connect("")
     depths = ros.listen("depth/image")
-    node = launch(ros, "replay", bag=scene_bag, rate=0.5)
+    node = launch(ros, "replay", bag=camera_bag)
 
     assert node.get("use_sim_time")
-    assert np.isfinite(pixels(ros.wait(lambda: depths)[0])).mean() > 0.6
-    assert node.ended() == 0
+    node.may_end = True
+    ros.wait(lambda: not node.is_running())
+    assert node.ended() == 0 and "ERROR" not in node.log
+    assert len(set(map(nanos, depths))) == len(depths) == 30
+    assert np.isfinite(pixels(depths[0])).mean() > 0.6
+
+
+def test_replay_loops_without_alarm_or_old_outputs(connect, player, scene_bag, tmp_path):
+    rosbag2 = pytest.importorskip("rosbags.rosbag2")
+    old, both = tmp_path / "old", tmp_path / "both"
+    command = [PROGRAMS / "parallax", "replay", scene_bag, "--out", old, "-p", "downsample:=2"]
+    subprocess.run(command, check=True)
+    with rosbag2.Writer(both, version=8) as writer:
+        for bag in scene_bag, old:
+            with rosbag2.Reader(bag) as reader:
+                for source in (c for c in reader.connections if c.topic != "/tf"):
+                    definition = {"msgdef": source.msgdef.data, "rihs01": "RIHS01_" + 64 * "0"}
+                    copy = writer.add_connection(source.topic, source.msgtype, **definition)
+                    for _, time, cdr in reader.messages([source]):
+                        writer.write(copy, time, cdr)
+    ros = connect("")
+    new, recorded = ros.listen("depth/image"), ros.listen("recorded/depth/image")
+    node = launch(ros, "replay", bag=both, loop=True)
+
+    ros.wait(lambda: len(new) >= 12 and recorded)
+    assert ({depth.width for depth in new}, recorded[0].width) == ({240}, 120)
+    assert "ERROR" not in node.log
+
+
+@pytest.mark.parametrize("fault", ["absent", "empty", "parameter"])
+def test_replay_fails_if_it_cannot_play(ros, player, scene_bag, tmp_path, fault):
+    (tmp_path / "empty").mkdir()
+    arguments = {"bag": tmp_path / fault}
+    if fault == "parameter":
+        arguments = {"bag": scene_bag, "mask_file": "absent.png"}
+    assert launch(ros, "replay", **arguments).ended() == 1
+
+
+def test_a_misspelt_argument_is_refused(ros):
+    node = launch(ros, "stereo", disparity_rnage=128)
+    assert node.ended() == 1
+    assert "did you mean `disparity_range`?" in node.log
+
+
+def test_a_bad_parameter_is_not_respawned_but_a_crash_is(ros):
+    refused = launch(ros, "stereo", respawn=True, disparity_range=50)
+    refused.ended()
+    assert refused.log.count("process started") == 1
+
+    node = launch(ros, "stereo", respawn=True)
+    node.logged("ready on")
+    os.kill(int(node.logged("process started").split("[")[-1].rstrip("]")), 9)
+    ros.wait(lambda: node.log.count("ready on") == 2)
+
+
+INCLUDING = """<launch>
+  <arg name="device" default="/dev/video0"/>
+  <arg name="baseline" default="75.0"/>
+  <arg name="approximate_sync" default="true"/>
+  <include file="$(find-pkg-share parallax)/launch/{}.launch.py">
+    <arg name="fill_radius" value="9"/>
+  </include>
+</launch>"""
+
+
+@pytest.mark.parametrize("file", ["stereo", "stereo_image_proc"])
+def test_an_including_files_own_arguments_stay_its_own(ros, tmp_path, file):
+    path = tmp_path / "robot.launch.xml"
+    path.write_text(INCLUDING.format(file))
+    node = ros.run([ROS2, "launch", path, f"namespace:={ros.namespace}"], "stereo")
+    values = node.get("device", "baseline", "fill_radius", "approximate_sync")
+    assert values == ["auto", 0, 9, file == "stereo_image_proc"]
 
 
 @pytest.mark.parametrize(
