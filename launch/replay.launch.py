@@ -21,7 +21,7 @@ from launch.actions import (
 from launch.conditions import IfCondition
 from launch_ros.actions import Node
 
-from parallax_launch import argument, config, description, rviz, stereo_node
+from parallax_launch import WRONG_USAGE, argument, config, description, rviz, stereo_node
 
 # The node subscribes only once it has found a listener, and the first frames would be lost.
 DISCOVERY_SECONDS = "3"
@@ -74,7 +74,7 @@ def play(context: LaunchContext, node: Node) -> list[Action]:
         return [EmitEvent(event=finish)]
 
     def processed(event: Any, context: LaunchContext) -> list[Action]:
-        if context.is_shutdown or (respawns and event.returncode not in (0, 2)):
+        if context.is_shutdown or (respawns and event.returncode not in (0, WRONG_USAGE)):
             return []
         if event.returncode:
             raise RuntimeError(f"the stereo node ended with status {event.returncode}")

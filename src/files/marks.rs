@@ -97,7 +97,7 @@ impl Marks {
     }
 
     /// The list with `marks` in place of the earlier ones of `command`, if that changes anything.
-    pub(super) fn relisted(mut self, command: &str, marks: Vec<Mark>) -> Option<Vec<u8>> {
+    pub(super) fn relisted(&mut self, command: &str, marks: Vec<Mark>) -> Option<Vec<u8>> {
         if self.listed.is_empty() && marks.is_empty() {
             return None;
         }

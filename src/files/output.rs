@@ -67,7 +67,7 @@ impl OutputFolder {
         (self.staged.iter()).try_for_each(|name| self.check_replaceable(name))?;
         let stale = self.stale();
         let unattached = std::mem::take(&mut self.unattached);
-        if let Some(list) = Marks::read(&folder).relisted(&self.command, unattached) {
+        if let Some(list) = self.earlier.relisted(&self.command, unattached) {
             self.stage(Path::new(marks::LIST), &list)?;
         }
 
