@@ -1,11 +1,10 @@
 //! Where a bag is written, and which files it may take the place of.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::metadata::{self, Metadata};
 use super::{Fault, mcap};
-use crate::files::{self, FileId};
+use crate::files;
 
 /// Where and how to write a bag.
 pub(crate) struct Destination {
@@ -65,17 +64,5 @@ impl Destination {
             true => Ok(occupants),
             false => Err(Fault::Content("it exists; pass --force to replace it")),
         }
-    }
-}
-
-impl super::Bag {
-    /// Whether writing to `output` would replace a file of this bag, or add one beside them.
-    pub(crate) fn overlaps(&self, output: &Path) -> std::io::Result<bool> {
-        let (own, output) = (files::resolve(&self.path)?, files::resolve(output)?);
-        let parts = self.files().map(files::resolve);
-        let parts = parts.collect::<Result<Vec<_>, _>>()?;
-        let folders = parts.iter().filter_map(|part| part.parent());
-        let taken: HashSet<_> = (folders.chain(self.files()).filter_map(FileId::of)).collect();
-        Ok(output.starts_with(own) || FileId::of(&output).is_some_and(|id| taken.contains(&id)))
     }
 }

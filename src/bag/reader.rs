@@ -3,7 +3,7 @@
 //! Reading takes two steps. [`Bag::list`] says which messages there are, and [`Bag::fetch`] gives
 //! any of them in any order, so a reader need not hold messages in order to sort them.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use std::sync::Arc;
 use super::metadata::{self, Metadata};
 use super::part::Part;
 use super::{BagError, Contents, Damage, Entry, Fault, Place, Record, Selection, mcap};
+use crate::files::{self, FileId};
 
 pub(crate) struct Bag {
     /// The folder, or the bare file.
@@ -71,6 +72,16 @@ impl Bag {
     /// Whether parallax wrote it.
     pub(crate) fn is_ours(&self) -> bool {
         self.files().all(mcap::is_ours)
+    }
+
+    /// Whether writing to `output` would replace a file of this bag, or add one beside them.
+    pub(crate) fn overlaps(&self, output: &Path) -> std::io::Result<bool> {
+        let (own, output) = (files::resolve(&self.path)?, files::resolve(output)?);
+        let parts = self.files().map(files::resolve);
+        let parts = parts.collect::<Result<Vec<_>, _>>()?;
+        let folders = parts.iter().filter_map(|part| part.parent());
+        let taken: HashSet<_> = (folders.chain(self.files()).filter_map(FileId::of)).collect();
+        Ok(output.starts_with(own) || FileId::of(&output).is_some_and(|id| taken.contains(&id)))
     }
 
     /// The selected messages that are whole, in order of time. Each is read once, and labelled
