@@ -91,6 +91,11 @@ impl Estimator {
         self.previous = None;
     }
 
+    /// Resets, and frees the buffers.
+    pub(crate) fn release(&mut self) {
+        (self.backend, self.previous, self.submitted) = (None, None, None);
+    }
+
     /// Queues the flow from the previous frame to this one, whose stamp is in nanoseconds.
     pub(crate) fn submit(
         &mut self,

@@ -41,7 +41,7 @@ impl From<FlowSettings> for MotionSettings {
     }
 }
 
-/// Costs neither time nor memory until one of its topics is wanted.
+/// Costs time and memory only while one of its topics is wanted.
 pub(crate) struct Motion {
     flow: Estimator,
     scene_flow: SceneFlow,
@@ -94,6 +94,12 @@ impl Motion {
         self.scene_flow.reset();
     }
 
+    /// Resets, and frees the buffers.
+    pub(crate) fn release(&mut self) {
+        self.flow.release();
+        self.scene_flow.release();
+    }
+
     /// Queues what `outbox` wants. Without `depth` there is only the flow. Call it for every frame,
     /// so that a frame from before a pause is not taken for the previous one.
     pub(crate) fn submit(
@@ -105,7 +111,7 @@ impl Motion {
     ) -> Result<(), Failure> {
         self.step = None;
         if !MOTION_TOPICS.into_iter().any(|topic| outbox.wants(topic)) {
-            self.reset();
+            self.release();
             return Ok(());
         }
         let mut wanted = FlowOutputs::empty();
@@ -120,7 +126,7 @@ impl Motion {
             Some(depth) => self
                 .scene_flow
                 .submit(&self.flow, depth, self.certainty, in_space)?,
-            None => self.scene_flow.reset(),
+            None => self.scene_flow.release(),
         }
         Ok(())
     }

@@ -128,6 +128,11 @@ def test_nodes_that_start_together_without_a_cache_both_work(connect, tmp_path, 
     assert first.data == second.data and first.width == picture.shape[1]
 
 
+def private_megabytes(node):
+    status = Path(f"/proc/{node.popen.pid}/status").read_text()
+    return int(re.search(r"RssAnon:\s+(\d+)", status)[1]) / 1000
+
+
 def test_the_memory_of_large_frames_is_given_back_after_them(ros):
     node = ros.start("stereo_node", disparity_range=16, device="cpu")
     rig = Rig(ros)
@@ -135,9 +140,19 @@ def test_the_memory_of_large_frames_is_given_back_after_them(ros):
     def megabytes_at(width, height):
         rig.pair = wall(12, width, height)
         assert_distance(ros.exchange(rig, "depth/image"), 2.0)
-        status = Path(f"/proc/{node.popen.pid}/status").read_text()
-        return int(re.search(r"RssAnon:\s+(\d+)", status)[1]) / 1000
+        return private_megabytes(node)
 
     megabytes_at(224, 128)
     # The device's planes alone take 45 bytes a pixel, or 35 MB.
     assert megabytes_at(1024, 768) - megabytes_at(224, 128) > 30
+
+
+def test_the_memory_of_motion_is_given_back_when_its_subscriber_leaves(ros):
+    node = ros.start("stereo_node", disparity_range=16, device="cpu", flow_max_gap=10.0)
+    rig = Rig(ros)
+    rig.pair = wall(12, 1024, 768)
+    ros.exchange(rig, "depth/image", "time_to_contact")
+    with_motion = private_megabytes(node)
+    ros.leave("time_to_contact")
+    # Flow's pyramids and scene flow take about 100 bytes a pixel, or 80 MB.
+    ros.wait(lambda: private_megabytes(node) < with_motion - 60, rig, period=0.5)

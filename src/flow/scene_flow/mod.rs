@@ -148,6 +148,11 @@ impl SceneFlow {
         self.progress = Progress::Nowhere;
     }
 
+    /// Resets, and frees the buffers.
+    pub(crate) fn release(&mut self) {
+        (self.backend, self.progress) = (None, Progress::Nowhere);
+    }
+
     /// Keeps this frame's depth, and queues the outputs for the pair just submitted to `flow`.
     pub(crate) fn submit(
         &mut self,

@@ -117,6 +117,10 @@ impl Processor for StereoProcessor {
         let color = color(job, outputs, input.left.size());
         input.color = color.as_ref().ok().and_then(|c| Some(c.as_ref()?.raw()));
         let moves = MOTION_TOPICS.into_iter().any(|topic| outbox.wants(topic));
+        if !moves {
+            // Before the matcher allocates, which may need the room.
+            self.motion.release();
+        }
         let submitted =
             self.stereo
                 .submit(input, outputs, moves.then_some(Motion::BYTES_PER_PIXEL));
