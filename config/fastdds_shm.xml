@@ -12,6 +12,9 @@
       <transport_id>shared_memory</transport_id>
       <type>SHM</type>
       <segment_size>67108864</segment_size>
+      <!-- A program that connects may wait a third of this to see that this one lives, and sends to
+           nobody meanwhile. By default it is 1000. -->
+      <healthy_check_timeout_ms>150</healthy_check_timeout_ms>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="large_messages" is_default_profile="true">

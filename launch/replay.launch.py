@@ -27,6 +27,7 @@ from parallax_launch import WRONG_USAGE, argument, config, description, rviz, st
 DISCOVERY_SECONDS = "3"
 # How long the player waits for its last messages to arrive.
 DELIVERY_MILLISECONDS = "5000"
+# Of Fast DDS 2, and of Fast DDS 3.
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 
 
@@ -51,7 +52,8 @@ def transport(context: LaunchContext) -> dict[str, str]:
     names = [*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS"]
     if any(map(context.environment.get, names)) or any(Path().glob("DEFAULT_FAST*_PROFILES.xml")):
         return {}
-    return dict.fromkeys(PROFILE_VARIABLES, config("fastdds_shm.xml"))
+    is_newer = context.environment.get("ROS_DISTRO") not in ("humble", "iron", "jazzy")
+    return {PROFILE_VARIABLES[is_newer]: config("fastdds_shm.xml")}
 
 
 def play(context: LaunchContext, node: Node) -> list[Action]:

@@ -29,6 +29,7 @@ use crate::stream::filter::FilterProcessor;
 use crate::stream::flow::FlowProcessor;
 use crate::stream::stereo::StereoProcessor;
 use crate::stream::tof::TofProcessor;
+use transport::Transport;
 
 /// Runs `stereo_node`.
 pub fn stereo_node() -> ExitCode {
@@ -53,15 +54,36 @@ pub fn tof_node() -> ExitCode {
 /// Runs `scene_node`.
 pub fn scene_node() -> ExitCode {
     let about = "A rendered stereo camera in a moving scene, with its truth.";
-    program::main("scene", &[], about, |_| Vec::new(), scene::run)
+    program::main(
+        "scene",
+        &[],
+        about,
+        Transport::LargeMessages,
+        |_| Vec::new(),
+        scene::run,
+    )
 }
 
 /// Runs `node_bench`.
 pub fn node_bench() -> ExitCode {
     let about = "Starts stereo_node and measures it through DDS.";
-    program::main("node_bench", &[], about, |_| Vec::new(), bench::run)
+    program::main(
+        "node_bench",
+        &[],
+        about,
+        Transport::Default,
+        |_| Vec::new(),
+        bench::run,
+    )
 }
 
 fn run<P: Processor + 'static>(about: &str) -> ExitCode {
-    program::main(P::NAME, P::ALIASES, about, P::outputs, host::run::<P>)
+    program::main(
+        P::NAME,
+        P::ALIASES,
+        about,
+        Transport::LargeMessages,
+        P::outputs,
+        host::run::<P>,
+    )
 }

@@ -15,7 +15,8 @@ use signal_hook::consts::{SIGALRM, SIGINT, SIGTERM};
 use tempfile::{NamedTempFile, TempDir};
 
 use super::parameters::{self, Parameters};
-use super::{logging, memory, transport};
+use super::transport::{self, Transport};
+use super::{logging, memory};
 use crate::arguments::{Arguments, NodeName, Request, Rule};
 use crate::gpu;
 use crate::params::{ParameterError, Spec, Table};
@@ -27,8 +28,6 @@ pub(super) struct Node {
     pub(super) name: NodeName,
     /// A thread is stuck in a driver, so the process must end without its exit handlers.
     pub(super) abandons_thread: bool,
-    /// Whether the environment names our own profile of Fast DDS, which is gone by now.
-    pub(super) set_transport: bool,
     _pocl_folder: Option<TempDir>,
     remappings: Vec<Rule>,
     tasks: LocalPool,
@@ -68,6 +67,7 @@ pub(super) fn main<S: Table>(
     name: &str,
     aliases: &[&str],
     about: &str,
+    transport: Transport,
     outputs: fn(&S) -> Vec<Topic>,
     body: impl FnOnce(&mut Node, Parameters<S>) -> Result<()>,
 ) -> ExitCode {
@@ -93,7 +93,7 @@ pub(super) fn main<S: Table>(
         let written = std::io::stdout().write_all(text.as_bytes());
         return written.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
-    let mut node = match start(name, &arguments) {
+    let mut node = match start(name, transport, &arguments) {
         Ok(node) => node,
         Err(error) => return fail(&error, 2),
     };
@@ -123,7 +123,7 @@ fn fail(error: &anyhow::Error, status: u8) -> ExitCode {
     ExitCode::from(status)
 }
 
-fn start(name: &str, arguments: &Arguments) -> Result<Node> {
+fn start(name: &str, transport: Transport, arguments: &Arguments) -> Result<Node> {
     memory::keep_freed_blocks();
     let mut pocl_folder = gpu::lend_pocl_a_folder();
     let stop = Arc::new(AtomicBool::new(false));
@@ -133,7 +133,10 @@ fn start(name: &str, arguments: &Arguments) -> Result<Node> {
     // LLVM, in an OpenCL driver, takes SIGUSR1 and SIGUSR2 for itself.
     let input_ended = Arc::new(AtomicBool::new(false));
     signal_hook::flag::register(SIGALRM, input_ended.clone())?;
-    let mut profile = transport::offer_profile();
+    let mut profile = match transport {
+        Transport::LargeMessages => transport::offer_profile(),
+        Transport::Default => None,
+    };
     let context = context(&mut pocl_folder, &mut profile)?;
     let mut ros = r2r::Node::create(context, name, "").context("ROS refused the node")?;
     logging::install(&mut ros, arguments)?;
@@ -144,7 +147,6 @@ fn start(name: &str, arguments: &Arguments) -> Result<Node> {
         name: NodeName::new(&ros.namespace()?, ros.name()?),
         ros,
         abandons_thread: false,
-        set_transport: profile.is_some(),
         _pocl_folder: pocl_folder,
         remappings: arguments.remappings.clone(),
         tasks: LocalPool::new(),

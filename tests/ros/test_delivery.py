@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, Image
 
 from harness import BEST_EFFORT, LATCHED, RELIABLE, ROOT, nanos
-from sensors import Rig, assert_distance
+from sensors import Rig, assert_distance, wall
 
 ROS2 = shutil.which("ros2")
 OUTPUTS = ("disparity", "depth/image", "points2")
@@ -85,6 +86,36 @@ def test_an_input_follows_its_publishers_reliability(ros):
     assert len(set(stamps)) == len(stamps)
 
 
+@pytest.mark.parametrize("localhost_only", ["", "1"])
+def test_a_node_that_was_held_up_takes_the_frame_that_came_meanwhile(connect, localhost_only):
+    """Fast DDS takes a shared-memory port for dead if nobody has listened on it for a while."""
+    ros = connect("")
+    variables = {"ROS_LOCALHOST_ONLY": localhost_only}
+    node = ros.run(["stereo_node"], "stereo", env=os.environ | variables)
+    rig = Rig(ros)
+    ros.exchange(rig, "depth/image")
+    for seconds in 0.3, 1.2, 2.5:
+        node.popen.send_signal(signal.SIGSTOP)
+        time.sleep(seconds)
+        stamp = rig()
+        node.popen.send_signal(signal.SIGCONT)
+        (depth,) = ros.wait(lambda stamp=stamp: ros.outputs(["depth/image"], stamp))
+        assert_distance(depth, 2.0)
+
+
+def test_outputs_for_this_machine_stay_off_the_network(ros):
+    def loopback_bytes():
+        return int(re.search(r"lo:\s*(\d+)", Path("/proc/net/dev").read_text())[1])
+
+    ros.start("stereo_node")
+    rig = Rig(ros)
+    rig.pair = wall(12, 640, 480)
+    ros.exchange(rig, "points2")
+    before = loopback_bytes()
+    (cloud,) = ros.step(rig, "points2")
+    assert loopback_bytes() - before < len(cloud.data)
+
+
 def segments():
     """The sizes of Fast DDS's large shared-memory segments, by name."""
     sizes = {path.name: path.stat().st_size for path in Path("/dev/shm").glob("fast*")}
@@ -101,18 +132,33 @@ def test_a_profile_of_the_users_stays_in_force(ros, tmp_path, where):
     assert segments() == before
 
 
-def test_on_localhost_only_the_profile_leaves_the_network_to_ros(ros, tmp_path):
-    """On Humble, any UDP transport beside that of ROS reaches the network."""
+def own_profile(ros, tmp_path, **variables):
+    """The profile that a node gives itself, and the node."""
     spy = tmp_path / "spy.c"
     # The node removes its profile once that has been read.
     spy.write_text("int unlink(const char *path) { return 0; }")
     subprocess.run(["cc", "-shared", "-fPIC", spy, "-o", tmp_path / "spy.so"], check=True)
-    spied = {"LD_PRELOAD": str(tmp_path / "spy.so"), "ROS_LOCALHOST_ONLY": "1"}
-    ros.run(["stereo_node"], "stereo", env=os.environ | spied).logged("ready on")
+    variables["LD_PRELOAD"] = str(tmp_path / "spy.so")
+    node = ros.run(["stereo_node"], "stereo", env=os.environ | variables)
+    node.logged("ready on")
     (path,) = Path("/dev/shm").glob("parallax-*")
     profile = path.read_text()
     path.unlink()
+    return profile, node
+
+
+def test_on_localhost_only_the_profile_leaves_the_network_to_ros(ros, tmp_path):
+    """On Humble, any UDP transport beside that of ROS reaches the network."""
+    profile, _ = own_profile(ros, tmp_path, ROS_LOCALHOST_ONLY="1")
     assert re.findall("<type>(.*?)</type>", profile) == ["SHM"] and "useBuiltin" not in profile
+
+
+@pytest.mark.parametrize("distro", [os.environ["ROS_DISTRO"], "kilted"])
+def test_a_profile_reaches_only_the_fast_dds_whose_names_it_has(ros, tmp_path, distro):
+    profile, node = own_profile(ros, tmp_path, ROS_DISTRO=distro)
+    is_older = distro in ("humble", "iron", "jazzy")
+    assert ("<heartbeatPeriod>" if is_older else "<heartbeat_period>") in profile
+    assert "Error" not in node.log
 
 
 def test_a_containers_small_shared_memory_is_enough(ros):

@@ -49,12 +49,10 @@ pub(super) fn run(node: &mut Node, parameters: Parameters<BenchSettings>) -> Res
     let size = Size { width, height };
     // A namespace of its own keeps the benchmark's depth from a robot's costmap.
     let namespace = format!("/node_bench_{}", std::process::id());
-    let set_transport = node.set_transport;
     let mut client = Client::new(node, &namespace, size)?;
     let given = parameters.given().iter();
     let subject = Subject::start(
         &namespace,
-        set_transport,
         given.filter(|(name, _)| device.get(name).or(stereo.get(name)).is_some()),
     )?;
     let ready = subject.age();

@@ -10,7 +10,6 @@ use rustix::process::{Pid, Signal, kill_process};
 use crate::params::Value;
 use crate::ros::compute::READY;
 use crate::ros::parameters::json_value;
-use crate::ros::transport;
 
 pub(super) struct Subject {
     process: Child,
@@ -21,7 +20,6 @@ impl Subject {
     /// Returns once the node is ready.
     pub(super) fn start<'a>(
         namespace: &str,
-        set_transport: bool,
         parameters: impl Iterator<Item = (&'a String, &'a Value)>,
     ) -> Result<Self> {
         let program = std::env::current_exe()?.with_file_name("stereo_node");
@@ -29,9 +27,6 @@ impl Subject {
         command.args(["--ros-args", "-r", &format!("__ns:={namespace}")]);
         for (name, value) in parameters {
             command.args(["-p", &format!("{name}:={}", json_value(value))]);
-        }
-        if set_transport {
-            transport::withdraw(&mut command);
         }
         command
             .env_remove("RCUTILS_LOGGING_USE_STDOUT")
