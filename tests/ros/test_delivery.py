@@ -217,17 +217,20 @@ def test_a_calibration_that_changes_while_the_node_is_idle_holds_at_once(ros, qo
         assert [publisher.get_subscription_count() for publisher in publishers] == [1, 1]
 
 
-def test_a_calibration_that_was_left_is_not_taken_up_again(ros):
-    node, camera = ros.start("stereo_node"), Calibrator(ros, RELIABLE)
-    visit(ros, node, Rig(ros))
-    publishers = camera.advertise()
-    ros.wait(lambda: not any(p.get_subscription_count() for p in publishers), Rig(ros))
-
+def assert_waits_for_a_new_calibration(ros, node, camera):
     depths = ros.listen("depth/image")
     node.status(lambda status: "camera_info (" in status.message, camera.rig)
     assert not depths
     camera.send(0.24)
     assert_distance(ros.exchange(camera.rig, "depth/image"), 4.0)
+
+
+def test_a_calibration_that_was_left_is_not_taken_up_again(ros):
+    node, camera = ros.start("stereo_node"), Calibrator(ros, RELIABLE)
+    visit(ros, node, Rig(ros))
+    publishers = camera.advertise()
+    ros.wait(lambda: not any(p.get_subscription_count() for p in publishers), Rig(ros))
+    assert_waits_for_a_new_calibration(ros, node, camera)
 
 
 def test_a_driver_that_starts_again_does_not_get_the_old_calibration(ros):
@@ -238,12 +241,7 @@ def test_a_driver_that_starts_again_does_not_get_the_old_calibration(ros):
         ros.node.destroy_publisher(ros.publishers.pop(topic))
     camera.advertise()
     node.status(lambda _: True)
-
-    depths = ros.listen("depth/image")
-    node.status(lambda status: "camera_info (" in status.message, camera.rig)
-    assert not depths
-    camera.send(0.24)
-    assert_distance(ros.exchange(camera.rig, "depth/image"), 4.0)
+    assert_waits_for_a_new_calibration(ros, node, camera)
 
 
 def test_visits_leave_no_subscription_to_a_latched_sensor_behind(ros):
