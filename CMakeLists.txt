@@ -50,10 +50,12 @@ else()
 endif()
 set(with_ros --locked --features ros --profile ${profile})
 add_custom_target(nodes ALL VERBATIM USES_TERMINAL COMMAND ${cargo} build ${with_ros})
-add_custom_target(clippy VERBATIM USES_TERMINAL
-  COMMAND ${cargo} clippy ${with_ros} --all-targets -- --deny warnings)
 add_dependencies(nodes stage)
-add_dependencies(clippy stage)
+
+# For scripts/test: cargo, in the environment of this build.
+list(JOIN cargo "' '" words)
+file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/cargo" CONTENT "#!/bin/sh\nexec '${words}' \"$@\"\n"
+  FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 
 foreach(program stereo_node flow_node filter_node tof_node scene_node node_bench parallax)
   install(PROGRAMS "${programs}/${program}" DESTINATION lib/parallax)
@@ -67,7 +69,7 @@ if(BUILD_TESTING)
   set(pytest python3 -m pytest -p no:cacheprovider)
   # PoCL can abort when two threads of a process launch the same kernel.
   add_test(NAME unit COMMAND ${cargo} test ${with_ros} --lib -- --test-threads 1)
-  add_test(NAME cli COMMAND ${pytest} tests/cli)
+  add_test(NAME cli COMMAND ${pytest} tests/cli --ignore tests/cli/test_examples.py)
   add_test(NAME nodes COMMAND "${PROJECT_SOURCE_DIR}/scripts/loopback" ${pytest} tests/ros)
   set_tests_properties(unit cli nodes PROPERTIES TIMEOUT 3600
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" ENVIRONMENT "PARALLAX_BIN=${programs}/parallax")

@@ -15,16 +15,16 @@ use crate::filter::{Filter, FilterMode, FilterSettings};
 use crate::gpu::Device;
 use crate::image::{Image, Size};
 use crate::messages::{CameraInfo, CompressedImage, ImageMessage, Message};
+use crate::nodes::stereo::StereoNodeSettings;
+use crate::nodes::tof::TofNodeSettings;
 use crate::params::Table;
 use crate::prepare::{to_grey, to_rgb};
-use crate::stream::stereo::StereoNodeSettings;
-use crate::stream::tof::TofNodeSettings;
 use crate::tof::{Sensor, Tof, TofOutputs, TofSettings, packet};
 
 /// An error is a refusal, which is fine.
-type Verdict = Result<(), Box<dyn Error>>;
+type Parsed = Result<(), Box<dyn Error>>;
 /// Takes the input, and a file that holds it.
-type Target = fn(&[u8], &Path) -> Verdict;
+type Target = fn(&[u8], &Path) -> Parsed;
 
 const TARGETS: [(&str, Target); 11] = [
     ("calibration", calibration),
@@ -48,7 +48,7 @@ pub fn accepts(name: &str, bytes: &[u8]) -> bool {
     target(bytes, file.path()).is_ok()
 }
 
-fn calibration(_: &[u8], path: &Path) -> Verdict {
+fn calibration(_: &[u8], path: &Path) -> Parsed {
     let loaded = files::read_calibration(&[path]).or_else(|_| files::read_calibration(&[path; 2]));
     // A file of one camera is parsed, and then refused for its lack of a baseline.
     let pair = loaded?.stereo;
@@ -58,19 +58,19 @@ fn calibration(_: &[u8], path: &Path) -> Verdict {
 }
 
 /// Makes a corner of the camera's map.
-fn rectify(camera: &Calibration) -> Verdict {
+fn rectify(camera: &Calibration) -> Parsed {
     let size = camera.image_size()?.unwrap_or(Size::new(16, 16));
     let (lens, view) = (Lens::new(camera, size)?, camera.pinhole(size)?);
     Map::new(Size::new(9, 9), |at| lens.project(view.unproject(at, 1.0))).outside();
     Ok(())
 }
 
-fn image(bytes: &[u8], path: &Path) -> Verdict {
+fn image(bytes: &[u8], path: &Path) -> Parsed {
     let image = files::decode_image(bytes);
     Ok(files::read_values(path).map(drop).or(image.map(drop))?)
 }
 
-fn kernel(_: &[u8], path: &Path) -> Verdict {
+fn kernel(_: &[u8], path: &Path) -> Parsed {
     let mut settings = FilterSettings::default();
     (settings.mode, settings.shape.kernel_file) =
         (FilterMode::Convolve, path.display().to_string());
@@ -79,7 +79,7 @@ fn kernel(_: &[u8], path: &Path) -> Verdict {
 }
 
 /// The bytes are the list that says whether a file may be replaced.
-fn marks(bytes: &[u8], _: &Path) -> Verdict {
+fn marks(bytes: &[u8], _: &Path) -> Parsed {
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join("a"), "a")?;
     std::fs::write(folder.path().join(".parallax.json"), bytes)?;
@@ -88,7 +88,7 @@ fn marks(bytes: &[u8], _: &Path) -> Verdict {
     Ok(output.commit()?)
 }
 
-fn bag(path: &Path) -> Verdict {
+fn bag(path: &Path) -> Parsed {
     let mut bag = Bag::open(path)?;
     bag.is_ours();
     let topics = bag.contents.topics.keys();
@@ -100,20 +100,20 @@ fn bag(path: &Path) -> Verdict {
     Ok(fetched?)
 }
 
-fn metadata(bytes: &[u8], _: &Path) -> Verdict {
+fn metadata(bytes: &[u8], _: &Path) -> Parsed {
     let folder = tempfile::tempdir()?;
     let part = include_bytes!("../tests/samples/mcap/plain.mcap");
     std::fs::write(folder.path().join("plain.mcap"), part)?;
     std::fs::write(folder.path().join("metadata.yaml"), bytes)?;
-    match Bag::open(folder.path())?.damage.notes.pop() {
-        Some(note) => Err(note.into()),
+    match Bag::open(folder.path())?.damage.warnings.pop() {
+        Some(fault) => Err(fault.into()),
         None => Ok(()),
     }
 }
 
 /// The bytes are taken for each type in turn.
-fn message(cdr: &[u8], _: &Path) -> Verdict {
-    let raw = || -> Verdict {
+fn message(cdr: &[u8], _: &Path) -> Parsed {
+    let raw = || -> Parsed {
         let image = ImageMessage::from_cdr(cdr)?.raw()?;
         drop((to_grey(image), to_rgb(image)));
         Ok(())
@@ -124,14 +124,14 @@ fn message(cdr: &[u8], _: &Path) -> Verdict {
         let grid = Grid::decode(type_name, cdr)?;
         Ok(grid.difference(&grid, 0.0).map(drop)?)
     });
-    let verdicts = [raw(), compressed(), info()].into_iter().chain(compared);
-    verdicts.reduce(Result::or).expect("there are some")
+    let results = [raw(), compressed(), info()].into_iter().chain(compared);
+    results.reduce(Result::or).expect("there are some")
 }
 
 /// The bytes are taken for a params file, and for a node's arguments.
-fn params(bytes: &[u8], path: &Path) -> Verdict {
+fn params(bytes: &[u8], path: &Path) -> Parsed {
     let node = NodeName::new("/front", "stereo".to_owned());
-    let resolve = |words: &mut dyn Iterator<Item = &str>| -> Verdict {
+    let resolve = |words: &mut dyn Iterator<Item = &str>| -> Parsed {
         let arguments = Arguments::parse(words.map(Into::into))?;
         node.resolve("left/image_rect", &arguments.remappings);
         arguments.log_level("front.stereo");
@@ -151,7 +151,7 @@ fn params(bytes: &[u8], path: &Path) -> Verdict {
 }
 
 /// The IR parameters of a tiny sensor; what follows is repeated as its tables and a packet.
-fn tof(bytes: &[u8], _: &Path) -> Verdict {
+fn tof(bytes: &[u8], _: &Path) -> Parsed {
     const SIZE: Size = Size::new(32, 4);
     let (lens, rest) = bytes.split_at(bytes.len().min(92));
     let data = Vec::from_iter(rest.iter().copied().cycle().take(packet::length(SIZE)));

@@ -1,7 +1,8 @@
 //! Depth and motion for robots, on any OpenCL device.
 //!
 //! Open a [`gpu::Device`], build a pipeline on it, and hand it images. The pipelines are
-//! [`stereo`], [`flow`], [`filter`] and [`tof`]. None of them needs ROS.
+//! [`stereo`], [`flow`], [`filter`] and [`tof`]. None of them needs ROS. [`files`] reads images
+//! and calibrations, and `examples/` has a program for each pipeline.
 //!
 //! ```
 //! use parallax::camera::{Pinhole, Rig};
@@ -28,6 +29,7 @@ pub mod camera;
 #[doc(hidden)]
 pub mod cli;
 pub mod cloud;
+pub mod files;
 pub mod filter;
 pub mod flow;
 #[cfg(any(test, feature = "fuzzing"))]
@@ -47,8 +49,11 @@ pub mod tof;
 #[cfg_attr(not(feature = "ros"), allow(dead_code))]
 mod arguments;
 mod bag;
-mod files;
+mod convolution;
+mod depth;
 mod messages;
+#[cfg_attr(not(feature = "ros"), allow(dead_code))]
+mod nodes;
 mod scene;
 #[cfg_attr(not(feature = "ros"), allow(dead_code))]
 mod stream;

@@ -9,12 +9,13 @@ import pytest
 
 @pytest.fixture(scope="session")
 def data():
-    """Finds a file or folder of the public data sets, or skips the test."""
+    """Finds a file or folder of the public data sets, or skips the test. In CI it fails."""
     folder = Path(os.environ.get("PARALLAX_DATA", Path(__file__).parents[2] / "shared/data"))
 
     def find(name):
         if not (folder / name).exists():
-            pytest.skip(f"{name} is not in {folder}; set PARALLAX_DATA")
+            end = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+            end(f"{name} is not in {folder}; set PARALLAX_DATA")
         return folder / name
 
     return find

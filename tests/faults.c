@@ -7,7 +7,7 @@
 //   always N  every call, for as long as the file is there
 //   hang N    every call waits for as long as the file is there
 // `dead_kernel` is a kernel that ends with an error. With $DISCRETE set, the device claims to have
-// memory of its own.
+// memory of its own. Each call that waits for the device adds its name to the file $WAITS.
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -42,11 +42,21 @@ static bool fails(const char *name, int *calls) {
     return has_failed = true;
 }
 
+static void log_wait(const char *name, bool blocking) {
+    const bool waits = !strcmp(name, "clFinish") || !strcmp(name, "clWaitForEvents") ||
+                       (blocking && (strstr(name, "ReadBuffer") || strstr(name, "WriteBuffer") || strstr(name, "MapBuffer")));
+    FILE *file = waits && getenv("WAITS") ? fopen(getenv("WAITS"), "a") : NULL;
+    if (!file) return;
+    fprintf(file, "%s\n", name);
+    fclose(file);
+}
+
 // Every parameter of these functions fits a word, and the calling conventions let a callee ignore
 // words that are left over. So one signature serves them all.
 typedef intptr_t word;
 #define WORDS word a, word b, word c, word d, word e, word f, word g, word h, word i, word j
-#define REAL(name) ((word(*)(WORDS))dlsym(RTLD_NEXT, name))(a, b, c, d, e, f, g, h, i, j)
+#define REAL(name) \
+    (log_wait(name, (uint32_t)c), ((word(*)(WORDS))dlsym(RTLD_NEXT, name))(a, b, c, d, e, f, g, h, i, j))
 
 #define RETURNS_STATUS(name)                                          \
     word name(WORDS) {                                                \

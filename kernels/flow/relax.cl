@@ -15,7 +15,7 @@ INLINE float momentum(int iteration) { return (4 * iteration + 2.0f) / (2 * iter
 INLINE void relax_at(SYSTEM, int iteration, global const float *flow, global float *next, int x,
                      int y, bool inner) {
 #define AT(plane, dx, dy) \
-    (inner ? LANES_AT((plane) + within(y + dy, size.y) * size.x + x + dx) \
+    (inner ? LANES_AT(global, float, (plane) + within(y + dy, size.y) * size.x + x + dx) \
            : load(plane, size, x + dx, y + dy))
     int area = size.x * size.y;
     floats left = AT(links, -1, 0), right = AT(links, 0, 0), down = AT(links + area, 0, 0);

@@ -14,8 +14,8 @@ kernel void flow_enlarge(global const float *coarse, int2 coarse_size, global fl
         if (coarse) {
             global const float *plane = coarse + component * coarse_size.x * coarse_size.y;
             global const float *near = plane + near_y, *far = plane + far_y;
-            value = 2.0f * blend(blend(gather(near, near_x), gather(near, far_x), 0.25f),
-                                 blend(gather(far, near_x), gather(far, far_x), 0.25f), 0.25f);
+            value = 2.0f * blend(blend(gather(float, near, near_x), gather(float, near, far_x), 0.25f),
+                                 blend(gather(float, far, near_x), gather(float, far, far_x), 0.25f), 0.25f);
         }
         store(value, flow + component * size.x * size.y, size, x, y);
     }
@@ -58,12 +58,12 @@ kernel void flow_adopt(global const float *first, global const float *second,
             int centre = (1 << level) >> 1;
             ints pixel = within((y << level) + centre, last_size.y) * last_size.x +
                          each_within(((x + LANE) << level) + centre, last_size.x);
-            rival.u = last_scale * gather(last, pixel);
-            rival.v = last_scale * gather(last + last_size.x * last_size.y, pixel);
+            rival.u = last_scale * gather(float, last, pixel);
+            rival.v = last_scale * gather(float, last + last_size.x * last_size.y, pixel);
         }
         ints differs = magnitude(rival.u - own.u) + magnitude(rival.v - own.v) >= RIVAL_DISTANCE;
         // Most pixels have no rival, and never read the images.
-        if (!ANY(differs)) continue;
+        if (!any_lane(differs)) continue;
         if (!judged) {
             load_window(window, first, size, x, y);
             floats cost = mismatch(window, second, own, size, x, y);

@@ -52,15 +52,17 @@ INLINE Color mosaic(global const uchar *above, global const uchar *row, global c
     return (Color){down ? of_others : of_row, green, down ? of_row : of_others};
 }
 
+// Where an encoding keeps its samples. Interleaved pixels have their red at `red_x`.
+typedef struct { int red_x, red_y, luma, chroma_shift, u; } SampleOrder;
+
 #define DECODER(name, Pixel)                                                                    \
     kernel void name(global const uchar *restrict in, global Pixel *restrict out, int2 size, \
-                     int2 order)
+                     SampleOrder order)
 
 // A decoder whose pixel (x, y) is `value`, with `row` at the start of the row's samples.
 #define POINTWISE(name, Pixel, samples, value)                  \
     DECODER(name, Pixel) {                                      \
         const int y = get_global_id(1), width = size.x;         \
-        const int first = order.x;                              \
         if (y >= size.y) return;                                \
         global const uchar *row = in + y * width * (samples);   \
         out += y * width;                                       \
@@ -68,18 +70,18 @@ INLINE Color mosaic(global const uchar *above, global const uchar *row, global c
     }
 
 POINTWISE(mono_to_color, uint, 1, color((Color){row[x], row[x], row[x]}))
-POINTWISE(rgb_to_grey, uchar, 3, grey(interleaved(row + 3 * x, first)))
-POINTWISE(rgb_to_color, uint, 3, color(interleaved(row + 3 * x, first)))
-POINTWISE(rgba_to_grey, uchar, 4, grey(interleaved(row + 4 * x, first)))
-POINTWISE(rgba_to_color, uint, 4, color(interleaved(row + 4 * x, first)))
-POINTWISE(yuv422_to_grey, uchar, 2, (row + first)[2 * x])
+POINTWISE(rgb_to_grey, uchar, 3, grey(interleaved(row + 3 * x, order.red_x)))
+POINTWISE(rgb_to_color, uint, 3, color(interleaved(row + 3 * x, order.red_x)))
+POINTWISE(rgba_to_grey, uchar, 4, grey(interleaved(row + 4 * x, order.red_x)))
+POINTWISE(rgba_to_color, uint, 4, color(interleaved(row + 4 * x, order.red_x)))
+POINTWISE(yuv422_to_grey, uchar, 2, (row + order.luma)[2 * x])
 
 // The outermost rows and columns repeat their neighbours.
 #define BAYER(name, Pixel, convert)                                                          \
     DECODER(name, Pixel) {                                                                   \
-        const int y = get_global_id(1), width = size.x, red_x = order.x;                     \
+        const int y = get_global_id(1), width = size.x, red_x = order.red_x;                 \
         if (y >= size.y) return;                                                             \
-        const int inner_y = CLAMP(y, 1, size.y - 2), down = (inner_y ^ order.y) & 1;         \
+        const int inner_y = CLAMP(y, 1, size.y - 2), down = (inner_y ^ order.red_y) & 1;     \
         global const uchar *row = in + inner_y * width;                                      \
         global const uchar *above = row - width, *below = row + width;                       \
         out += y * width;                                                                    \
@@ -100,8 +102,8 @@ BAYER(bayer_to_color, uint, color)
 DECODER(yuv422_to_color, uint) {
     const int y = get_global_id(1), width = size.x;
     if (y >= size.y) return;
-    global const uchar *luma = in + 2 * y * width + order.x;
-    global const uchar *chroma = in + 2 * y * width + 1 - order.x;
+    global const uchar *luma = in + 2 * y * width + order.luma;
+    global const uchar *chroma = in + 2 * y * width + 1 - order.luma;
     out += y * width;
     FOR_COLUMNS(pair, width / 2) {
         const int u = chroma[4 * pair], v = chroma[4 * pair + 2];
@@ -112,7 +114,7 @@ DECODER(yuv422_to_color, uint) {
 
 // The luma plane serves as the grey image as it is.
 DECODER(semi_planar_to_color, uint) {
-    const int y = get_global_id(1), width = size.x, shift = order.x, u_at = order.y;
+    const int y = get_global_id(1), width = size.x, shift = order.chroma_shift, u_at = order.u;
     if (y >= size.y) return;
     global const uchar *luma = in + y * width;
     global const uchar *chroma = in + size.y * width + (y >> shift) * (2 * width >> shift);

@@ -14,10 +14,10 @@ typedef struct {
     int guard;                      // spare right descriptors before the first row and after the last
 } Geometry;
 
-static Geometry unpack(int8 g) {
-    Geometry geometry = {g.s0, g.s1, g.s2, g.s3, g.s4, g.s5, g.s6, g.s7};
-    return geometry;
-}
+// A walk through an image that may be transposed or mirrored.
+typedef struct { int origin, column, row; } Strides;
+
+static int offset_of(Strides strides, int x, int y) { return strides.origin + x * strides.column + y * strides.row; }
 
 static int at(Geometry g, int x, int y) { return (y + APRON) * g.pitch + GAP + x; }
 

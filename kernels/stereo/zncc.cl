@@ -41,8 +41,7 @@ INLINE uint2 row_sums(global const uchar *row, Geometry g, int x) {
 // Each window's sum and inverse root. A work-item runs down STATISTICS_ROWS rows of one column;
 // the lower half of the grid takes the right image.
 kernel void window_statistics(global const uchar *left_image, global const uchar *right_image,
-                              global int2 *left_windows, global int2 *right_windows, int8 geometry) {
-    Geometry g = unpack(geometry);
+                              global int2 *left_windows, global int2 *right_windows, Geometry g) {
     int x = get_global_id(0), first = get_global_id(1) / 2 * STATISTICS_ROWS;
     bool right = get_global_id(1) % 2;
     if (x >= g.width || first >= g.height) return;
@@ -63,13 +62,12 @@ INLINE int strength(uint products, int2 left, int2 right) {
 
 // Winners of both views. A group of any size takes TILE columns, `rows` rows and DEPTH indices.
 // It keeps sums of products for each column, moves them down a row at a time, runs the window
-// along them, and bids the best of its indices for each left and each right pixel.
+// along them, and offers the best of its indices for each left and each right pixel.
 kernel void correlate(global const uchar *restrict left_image, global const uchar *restrict right_image,
                       global const int2 *restrict left_windows, global const int2 *restrict right_windows,
-                      global uint *winners, global uint *right_view, int8 geometry, int rows) {
+                      global uint *winners, global uint *right_view, Geometry g, int rows) {
     local uint columns[DEPTH][SPAN | 1];
     local ushort strengths[DEPTH][TILE + 2];
-    Geometry g = unpack(geometry);
     int item = get_local_id(0), items = get_local_size(0), layers = g.range / DEPTH;
     int first_x = get_group_id(0) / layers * TILE, first_index = get_group_id(0) % layers * DEPTH;
     int first_y = get_group_id(1) * rows, end_y = min(first_y + rows, g.height);

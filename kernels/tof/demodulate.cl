@@ -14,8 +14,8 @@
 // The code that starts `bit` bits into a stored row.
 INLINE ints read_code(global const uint *row, ints bit) {
     ints word = bit >> 5, shift = bit & 31;
-    return convert(int, gather(row, word) >> convert(uint, shift) |
-                            gather(row + 1, word) << 1 << convert(uint, 31 - shift)) & 2047;
+    return convert(int, gather(uint, row, word) >> convert(uint, shift) |
+                            gather(uint, row + 1, word) << 1 << convert(uint, 31 - shift)) & 2047;
 }
 
 // A code is a sign, a 3-bit exponent and a 7-bit mantissa.
@@ -55,7 +55,7 @@ kernel void demodulate(global const uint *packet, global const float *phasors, i
         }
         floats real = samples[0] - 0.5f * (samples[1] + samples[2]);
         floats imaginary = 0.8660254f * (samples[2] - samples[1]);
-        // In the reference, equal samples do not quite cancel: rounding 2 pi / 3 leaves a trace at
+        // In libfreenect2, equal samples do not quite cancel: rounding 2 pi / 3 leaves a trace at
         // 240 degrees. Both its phase and its not being zero bear on later stages.
         floats trace = real == 0.0f && imaginary == 0.0f ? 0x1p-24f * samples[0] : 0.0f;
         real -= 0.5f * trace;
@@ -70,13 +70,13 @@ kernel void demodulate(global const uint *packet, global const float *phasors, i
         amplitudes += clipped != 0 ? 65535.0f : 2.0f / 3.0f * sqrt(re * re + im * im);
         rejected |= clipped;
     }
-    store(convert(uchar, rejected), saturated + pixel);
+    LANES_AT(global, uchar, saturated + pixel) = convert(uchar, rejected);
 
     floats brightness = 16.0f / 3.0f * amplitudes;
     brightness = brightness < 65535.0f ? brightness : 65535.0f;
-    if (ir) store(convert(ushort, convert(int, brightness + 0.5f)), ir + pixel);
+    if (ir) LANES_AT(global, ushort, ir + pixel) = convert(ushort, convert(int, brightness + 0.5f));
     if (color) {
         ints grey = convert(int, sqrt(GREY_GAIN * brightness));
-        store(convert(uint, (grey < 255 ? grey : 255) * 0x010101), color + pixel);
+        LANES_AT(global, uint, color + pixel) = convert(uint, (grey < 255 ? grey : 255) * 0x010101);
     }
 }

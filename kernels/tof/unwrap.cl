@@ -114,7 +114,7 @@ kernel void unwrap_phases(global const float *signal, global const uchar *satura
         }
     }
 
-    ints usable = convert(int, load(saturated + y * size.x + x)) == 0;
+    ints usable = convert(int, LANES_AT(global, uchar, saturated + y * size.x + x)) == 0;
     ints votes = usable && inner && (ints)y > 0 && amplitudes < 26214.0f;
 #pragma unroll
     for (int rank = 0; rank < HYPOTHESES; rank++) {

@@ -39,8 +39,8 @@ INLINE floats density_at(floats phase, global const float *voters, constant floa
 }
 
 kernel void vote(global const float *voters, constant float *nearness, global const float *geometry,
-                 int2 size, float min_confidence, float2 limits, int limit_before_parallax,
-                 global float *depth, global float *confidence) {
+                 int2 size, float min_confidence, float min_depth, float max_depth,
+                 int limit_before_parallax, global float *depth, global float *confidence) {
     int x = get_global_id(0) * LANES, y = get_global_id(1);
     if (x >= size.x || y >= size.y) return;
     voters += plane_index(size, x, y);
@@ -61,7 +61,7 @@ kernel void vote(global const float *voters, constant float *nearness, global co
     ints found = is_measured_column(size, x) && metres > 0.0f;
     density = found ? density / (total > 0.5f ? total : 0.5f) : 0.0f;
     floats limited = limit_before_parallax ? direct : metres;
-    metres = limited < limits.x ? -INFINITY : limited > limits.y ? INFINITY : metres;
+    metres = limited < min_depth ? -INFINITY : limited > max_depth ? INFINITY : metres;
     store(found && density >= min_confidence ? metres : NAN, depth + pixel);
     if (confidence) store(density < 1.0f ? density : 1.0f, confidence + pixel);
 }

@@ -121,7 +121,7 @@ class Soak:
         self.answered = -1
         self.checked = self.wrong = 0
 
-    def note(self, stats: FrameStats) -> None:
+    def record(self, stats: FrameStats) -> None:
         self.stats, self.answered = stats, frame_number(stats.header)
         self.lap.latencies.append(time.monotonic() - self.frames[self.answered][0])
         self.lap.peak = max(self.lap.peak, private_megabytes(self.process))
@@ -153,7 +153,7 @@ class Soak:
     def listen(self, topics: list[str]) -> None:
         for topic in set(self.subscriptions) - set(topics):
             self.node.destroy_subscription(self.subscriptions.pop(topic))
-        checked = {"stats": (FrameStats, self.note), "depth/image": (Image, self.check)}
+        checked = {"stats": (FrameStats, self.record), "depth/image": (Image, self.check)}
         for topic in set(topics) - set(self.subscriptions):
             kind, take = checked.get(topic, (OUTPUTS.get(topic, Image), len))
             self.subscriptions[topic] = self.node.create_subscription(
@@ -212,7 +212,7 @@ def judge(soak: Soak, laps: list[Lap]) -> bool:
     stats, sent = soak.stats, len(soak.frames)
     latencies = [latency for lap in laps for latency in lap.latencies]
     p50, p99, worst = np.percentile(latencies, [50, 99, 100])
-    verdicts = {
+    checks = {
         f"{sent} frames sent, {sent / stats.frames_processed:.1f} times the "
         f"{stats.frames_processed} processed; {stats.frames_dropped} dropped, "
         f"{stats.frames_failed} failed": sent == stats.frames_processed + stats.frames_dropped,
@@ -224,14 +224,14 @@ def judge(soak: Soak, laps: list[Lap]) -> bool:
     # Theil and Sen's slope, which one lap's outlier does not move.
     pairs = itertools.combinations(enumerate(peaks), 2)
     trend = np.median([(b - a) / (j - i) for (i, a), (j, b) in pairs])
-    verdicts |= {
+    checks |= {
         f"private memory peaks at {early:.1f} MB in the first third, and at {late:.1f} MB in the "
         "last": abs(late - early) <= MEMORY_STEP,
         f"the laps' peaks change by {trend:+.2f} MB a lap": trend <= MEMORY_TREND,
     }
-    for text, passed in verdicts.items():
+    for text, passed in checks.items():
         print(f"{'ok' if passed else 'FAILED':8}{text}")
-    return all(verdicts.values())
+    return all(checks.values())
 
 
 def main() -> None:

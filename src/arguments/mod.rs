@@ -5,6 +5,7 @@
 
 mod file;
 mod names;
+mod rule;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -14,6 +15,7 @@ use tracing::level_filters::LevelFilter;
 
 pub(crate) use file::ParamsFile;
 pub(crate) use names::NodeName;
+pub(crate) use rule::Rule;
 
 use crate::files::Section;
 use crate::params::{Overrides, Table, Value};
@@ -35,32 +37,6 @@ pub(crate) enum Request {
     Help,
     Parameters,
     Outputs,
-}
-
-/// `[node:]name:=value`, the form of both a remapping and a parameter.
-#[derive(Clone)]
-pub(crate) struct Rule {
-    pub(crate) node: Option<String>,
-    pub(crate) name: String,
-    pub(crate) value: String,
-}
-
-impl Rule {
-    fn parse(text: &str) -> Result<Self> {
-        let (target, value) = text
-            .split_once(":=")
-            .with_context(|| format!("write `{text}` as NAME:=VALUE"))?;
-        let target = target.replace("rostopic://", "");
-        let (node, name) = match target.split_once(':') {
-            Some((node, name)) => (Some(node.to_owned()), name),
-            None => (None, target.as_str()),
-        };
-        Ok(Self {
-            node,
-            name: name.to_owned(),
-            value: value.to_owned(),
-        })
-    }
 }
 
 impl Arguments {

@@ -144,31 +144,31 @@ pub(crate) struct Damage {
     /// Messages that were skipped; a damaged stretch of unknown length counts as one.
     pub(crate) corrupt: u64,
     /// The first few faults, in words. Each has been logged.
-    pub(crate) notes: Vec<String>,
+    pub(crate) warnings: Vec<String>,
     /// All faults, so that one that is met again counts once.
     seen: HashSet<String>,
 }
 
 impl Damage {
     /// Whether the fault is new.
-    fn note(&mut self, path: &Path, fault: impl std::fmt::Display) -> bool {
-        const MAX_NOTES: usize = 10;
-        let note = format!("{}: {fault}", path.display());
-        let is_new = self.seen.insert(note.clone());
-        if is_new && self.notes.len() < MAX_NOTES {
-            tracing::warn!("{note}");
-            self.notes.push(note);
+    fn record(&mut self, path: &Path, fault: impl std::fmt::Display) -> bool {
+        const MAX_WARNINGS: usize = 10;
+        let warning = format!("{}: {fault}", path.display());
+        let is_new = self.seen.insert(warning.clone());
+        if is_new && self.warnings.len() < MAX_WARNINGS {
+            tracing::warn!("{warning}");
+            self.warnings.push(warning);
         }
         is_new
     }
 
     fn cut_off(&mut self, path: &Path) {
         let fault = "the recording is cut off, as after a crash; reading its whole messages";
-        self.note(path, fault);
+        self.record(path, fault);
     }
 
     fn skip(&mut self, path: &Path, messages: usize, cause: impl std::fmt::Display) {
-        if self.note(path, format_args!("skipping corrupt data: {cause}")) {
+        if self.record(path, format_args!("skipping corrupt data: {cause}")) {
             self.corrupt += messages.max(1) as u64;
         }
     }

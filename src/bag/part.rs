@@ -127,7 +127,7 @@ fn unpack(path: &Path, damage: &mut Damage) -> io::Result<Scratch> {
             Ok(0) => return Ok(folder),
             Ok(read) => unpacked.write_all(&buffer[..read]).map_err(explain)?,
             Err(error) => {
-                damage.note(path, format_args!("it unpacks only in part: {error}"));
+                damage.record(path, format_args!("it unpacks only in part: {error}"));
                 return Ok(folder);
             }
         }

@@ -55,8 +55,8 @@ impl Bag {
             false => vec![path.to_owned()],
             true => bag.named_parts().or_else(|fault| {
                 let parts = find_parts(path).map_err(|fault| fault.at(path))?;
-                let note = format_args!("{fault}, as after a crash; reading the folder's files");
-                bag.damage.note(path, note);
+                let warning = format_args!("{fault}, as after a crash; reading the folder's files");
+                bag.damage.record(path, warning);
                 Ok(parts)
             })?,
         };
@@ -153,7 +153,7 @@ impl Bag {
         }
         for path in missing {
             let fault = "this part is missing; reading the others";
-            self.damage.note(&path, fault);
+            self.damage.record(&path, fault);
         }
         Ok(parts)
     }

@@ -65,10 +65,9 @@ fn whole_times(bag: &mut Bag, length: usize) -> Vec<u64> {
 }
 
 #[test]
+#[ignore = "needs the public data sets"]
 fn every_public_bag_gives_the_messages_that_it_declares() {
-    let Some(folder) = crate::test_data::find("bags") else {
-        return;
-    };
+    let folder = crate::test_data::path("bags");
     for entry in fs::read_dir(folder).unwrap() {
         let path = entry.unwrap().path();
         let files = || fs::read_dir(&path).unwrap().count();
@@ -84,7 +83,7 @@ fn every_public_bag_gives_the_messages_that_it_declares() {
             records.iter().all(|r| r.cdr.starts_with(&[0, 1])),
             "{path:?}"
         );
-        assert!(bag.damage.notes.is_empty(), "{:?}", bag.damage);
+        assert!(bag.damage.warnings.is_empty(), "{:?}", bag.damage);
         assert_eq!(files(), before, "{path:?}");
     }
 }
@@ -128,7 +127,7 @@ fn a_cut_off_mcap_gives_each_whole_message() {
             whole_times(&mut bag, 100_000),
             Vec::from_iter(0..kept as u64)
         );
-        assert!(bag.damage.notes[0].contains("cut off"));
+        assert!(bag.damage.warnings[0].contains("cut off"));
         assert_eq!(bag.damage.corrupt, 0);
     }
 }
@@ -158,7 +157,7 @@ fn a_cut_off_database_gives_whole_messages_only() {
         let mut bag = Bag::open(&path).unwrap();
         let times = whole_times(&mut bag, 20_000);
         assert!(times.len() >= length / 20_480 - 2, "{length}: {times:?}");
-        assert!(bag.damage.notes[0].contains("cut off"));
+        assert!(bag.damage.warnings[0].contains("cut off"));
     }
 }
 

@@ -4,6 +4,8 @@
 //! integers. That is 1/8 of a byte a pixel where a dense map takes 6, and every device finds the
 //! same bits.
 
+use std::sync::Arc;
+
 use nalgebra::Point2;
 
 use crate::image::{Image, MAX_SIDE, Size};
@@ -17,7 +19,7 @@ pub(crate) const FRACTION_BITS: u32 = 8;
 pub(crate) struct Map {
     size: Size,
     /// Node (i, j) is the source of pixel (i, j) x `CELL`. The last ones lie past the image.
-    nodes: Image<[i32; 2]>,
+    nodes: Arc<Image<[i32; 2]>>,
     /// Whether each node's position means anything.
     modelled: Image<bool>,
 }
@@ -39,12 +41,12 @@ impl Map {
         });
         Self {
             size,
-            nodes: samples.map(|(at, _)| [fixed(at.x), fixed(at.y)]),
+            nodes: samples.map(|(at, _)| [fixed(at.x), fixed(at.y)]).into(),
             modelled: samples.map(|(at, modelled)| modelled && (at.x + at.y).is_finite()),
         }
     }
 
-    pub(crate) fn nodes(&self) -> &Image<[i32; 2]> {
+    pub(crate) fn nodes(&self) -> &Arc<Image<[i32; 2]>> {
         &self.nodes
     }
 

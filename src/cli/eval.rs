@@ -10,10 +10,10 @@ use super::stereo::disparity_pfm;
 use crate::files::{self, IndexEntry, OutputFolder};
 use crate::gpu::Device;
 use crate::image::Image;
+use crate::nodes::stereo::{StereoNodeSettings, StereoProcessor};
 use crate::params::{Table, Value};
 use crate::stereo::accuracy::Accuracy;
 use crate::stereo::{Outputs, Stereo, StereoInput, StereoSettings};
-use crate::stream::stereo::{StereoNodeSettings, StereoProcessor};
 
 /// Score the matcher on scenes with true disparity.
 ///
@@ -78,10 +78,8 @@ fn score(
         truth.size(),
         left.size()
     );
-    let frame = Stereo::new(device, settings)?.process(
-        StereoInput::new(left.raw(), right.raw()),
-        Outputs::DISPARITY,
-    )?;
+    let frame = Stereo::new(device, settings)?
+        .process(StereoInput::new(&left, &right), Outputs::DISPARITY)?;
     let matched = frame.disparity.expect("it was wanted");
     let full_size = |x, y| factor as f32 * matched.clamped((x / factor, y / factor), (0, 0));
     let disparity = Image::from_fn(truth.size(), full_size);

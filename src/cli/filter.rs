@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use bytemuck::Pod;
 
-use super::UsageError;
 use super::parameters::ParameterArgs;
+use crate::cli::usage::UsageError;
 use crate::files::{self, Fault, Floats, ImageFormat, OutputFolder, Stored};
 use crate::filter::{Filter, FilterOutput, FilterPixel, FilterSettings, Layers};
 use crate::gpu::{Device, DeviceSettings};
 use crate::image::{Encoding, Image, OwnedImage, RawImage, Rgb};
+use crate::nodes::filter::FilterProcessor;
 use crate::params::{Rules, parameters};
-use crate::stream::filter::FilterProcessor;
 
 parameters! {
     struct Settings {}

@@ -10,8 +10,8 @@ use super::parameters::ParameterArgs;
 use crate::files::{self, OutputFolder};
 use crate::flow::{Flow, FlowFrame, FlowOutputs, FlowSettings};
 use crate::gpu::{Device, DeviceSettings};
+use crate::nodes::flow::FlowProcessor;
 use crate::params::{Rules, parameters};
-use crate::stream::flow::FlowProcessor;
 
 parameters! {
     pub(super) struct Settings {}
@@ -57,7 +57,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         );
         // Files have no stamps. These steps are even, and shorter than any `max_gap`.
         let stamp = Duration::from_micros(index as u64);
-        let frame = flow.process(&image.raw(), stamp, FlowOutputs::all())?;
+        let frame = flow.process(&image, stamp, FlowOutputs::all())?;
         if let Some(FlowFrame {
             flow: Some(vectors),
             color: Some(color),

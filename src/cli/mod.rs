@@ -13,6 +13,7 @@ mod scene;
 mod signals;
 mod stereo;
 mod tof;
+mod usage;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -20,8 +21,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use tracing::Level;
 
-use crate::files::Scratch;
 use crate::params::ParameterError;
+use usage::UsageError;
 
 /// Stereo depth, optical flow, filters and time-of-flight decoding on any OpenCL device.
 #[derive(Parser)]
@@ -49,15 +50,9 @@ enum Command {
     Tof(tof::Args),
 }
 
-/// A mistake in the command line that clap cannot see. It exits with 2, as clap's do.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct UsageError(String);
-
 /// Runs the command line. Exits with 0 on success, 1 on a failure and 2 on wrong usage.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let _folder = crate::gpu::lend_pocl_a_folder().map(Scratch::from);
     tracing_subscriber::fmt()
         .with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal())

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, bail};
 
-use super::UsageError;
 use crate::arguments::{NodeName, ParamsFile};
+use crate::cli::usage::UsageError;
 use crate::params::{self, Overrides, Table, Value};
 use crate::stream::Processor;
 

@@ -7,10 +7,10 @@ use super::recording::{OutputArgs, progress_bar};
 use super::signals::Interrupt;
 use crate::bag::{BagWriter, Record};
 use crate::messages::Time;
+use crate::nodes::scene::{SceneSettings, SceneStream};
+use crate::nodes::tof::CALIBRATION;
 use crate::params::Table;
 use crate::stream::Wanted;
-use crate::stream::scene::{SceneSettings, SceneStream};
-use crate::stream::tof::CALIBRATION;
 
 /// The first frame's stamp, in nanoseconds. It is fixed, so that two recordings are equal.
 const START: u64 = 1_700_000_000_000_000_000;

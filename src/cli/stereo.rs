@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
-use super::UsageError;
 use super::parameters::ParameterArgs;
+use crate::cli::usage::UsageError;
 use crate::files::{self, OutputFolder};
-use crate::gpu::{Device, DeviceSettings};
+use crate::gpu::Device;
 use crate::image::Image;
-use crate::stereo::{Outputs, PixelStatus, Stereo, StereoFrame, StereoInput, StereoSettings};
-use crate::stream::stereo::{StereoNodeSettings, StereoProcessor};
+use crate::nodes::stereo::{StereoNodeSettings, StereoProcessor};
+use crate::stereo::{Outputs, PixelStatus, Stereo, StereoFrame, StereoInput};
 
 /// Match one pair of images.
 ///
@@ -38,14 +38,9 @@ pub(super) struct Args {
     parameters: ParameterArgs,
 }
 
-/// The device's and the pipeline's settings, as `stereo_node` would have them.
-pub(super) fn settings(given: &ParameterArgs) -> anyhow::Result<(DeviceSettings, StereoSettings)> {
-    let settings: StereoNodeSettings = given.resolve::<StereoProcessor, _>()?;
-    Ok(settings.into_pipeline())
-}
-
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let (device, mut settings) = settings(&args.parameters)?;
+    let node: StereoNodeSettings = args.parameters.resolve::<StereoProcessor, _>()?;
+    let (device, mut settings) = node.into_pipeline();
     let (left, right) = (
         files::read_image(&args.left)?,
         files::read_image(&args.right)?,
@@ -73,14 +68,21 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let mut out = OutputFolder::create(&args.out, "stereo", [&args.left, &args.right, &mask])?;
     let mut stereo = Stereo::new(&Device::open(&device)?, settings)?;
     stereo.set_calibration(calibration.as_ref().map(|loaded| &loaded.stereo));
+    if args.stages {
+        stereo.keep_steps();
+    }
     let frame = stereo
-        .process(StereoInput::new(left.raw(), right.raw()), wanted)
+        .process(StereoInput::new(&left, &right), wanted)
         .with_context(|| format!("{} and {}", args.left.display(), args.right.display()))?;
     report(&frame);
 
     add_outputs(&mut out, &frame)?;
-    if args.stages {
-        for (number, (name, picture)) in (1..).zip(stereo.stage_pictures()?) {
+    if let Some(steps) = &frame.steps {
+        let (range, vertical) = (
+            frame.searched.clone().count(),
+            frame.rig.is_some_and(|rig| rig.vertical),
+        );
+        for (number, (name, picture)) in (1..).zip(steps.pictures(range as i32, vertical)) {
             out.add(format!("stage_{number}_{name}.png"), &files::png(&picture)?)?;
         }
         let (first, last) = (*frame.searched.start() as f32, *frame.searched.end() as f32);
@@ -146,13 +148,7 @@ fn report(frame: &StereoFrame) {
     if let Some(alignment) = &frame.health.alignment {
         tracing::debug!("{alignment:?}");
     }
-    let warnings = (frame
-        .rig
-        .and_then(|rig| rig.implausible_baseline())
-        .into_iter())
-    .chain(frame.health.doubts.iter().map(ToString::to_string))
-    .chain(frame.doubts.iter().map(ToString::to_string));
-    for warning in warnings {
+    for warning in &frame.warnings {
         tracing::warn!("{warning}");
     }
 }

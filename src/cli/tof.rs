@@ -9,7 +9,7 @@ use indicatif::ProgressIterator;
 use super::parameters::ParameterArgs;
 use crate::files::{self, InFile, OutputFolder};
 use crate::gpu::Device;
-use crate::stream::tof::{TofNodeSettings, TofProcessor};
+use crate::nodes::tof::{TofNodeSettings, TofProcessor};
 use crate::tof::{PACKET_BYTES, Sensor, Tof, TofError, TofOutputs};
 
 /// No file of the sensor's comes near this many bytes.
@@ -61,8 +61,8 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     for (path, prefix) in packets.iter().progress() {
         let frame = tof.process(&read(path)?, wanted);
         let frame = frame.with_context(|| path.display().to_string())?;
-        if let Some(doubt) = frame.doubt() {
-            tracing::warn!("{}: {doubt}", path.display());
+        if let Some(warning) = frame.warning() {
+            tracing::warn!("{}: {warning}", path.display());
         }
         tracing::debug!("{}: {:?}", path.display(), frame.timings);
         densities += frame.density.unwrap_or_default();

@@ -5,19 +5,18 @@ use std::fmt;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::image::{Rgb, Size};
+use crate::image::{Pool, Pooled, Rgb, Size};
 
 /// Spare bytes before a cloud's points, so that a message can be built around them without a copy.
-/// It is a whole number of points in every layout.
 pub(crate) const HEADROOM: usize = 480;
 
 /// A point as the kernels write it.
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Point {
-    pub(super) position: [f32; 3],
+pub(crate) struct Point {
+    pub(crate) position: [f32; 3],
     /// B, G, R, 0.
-    pub(super) color: [u8; 4],
+    pub(crate) color: [u8; 4],
 }
 
 /// Where a point's fields are. The floats x, y and z are always at bytes 0, 4 and 8.
@@ -32,7 +31,7 @@ pub struct Layout {
 
 impl Layout {
     /// The padded forms are those of PCL's `PointXYZRGB` and `PointXYZ`.
-    pub(super) fn new(color: bool, padded: bool) -> Self {
+    pub(crate) fn new(color: bool, padded: bool) -> Self {
         let (point_step, rgb_offset) = match (color, padded) {
             (true, true) => (32, Some(16)),
             (true, false) => (16, Some(12)),
@@ -45,26 +44,30 @@ impl Layout {
         }
     }
 
-    /// The points, after [`HEADROOM`] and with room for one more. Those without colour must have
-    /// zeros in its place.
-    fn pack(self, points: &[Point]) -> Vec<u8> {
+    /// The points, after [`HEADROOM`] and with room for the message's end. Those without colour must
+    /// have zeros in its place.
+    fn pack(self, points: &[Point], pool: &Pool<u8>) -> Pooled<u8> {
         fn each<const STEP: usize>(
             points: &[Point],
+            packed: &mut Vec<u8>,
             lay_out: impl Fn([u32; 4]) -> [u8; STEP],
-        ) -> Vec<u8> {
+        ) {
             let words: &[[u32; 4]] = bytemuck::cast_slice(points);
-            let mut packed = Vec::with_capacity(HEADROOM / STEP + words.len() + 1);
-            packed.resize(HEADROOM / STEP, [0; STEP]);
-            packed.extend(words.iter().map(|&point| lay_out(point)));
-            packed.into_flattened()
+            packed.extend(words.iter().flat_map(|&point| lay_out(point)));
         }
+        let mut packed = pool.take();
+        packed.reserve_exact(HEADROOM + self.point_step * (points.len() + 1));
+        packed.resize(HEADROOM, 0);
         match self.point_step {
-            12 => each::<12>(points, |[x, y, z, _]| bytemuck::cast([x, y, z])),
-            16 => each::<16>(points, bytemuck::cast),
-            _ => each::<32>(points, |[x, y, z, rgb]| {
+            12 => each::<12>(points, &mut packed, |[x, y, z, _]| {
+                bytemuck::cast([x, y, z])
+            }),
+            16 => packed.extend_from_slice(bytemuck::cast_slice(points)),
+            _ => each::<32>(points, &mut packed, |[x, y, z, rgb]| {
                 bytemuck::cast([x, y, z, 0, rgb, 0, 0, 0])
             }),
         }
+        packed
     }
 }
 
@@ -74,21 +77,21 @@ pub struct PointCloud {
     size: Size,
     layout: Layout,
     dense: bool,
-    data: Vec<u8>,
+    data: Pooled<u8>,
 }
 
 impl PointCloud {
-    pub(super) fn organised(size: Size, layout: Layout, points: &[Point]) -> Self {
+    pub(crate) fn organised(size: Size, layout: Layout, points: &[Point], pool: &Pool<u8>) -> Self {
         Self {
             size,
             layout,
             dense: false,
-            data: layout.pack(points),
+            data: layout.pack(points, pool),
         }
     }
 
     /// Keeps the cells that hold a point; with a `voxel` above zero, the first in each cube.
-    pub(super) fn sparse(layout: Layout, cells: &[Point], voxel: f32) -> Self {
+    pub(crate) fn sparse(layout: Layout, cells: &[Point], voxel: f32, pool: &Pool<u8>) -> Self {
         let mut points = cells.to_vec();
         points.retain(|point| !point.position[2].is_nan());
         if voxel > 0.0 {
@@ -102,7 +105,7 @@ impl PointCloud {
             size: Size::new(points.len(), 1),
             layout,
             dense: true,
-            data: layout.pack(&points),
+            data: layout.pack(&points, pool),
         }
     }
 
@@ -127,7 +130,7 @@ impl PointCloud {
     }
 
     /// Gives up the bytes, [`HEADROOM`] included.
-    pub(crate) fn into_buffer(self) -> Vec<u8> {
+    pub(crate) fn into_buffer(self) -> Pooled<u8> {
         self.data
     }
 

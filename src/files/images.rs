@@ -14,7 +14,11 @@ use crate::image::{Encoding, Image, OwnedImage, Rgb, Size};
 
 /// Reads an image file as grey or RGB, of 8 or 16 bits. Its content decides the format, not its
 /// name. Palettes are looked up, and alpha is dropped.
-pub(crate) fn read_image(path: &Path) -> Result<OwnedImage, FileError> {
+///
+/// # Errors
+/// If it is no PNG, JPEG, BMP, PNM or TIFF, or is damaged or too large.
+pub fn read_image(path: impl AsRef<Path>) -> Result<OwnedImage, FileError> {
+    let path = path.as_ref();
     decode_image(&read_bytes(path, MAX_BINARY)?).in_file(path)
 }
 

@@ -1,7 +1,7 @@
 //! Image, cloud, calibration, params and index files.
 //!
 //! Readers refuse what is past a limit before they allocate for it. Encoders make bytes, which
-//! an [`OutputFolder`] puts on disk whole or not at all.
+//! an `OutputFolder` puts on disk whole or not at all.
 
 mod calibration;
 mod flo;
@@ -19,11 +19,10 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-pub(crate) use calibration::read_calibration;
+pub use calibration::{LoadedCalibration, read_calibration};
 pub(crate) use flo::flo;
-pub(crate) use images::{
-    ImageFormat, Stored, decode_image, encode_image, png, read_image, read_values,
-};
+pub use images::read_image;
+pub(crate) use images::{ImageFormat, Stored, decode_image, encode_image, png, read_values};
 pub(crate) use index::{IndexEntry, read_index};
 pub(crate) use output::OutputFolder;
 pub(crate) use params::{Section, read_params};
@@ -42,7 +41,7 @@ pub(crate) const MAX_BINARY: u64 = 8 * crate::image::MAX_PIXELS as u64 + (1 << 2
 /// A file that cannot be read or written.
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {fault}", path.display())]
-pub(crate) struct FileError {
+pub struct FileError {
     pub(crate) path: PathBuf,
     pub(crate) fault: Fault,
 }

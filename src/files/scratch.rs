@@ -53,14 +53,6 @@ impl Scratch {
     }
 }
 
-impl From<TempDir> for Scratch {
-    fn from(folder: TempDir) -> Self {
-        let path = folder.keep();
-        uninterrupted().0.insert(path.clone());
-        Self(path)
-    }
-}
-
 impl Drop for Scratch {
     fn drop(&mut self) {
         let mut live = uninterrupted();

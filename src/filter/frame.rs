@@ -1,12 +1,10 @@
 //! A filter's result.
 
 use bytemuck::Pod;
-use rayon::prelude::*;
 
-use super::FilterPixel;
-use super::plan::{Form, Plan};
+use crate::convolution::{FilterPixel, FilterPlan, Form};
 use crate::gpu::Timings;
-use crate::image::{Image, Size};
+use crate::image::{Image, Rgb, Size};
 
 /// A filtered image.
 #[non_exhaustive]
@@ -26,6 +24,20 @@ pub enum Layers<T: FilterPixel> {
     Floats(Vec<Image<T::Floats>>),
 }
 
+/// A filtered camera image. Its samples were first brought to 8 bits.
+pub enum CameraFrame {
+    /// Of a grey encoding.
+    Grey(FilterFrame<u8>),
+    /// Of any colour encoding.
+    Color(FilterFrame<Rgb>),
+}
+
+impl Default for CameraFrame {
+    fn default() -> Self {
+        Self::Grey(FilterFrame::default())
+    }
+}
+
 impl<T: FilterPixel> Default for FilterFrame<T> {
     fn default() -> Self {
         Self {
@@ -37,7 +49,7 @@ impl<T: FilterPixel> Default for FilterFrame<T> {
 
 impl<T: FilterPixel> Layers<T> {
     /// Makes these the images that `plan` yields, keeping what fits, and returns their bytes.
-    pub(super) fn fit(&mut self, plan: &Plan, size: Size) -> Vec<&mut [u8]> {
+    pub(super) fn fit(&mut self, plan: &FilterPlan, size: Size) -> Vec<&mut [u8]> {
         fn fit<P: Pod>(images: &mut Vec<Image<P>>, count: usize, size: Size) -> Vec<&mut [u8]> {
             images.retain(|image| image.size() == size);
             images.resize_with(count, || Image::filled(size, P::zeroed()));
@@ -54,11 +66,4 @@ impl<T: FilterPixel> Layers<T> {
             Self::Floats(images) => fit(images, plan.layers(), size),
         }
     }
-}
-
-/// One core cannot move a large image as fast as a device filters it.
-pub(super) fn copy(source: &[u8], target: &mut [u8]) {
-    const SHARE: usize = 8 << 20;
-    let shares = target.par_chunks_mut(SHARE).zip(source.par_chunks(SHARE));
-    shares.for_each(|(target, source)| target.copy_from_slice(source));
 }

@@ -3,9 +3,9 @@ use std::io::Write;
 use bytemuck::Pod;
 
 use super::*;
-use crate::gpu::testing;
-use crate::image::Rgb;
-use crate::params::{Table, Value};
+use crate::gpu::{Device, testing};
+use crate::image::{Image, Rgb, Size};
+use crate::params::{ParameterError, Table, Value};
 
 fn settings(assignments: &str) -> Result<FilterSettings, ParameterError> {
     let pairs = assignments
@@ -43,12 +43,12 @@ fn assert_close(got: &[f32], expected: &[f32], tolerance: f32, what: &str) {
     }
 }
 
-fn assert_like_twin<T: FilterPixel>(
+fn assert_like_reference<T: FilterPixel>(
     variant: &(String, Device),
     assignments: &str,
     image: &Image<T>,
 ) {
-    let [got, twin] = [&variant.1, &Device::reference()].map(|d| filtered(d, assignments, image));
+    let [got, exact] = [&variant.1, &Device::reference()].map(|d| filtered(d, assignments, image));
     let tolerance = if assignments.contains("float") {
         0.01
     } else {
@@ -56,7 +56,7 @@ fn assert_like_twin<T: FilterPixel>(
     };
     assert_close(
         &got,
-        &twin,
+        &exact,
         tolerance,
         &format!("{assignments}, {image:?}, {}", variant.0),
     );
@@ -85,15 +85,15 @@ fn random_kernel(columns: usize, rows: usize) -> String {
 }
 
 #[test]
-fn convolution_equals_twin() {
+fn convolution_equals_reference() {
     let (_small, small) = kernel_file(&random_kernel(5, 3));
     let (_large, large) = kernel_file(&random_kernel(31, 31));
     for variant in testing::variants() {
         for image in [noise(173, 3), noise(2, 131), noise(1, 1)] {
-            assert_like_twin(&variant, &small, &image);
-            assert_like_twin(&variant, "mode=convolve kernel=sobel output=float", &image);
+            assert_like_reference(&variant, &small, &image);
+            assert_like_reference(&variant, "mode=convolve kernel=sobel output=float", &image);
         }
-        assert_like_twin(
+        assert_like_reference(
             &variant,
             &format!("{large} output=float"),
             &noise(5, 4).map(|p| f32::from(p[0])),
@@ -102,15 +102,15 @@ fn convolution_equals_twin() {
 }
 
 #[test]
-fn blur_equals_twin() {
+fn blur_equals_reference() {
     for variant in testing::variants() {
-        assert_like_twin(
+        assert_like_reference(
             &variant,
             "mode=dog_stack output=float",
             &noise(37, 70).map(|p| p[0]),
         );
-        assert_like_twin(&variant, "mode=dog radius=0 outer_radius=1", &noise(70, 17));
-        assert_like_twin(&variant, "radius=9 passes=10 output=float", &noise(3, 2));
+        assert_like_reference(&variant, "mode=dog radius=0 outer_radius=1", &noise(70, 17));
+        assert_like_reference(&variant, "radius=9 passes=10 output=float", &noise(3, 2));
     }
 }
 
@@ -119,7 +119,7 @@ fn running_sums_do_not_drift_along_the_longest_image() {
     let stripes = Image::from_fn(Size::new(17, 16384), |x, y| ((y + x) % 7 * 41) as u8);
     for variant in testing::variants().take(2) {
         for radius in [1, 40, 500] {
-            assert_like_twin(&variant, &format!("radius={radius} output=float"), &stripes);
+            assert_like_reference(&variant, &format!("radius={radius} output=float"), &stripes);
         }
     }
 }
@@ -206,5 +206,30 @@ fn a_reused_frame_follows_the_settings_and_the_size() {
         filter.process_into(&flat, &mut frame).unwrap();
         let expected = vec![Image::filled(flat.size(), 128); layers];
         assert!(matches!(&frame.layers, Layers::Bytes(got) if *got == expected));
+    }
+}
+
+#[test]
+fn a_cameras_image_gives_what_its_pixels_give() {
+    let image = noise(21, 17);
+    for device in [testing::device(), Device::reference()] {
+        let mut filter = Filter::new(&device, settings("mode=dog output=float").unwrap()).unwrap();
+        let from_camera = filter
+            .process(&crate::image::RawImage::from(&image))
+            .unwrap();
+        let CameraFrame::Color(FilterFrame {
+            layers: Layers::Floats(layers),
+            ..
+        }) = from_camera
+        else {
+            panic!("colour gives colour");
+        };
+        let expected = filtered(&device, "mode=dog output=float", &image);
+        assert_close(
+            layers[0].pixels().as_flattened(),
+            &expected,
+            0.01,
+            device.name(),
+        );
     }
 }

@@ -3,8 +3,7 @@
 use std::mem::swap;
 use std::ops::Range;
 
-use super::algorithm::Queued;
-use crate::gpu::{Arg, Buffer, DeviceError, Gpu, Grid, Kernel, Profile, Program};
+use crate::gpu::{Arg, Buffer, DeviceError, Frame, Gpu, Grid, Kernel, Profile, Program};
 use crate::image::Size;
 
 /// The side of `flow_relax_tile`'s tile, and its work-group.
@@ -60,11 +59,12 @@ impl Relaxer {
     /// Iterates on `flow`, and leaves the result there.
     pub(super) fn relax(
         &mut self,
+        frame: &mut Frame,
         system: &System,
         size: Size,
         iterations: usize,
         [flow, spare]: [&mut Buffer<f32>; 2],
-    ) -> Queued {
+    ) {
         let planes: [&dyn Arg; 5] = [
             &system.diagonal,
             &system.cross,
@@ -72,7 +72,8 @@ impl Relaxer {
             &system.links,
             &size,
         ];
-        let launch = |grid, rest: &[&dyn Arg]| self.kernel.launch(grid, &[&planes, rest].concat());
+        let mut launch =
+            |grid, rest: &[&dyn Arg]| frame.launch(&self.kernel, grid, &[&planes, rest].concat());
         match &mut self.strategy {
             Strategy::Bands(cores) => {
                 for run in runs(iterations, BAND_ITERATIONS) {
@@ -85,7 +86,7 @@ impl Relaxer {
                         launch(
                             grid,
                             &[&first, &end, &(rows as i32), &(seams as i32), flow, spare],
-                        )?;
+                        );
                     }
                     if run.len() % 2 == 1 {
                         swap(flow, spare);
@@ -111,7 +112,7 @@ impl Relaxer {
                             spare,
                             &(run.end < iterations).then_some(&older[1]),
                         ],
-                    )?;
+                    );
                     older.swap(0, 1);
                     swap(flow, spare);
                 }
@@ -122,12 +123,11 @@ impl Relaxer {
                     .per_pixel(size)
                     .moving((BYTES_READ + 8) * size.area());
                 for iteration in 0..iterations as i32 {
-                    launch(grid, &[&iteration, flow, spare])?;
+                    launch(grid, &[&iteration, flow, spare]);
                     swap(flow, spare);
                 }
             }
         }
-        Ok(())
     }
 }
 
@@ -149,12 +149,13 @@ impl WholeWarps {
     /// `images` are the kernel's first arguments. Leaves the result in `flow`.
     pub(super) fn run(
         &self,
+        frame: &mut Frame,
         images: &[&dyn Arg],
         size: Size,
         warps: usize,
         iterations: usize,
         [flow, spare]: [&mut Buffer<f32>; 2],
-    ) -> Queued {
+    ) {
         let (grid, halo) = tiles(size, iterations, 5 * size_of::<f32>());
         for run in runs(warps, if is_one_tile(size) { warps } else { 1 }) {
             let rest: [&dyn Arg; 5] = [
@@ -164,10 +165,9 @@ impl WholeWarps {
                 flow,
                 spare,
             ];
-            self.0.launch(grid, &[images, &rest].concat())?;
+            frame.launch(&self.0, grid, &[images, &rest].concat());
             swap(flow, spare);
         }
-        Ok(())
     }
 }
 

@@ -20,6 +20,29 @@ choice! {
     }
 }
 
+/// The defaults that a preset chooses.
+struct PresetRow {
+    skip_levels: usize,
+    iterations: usize,
+    warps: usize,
+    coarse_warps: usize,
+    median: FlowMedian,
+}
+
+#[rustfmt::skip]
+impl FlowPreset {
+    const fn row(self) -> PresetRow {
+        use FlowMedian::{Last, Warp};
+        match self {
+            Self::Fast =>     PresetRow { skip_levels: 1, iterations:  8, warps: 1, coarse_warps: 5, median: Last },
+            Self::Balanced => PresetRow { skip_levels: 0, iterations:  8, warps: 1, coarse_warps: 5, median: Last },
+            Self::Accurate => PresetRow { skip_levels: 0, iterations: 24, warps: 3, coarse_warps: 6, median: Warp },
+        }
+    }
+}
+
+const DEFAULT: PresetRow = FlowPreset::Balanced.row();
+
 choice! {
     /// Which form of Horn and Schunck's method to run.
     pub enum FlowMethod {
@@ -51,7 +74,7 @@ parameters! {
         /// motion up to about a pixel.
         method: FlowMethod = FlowMethod::Pyramid;
         /// Iterations after each warp; for `textbook`, in all (200 unless given).
-        iterations: usize = 8, 1..=10000;
+        iterations: usize = DEFAULT.iterations, 1..=10000;
         /// How firmly the `pyramid` method ties neighbouring pixels together. Raise it for a noisy
         /// camera, lower it for small objects.
         smoothness: f64 = 2.0, 0.01..=100.0;
@@ -60,13 +83,13 @@ parameters! {
         /// The most pyramid levels. Each doubles the motion that can be followed.
         levels: usize = 12, 1..=12;
         /// Leaves out this many of the finest levels, and enlarges the flow instead.
-        skip_levels: usize = 0, 0..=4;
+        skip_levels: usize = DEFAULT.skip_levels, 0..=4;
         /// Warps on the finest level that is solved. Each coarser one gets two more.
-        warps: usize = 1, 1..=16;
+        warps: usize = DEFAULT.warps, 1..=16;
         /// Coarser levels get no more warps than this, or than `warps`.
-        coarse_warps: usize = 5, 1..=16;
+        coarse_warps: usize = DEFAULT.coarse_warps, 1..=16;
         /// A 3x3 median cleans the flow after each `warp`, after the `last`, or after `none`.
-        median: FlowMedian = FlowMedian::Last;
+        median: FlowMedian = DEFAULT.median;
         /// Starts from the last pair's flow, scaled to the time step.
         warm_start: bool = true;
         /// Frames more than this many seconds apart are not compared.
@@ -92,23 +115,21 @@ impl Rules for FlowSettings {
 impl FlowSettings {
     /// The defaults of `preset`. Setting the `preset` field alone changes no other.
     pub fn with_preset(preset: FlowPreset) -> Self {
-        let balanced = Self {
+        let PresetRow {
+            skip_levels,
+            iterations,
+            warps,
+            coarse_warps,
+            median,
+        } = preset.row();
+        Self {
             preset,
+            skip_levels,
+            iterations,
+            warps,
+            coarse_warps,
+            median,
             ..Self::default()
-        };
-        match preset {
-            FlowPreset::Fast => Self {
-                skip_levels: 1,
-                ..balanced
-            },
-            FlowPreset::Balanced => balanced,
-            FlowPreset::Accurate => Self {
-                iterations: 24,
-                warps: 3,
-                coarse_warps: 6,
-                median: FlowMedian::Warp,
-                ..balanced
-            },
         }
     }
 }

@@ -1,8 +1,8 @@
 use std::time::Duration;
 
 use super::*;
-use crate::gpu::{Profile, testing};
-use crate::image::Size;
+use crate::gpu::{Device, Profile, testing};
+use crate::image::{Image, Size};
 use crate::params::{Table, Value};
 
 /// Smooth noise at several scales, which can be sampled anywhere.
@@ -47,8 +47,7 @@ fn settings(pairs: &[(&str, &str)]) -> FlowSettings {
 
 fn feed(flow: &mut Flow, image: &Image<u8>, millis: u64) -> Option<FlowFrame> {
     let stamp = Duration::from_millis(millis);
-    flow.process(&image.into(), stamp, FlowOutputs::all())
-        .unwrap()
+    flow.process(image, stamp, FlowOutputs::all()).unwrap()
 }
 
 /// The last pair's frame.
@@ -75,7 +74,7 @@ fn mean(errors: &[f32]) -> f32 {
 }
 
 #[test]
-fn flow_equals_twin() {
+fn flow_equals_reference() {
     // Two tiles wide, with a ragged last vector; ten iterations take two launches of a tile.
     let size = Size::new(37, 19);
     let images = [0.0, 1.0, 2.0].map(|t| with_square(size, 4.0 + 2.3 * t, 0.6 * t));
@@ -88,12 +87,12 @@ fn flow_equals_twin() {
     let whole = [("iterations", "5"), ("coarse_warps", "2")];
     let textbook = [("iterations", "3"), ("method", "textbook")];
     for settings in [settings(&quick), settings(&whole), settings(&textbook)] {
-        let twin = run(&Device::reference(), settings.clone(), &images);
+        let exact = run(&Device::reference(), settings.clone(), &images);
         for (variant, device) in testing::variants() {
             let frame = run(&device, settings.clone(), &images);
-            let errors = errors(&frame, |x, y| Some(twin.flow.as_ref()?[(x, y)]));
+            let errors = errors(&frame, |x, y| Some(exact.flow.as_ref()?[(x, y)]));
             assert!(errors[size.area() - 1] < 1e-3, "{variant}: {errors:?}");
-            let [ours, theirs] = [&frame, &twin].map(|f| f.color.as_ref().unwrap().pixels());
+            let [ours, theirs] = [&frame, &exact].map(|f| f.color.as_ref().unwrap().pixels());
             let mut channels = ours.as_flattened().iter().zip(theirs.as_flattened());
             assert!(channels.all(|(a, b)| a.abs_diff(*b) <= 1), "{variant}");
         }
@@ -101,29 +100,29 @@ fn flow_equals_twin() {
 }
 
 #[test]
-fn flow_in_bands_equals_twin() {
+fn flow_in_bands_equals_reference() {
     // Two bands and their seam, and two sweeps of which the first has an odd length.
     let size = Size::new(67, 63);
     let images = [0.0, 1.0].map(|t| with_square(size, 9.0 + t, 0.4 * t));
     let settings = settings(&[("levels", "1"), ("iterations", "15")]);
     let device = testing::device_with(|settings| settings.device_profile = Profile::Cpu);
-    let twin = run(&Device::reference(), settings.clone(), &images);
+    let exact = run(&Device::reference(), settings.clone(), &images);
     let errors = errors(&run(&device, settings, &images), |x, y| {
-        Some(twin.flow.as_ref()?[(x, y)])
+        Some(exact.flow.as_ref()?[(x, y)])
     });
     assert!(errors[size.area() - 1] < 1e-3, "{errors:?}");
 }
 
 #[test]
-fn flow_of_tiny_images_equals_twin() {
+fn flow_of_tiny_images_equals_reference() {
     let quick = settings(&[("iterations", "2")]);
     for profile in [Profile::Cpu, Profile::Integrated] {
         let device = testing::device_with(|settings| settings.device_profile = profile);
         for size in [Size::new(1, 1), Size::new(1, 9), Size::new(9, 2)] {
             let images = [0.0, 0.3].map(|shift| shifted(size, [shift; 2]));
-            let twin = run(&Device::reference(), quick.clone(), &images);
+            let exact = run(&Device::reference(), quick.clone(), &images);
             let frame = run(&device, quick.clone(), &images);
-            let errors = errors(&frame, |x, y| Some(twin.flow.as_ref()?[(x, y)]));
+            let errors = errors(&frame, |x, y| Some(exact.flow.as_ref()?[(x, y)]));
             assert!(mean(&errors) < 1e-3, "{profile} at {size}: {errors:?}");
         }
     }
@@ -265,7 +264,7 @@ fn blank_and_unrelated_images_give_finite_flow_at_the_extreme_settings() {
 
 #[test]
 fn colour_is_white_at_rest_and_half_red_at_the_scale_to_the_right() {
-    let color = |u, v| twin::color(twin::Vector::new(u, v), 2.0);
+    let color = |u, v| reference::color(reference::Vector::new(u, v), 2.0);
     assert_eq!(color(0.0, 0.0), [255; 3]);
     assert_eq!(color(2.0, 0.0), [255, 128, 128]);
     assert_eq!(color(-1e6, 0.0), [0, 255, 255]);

@@ -5,7 +5,6 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
-use tempfile::TempDir;
 
 use super::DeviceInfo;
 
@@ -60,25 +59,6 @@ impl Cache {
             tracing::debug!("cannot cache programs in {}: {error}", folder.display());
         }
     }
-}
-
-/// Where PoCL compiles. It shows no device unless it can write there.
-pub(crate) const POCL_FOLDER: &str = "POCL_CACHE_DIR";
-
-/// Gives PoCL a temporary folder if the user's cache cannot be written, as on a read-only robot.
-///
-/// Only for the start of a program, before it has a second thread.
-pub(crate) fn lend_pocl_a_folder() -> Option<TempDir> {
-    let is_writable = |folder: PathBuf| {
-        std::fs::create_dir_all(&folder).is_ok() && tempfile::tempfile_in(folder).is_ok()
-    };
-    if std::env::var_os(POCL_FOLDER).is_some() || Cache::of_user().folder.is_some_and(is_writable) {
-        return None;
-    }
-    let folder = TempDir::with_prefix("parallax-").ok()?;
-    // SAFETY: there is no other thread to read the environment.
-    unsafe { std::env::set_var(POCL_FOLDER, folder.path()) };
-    Some(folder)
 }
 
 /// Renames a finished file into place, so that nodes starting together see all of it or nothing.

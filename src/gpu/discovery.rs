@@ -83,7 +83,7 @@ impl fmt::Display for DeviceInfo {
 pub fn list_devices() -> Result<Vec<DeviceInfo>, DeviceError> {
     // Drivers such as PoCL race when two threads make their first call at once.
     static FIRST_CALLS: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let _alone = super::lock(&FIRST_CALLS);
+    let _alone = FIRST_CALLS.lock();
 
     let platforms = get_platforms();
     if matches!(platforms, Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED))) {
@@ -104,7 +104,11 @@ pub fn list_devices() -> Result<Vec<DeviceInfo>, DeviceError> {
         }
     }
     if devices.is_empty() {
-        let advice = missing_gpu_advice();
+        let advice = format!(
+            "{}. PoCL also hides the CPU unless it can write to its cache: where the home folder \
+             is read-only, set XDG_CACHE_HOME to a writable one",
+            missing_gpu_advice()
+        );
         return Err(DeviceError::Unavailable { advice });
     }
     Ok(devices)

@@ -28,6 +28,23 @@ impl Add for Footprint {
 }
 
 impl Footprint {
+    /// Of memory that only kernels use.
+    pub(crate) fn device(bytes: usize) -> Self {
+        Self {
+            device: bytes,
+            ..Self::default()
+        }
+    }
+
+    /// Of one output.
+    pub(crate) fn output(bytes: usize) -> Self {
+        Self {
+            device: 0,
+            transferred: bytes,
+            largest: bytes,
+        }
+    }
+
     pub(crate) fn total(self, gpu: &Gpu) -> usize {
         let copies = if gpu.info().shares_host_memory { 1 } else { 2 };
         self.device + copies * self.transferred

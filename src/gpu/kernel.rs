@@ -1,14 +1,15 @@
 //! Kernels, their arguments and their launches.
 
+use bytemuck::Pod;
 use opencl3::kernel as cl;
 
-use super::loan::Loan;
-use super::{Buffer, Defines, DeviceError, During, Gpu, HostBuffer, Output, Profile};
+use super::timing::Launch;
+use super::{Buffer, Defines, DeviceError, During, Gpu, Profile};
 use crate::image::Size;
 
 /// A kernel, with the work-group limit that it has on its device.
 pub(crate) struct Kernel {
-    name: &'static str,
+    pub(super) name: &'static str,
     kernel: cl::Kernel,
     parameters: usize,
     max_group: usize,
@@ -98,11 +99,12 @@ impl Kernel {
         }
     }
 
-    /// Queues the kernel. Its time is reported under its name by [`Gpu::finish`].
-    ///
-    /// Kernels are trusted to stay within the buffers that their pipeline sizes for them; the
-    /// tests check that under Oclgrind.
-    pub(crate) fn launch(&self, grid: Grid, arguments: &[&dyn Arg]) -> Result<(), DeviceError> {
+    /// `None` if the grid is empty.
+    pub(super) fn enqueue(
+        &self,
+        grid: Grid,
+        arguments: &[&dyn Arg],
+    ) -> Result<Option<Launch>, DeviceError> {
         assert_eq!(
             arguments.len(),
             self.parameters,
@@ -122,10 +124,10 @@ impl Kernel {
             });
         }
         if groups.contains(&0) {
-            return Ok(());
+            return Ok(None);
         }
         for (index, argument) in (0..).zip(arguments) {
-            argument.bind(Slot {
+            argument.bind(Parameter {
                 kernel: &self.kernel,
                 index,
             })?;
@@ -142,80 +144,78 @@ impl Kernel {
                 &[],
             )
         };
-        self.gpu
-            .record(self.name, traffic, event.during(self.name)?);
-        Ok(())
+        let (name, event) = (self.name, event.during(self.name)?);
+        Ok(Some(Launch {
+            name,
+            traffic,
+            event,
+        }))
     }
 }
 
 /// One parameter of a kernel.
-pub(crate) struct Slot<'a> {
+pub(crate) struct Parameter<'a> {
     kernel: &'a cl::Kernel,
     index: u32,
 }
 
-impl Slot<'_> {
+impl Parameter<'_> {
     fn set<T: Copy>(self, value: T) -> Result<(), DeviceError> {
         // SAFETY: `T` is plain data or a live or null `cl_mem`; the driver checks its size.
         unsafe { self.kernel.set_arg(self.index, &value) }.during("clSetKernelArg")
     }
 }
 
-/// What a kernel can be passed. Arrays stand for vectors, a [`Size`] for an `int2`, and `None`
-/// for a null pointer.
+/// What a kernel can be passed. A [`Size`] stands for an `int2`, and `None` for a null pointer.
 pub(crate) trait Arg {
-    fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError>;
+    fn bind(&self, parameter: Parameter<'_>) -> Result<(), DeviceError>;
 }
 
-macro_rules! plain_args {
-    ($($type:ty),*) => {$(
-        impl Arg for $type {
-            fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
-                slot.set(*self)
-            }
-        }
+/// A number, or a struct that the kernel declares with the same fields.
+pub(crate) trait ByValue: Pod {}
 
-        impl<const N: usize> Arg for [$type; N] {
-            fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
-                slot.set(*self)
-            }
-        }
-    )*};
+impl ByValue for i32 {}
+impl ByValue for f32 {}
+
+/// Declares a struct that kernels take by value, or from a buffer.
+macro_rules! kernel_struct {
+    ($(#[$attribute:meta])* $visibility:vis struct $name:ident { $($fields:tt)* }) => {
+        $(#[$attribute])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+        #[repr(C)]
+        $visibility struct $name { $($fields)* }
+
+        impl $crate::gpu::ByValue for $name {}
+    };
 }
-plain_args!(i32, u32, f32);
+pub(crate) use kernel_struct;
+
+impl<T: ByValue> Arg for T {
+    fn bind(&self, parameter: Parameter<'_>) -> Result<(), DeviceError> {
+        parameter.set(*self)
+    }
+}
 
 impl Arg for Size {
-    fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
-        slot.set([self.width as i32, self.height as i32])
+    fn bind(&self, parameter: Parameter<'_>) -> Result<(), DeviceError> {
+        parameter.set([self.width as i32, self.height as i32])
     }
 }
 
 impl<T> Arg for Buffer<T> {
-    fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
-        slot.set(self.handle())
+    fn bind(&self, parameter: Parameter<'_>) -> Result<(), DeviceError> {
+        Some(self).bind(parameter)
     }
 }
 
-impl<T> Arg for HostBuffer<T> {
-    fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
-        slot.set(self.handle())
-    }
-}
-
-impl<T> Arg for Output<T> {
-    fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
-        self.target().bind(slot)
-    }
-}
-
-impl Arg for Loan<'_> {
-    fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
-        slot.set(self.handle())
+impl<T> Arg for Option<Buffer<T>> {
+    fn bind(&self, parameter: Parameter<'_>) -> Result<(), DeviceError> {
+        self.as_ref().bind(parameter)
     }
 }
 
 impl<T> Arg for Option<&Buffer<T>> {
-    fn bind(&self, slot: Slot<'_>) -> Result<(), DeviceError> {
-        slot.set(self.map_or(std::ptr::null_mut(), Buffer::handle))
+    fn bind(&self, parameter: Parameter<'_>) -> Result<(), DeviceError> {
+        parameter.set(self.map_or(std::ptr::null_mut(), |buffer| buffer.memory.handle()))
     }
 }

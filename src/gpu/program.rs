@@ -1,50 +1,13 @@
 //! Builds programs from the sources under `kernels/`, specialised by defines.
 
-use std::fmt::{Display, Write};
+use std::ops::Index;
 use std::sync::Arc;
 
 use opencl3::program as cl;
 
 use super::cache::{Cache, Key};
-use super::{DeviceError, During, Gpu, Kernel, lock};
-
-/// Files under `kernels/`, joined in order into one program. Made by [`source!`].
-#[derive(Clone, Copy)]
-pub(crate) struct Source {
-    pub(crate) name: &'static str,
-    pub(crate) text: &'static str,
-}
-
-/// Compiles files under `kernels/` into the binary. Build logs keep their names and line numbers.
-macro_rules! source {
-    ($($file:literal),+ $(,)?) => {
-        $crate::gpu::Source {
-            name: concat!($($file, " "),+).trim_ascii_end(),
-            text: concat!($(
-                "#line 1 \"", $file, "\"\n",
-                include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/", $file))
-            ),+),
-        }
-    };
-}
-pub(crate) use source;
-
-/// The macros that specialise a program.
-#[derive(Clone, Default)]
-pub(crate) struct Defines(String);
-
-impl Defines {
-    /// Adds `-D name=value`. Values are numbers or identifiers, never a user's text.
-    pub(crate) fn with(mut self, name: &str, value: impl Display) -> Self {
-        write!(self.0, " -D{name}={value}").expect("a String takes any text");
-        self
-    }
-
-    /// Defines `name` as 1 or 0.
-    pub(crate) fn flag(self, name: &str, on: bool) -> Self {
-        self.with(name, u8::from(on))
-    }
-}
+use super::context::lock;
+use super::{Defines, DeviceError, During, Gpu, Kernel, Source};
 
 /// A built program.
 pub(crate) struct Program {
@@ -55,6 +18,23 @@ pub(crate) struct Program {
 impl Program {
     pub(crate) fn kernel(&self, name: &'static str) -> Result<Kernel, DeviceError> {
         Kernel::new(&self.gpu, &self.program, name)
+    }
+
+    pub(crate) fn kernels(&self, names: &[&'static str]) -> Result<KernelSet, DeviceError> {
+        let kernels = names.iter().map(|name| self.kernel(name));
+        kernels.collect::<Result<_, _>>().map(KernelSet)
+    }
+}
+
+/// Kernels of one program, by name.
+pub(crate) struct KernelSet(Vec<Kernel>);
+
+impl Index<&str> for KernelSet {
+    type Output = Kernel;
+
+    fn index(&self, name: &str) -> &Kernel {
+        let kernel = self.0.iter().find(|kernel| kernel.name == name);
+        kernel.expect("the set was made with this name")
     }
 }
 
@@ -69,7 +49,7 @@ impl Gpu {
         let options = format!("-cl-std=CL1.2 -w{}", defines.0);
         let key = Key::new(self.info(), source.text, &options);
         #[cfg(test)]
-        super::testing::note_build(self, source, &options, &key);
+        super::testing::dump_program(self, source, &options, &key);
         let known = lock(&self.0.programs).get(&key).cloned();
         let program = match known {
             Some(program) => program,

@@ -1,7 +1,7 @@
 //! Devices for tests.
 //!
-//! Tests named `*_equals_twin` compare kernels with their twins on small, awkward sizes.
-//! `scripts/check-kernels` runs them again on Oclgrind and rusticl, and hands every program that
+//! Tests named `*_equals_reference` compare kernels with the reference on small, awkward sizes.
+//! `scripts/test kernels` runs them again on Oclgrind and rusticl, and hands every program that
 //! they build to Intel's compiler.
 
 use super::cache::Key;
@@ -49,7 +49,7 @@ pub(crate) fn variants() -> impl Iterator<Item = (String, Device)> {
 }
 
 /// Saves what an Intel GPU would be given to compile in the folder `PARALLAX_DUMP_PROGRAMS`.
-pub(super) fn note_build(gpu: &Gpu, source: Source, options: &str, key: &Key) {
+pub(super) fn dump_program(gpu: &Gpu, source: Source, options: &str, key: &Key) {
     let Some(folder) = std::env::var_os("PARALLAX_DUMP_PROGRAMS") else {
         return;
     };

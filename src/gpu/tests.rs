@@ -25,25 +25,67 @@ fn frames_pass_through_mapped_and_staged_buffers() {
             .program(ADD, &Defines::default().with("STEP", 7))
             .unwrap();
         let add = program.kernel("add").unwrap();
-        let mut input = gpu.host_buffer::<i32>(101).unwrap();
-        let mut output = gpu.host_buffer::<i32>(101).unwrap();
-        let allocations = gpu.allocations();
-        for frame in 0..3 {
-            input.write(|values| values.fill(frame)).unwrap();
-            let grid = add.cover([101, 1], [64, 1]).moving(808);
-            add.launch(grid, &[&input, &output, &101]).unwrap();
-            output.request().unwrap();
-            let timings = gpu.finish().unwrap();
-            assert_eq!(output.read(<[i32]>::to_vec).unwrap(), [frame + 7; 101]);
+        let input = gpu.host_buffer::<u8>(404).unwrap();
+        let output = gpu.host_buffer::<i32>(101).unwrap();
+        let mut allocations = Vec::new();
+        for value in 0..4 {
+            let (mut sums, mut echo) = (Vec::new(), Vec::new());
+            let mut frame = Frame::new(&gpu);
+            frame.upload(&input, |bytes| bytemuck::cast_slice_mut(bytes).fill(value));
+            frame.download(&output, |values| sums = values.to_vec());
+            if value % 2 == 1 {
+                frame.download(&input, |bytes| {
+                    echo = bytemuck::cast_slice::<_, i32>(bytes).to_vec()
+                });
+            }
+            frame.launch(
+                &add,
+                add.cover([101, 1], [64, 1]).moving(808),
+                &[&input, &output, &101],
+            );
+            let timings = frame.finish().unwrap();
+            assert_eq!(sums, [value + 7; 101]);
+            assert_eq!(echo, [value; 101].repeat(value as usize % 2));
             let stages: Vec<_> = timings.stages.iter().map(|s| (s.name, s.traffic)).collect();
             assert_eq!(stages, [("add", 808)]);
+            allocations.push(gpu.allocations());
         }
-        assert_eq!(gpu.allocations(), allocations);
-        let device = Device::from(gpu);
-        assert_eq!(device.memory_in_use(), 808);
+        assert_eq!(allocations, [allocations[0]; 4]);
+        assert_eq!(gpu.bytes_in_use(), 808);
         drop((input, output));
-        assert_eq!(device.memory_in_use(), 0);
+        assert_eq!(gpu.bytes_in_use(), 0);
     }
+}
+
+#[test]
+fn frames_on_one_device_keep_their_own_launches_results_and_errors() {
+    let gpu = open();
+    let program = gpu.program(ADD, &Defines::default().with("STEP", 7));
+    let add = program.unwrap().kernel("add").unwrap();
+    let input = gpu.buffer_from(&[1]).unwrap();
+    let outputs = [(); 3].map(|()| gpu.host_buffer::<i32>(1).unwrap());
+    let (mut sums, mut carried) = ([0; 3], [Some("old"); 3]);
+    let mut frames = [(); 3].map(|()| Frame::new(&gpu));
+    for (((frame, output), sum), place) in frames
+        .iter_mut()
+        .zip(&outputs)
+        .zip(&mut sums)
+        .zip(&mut carried)
+    {
+        frame.launch(&add, add.cover([1, 1], [1, 1]), &[&input, output, &1]);
+        frame.download(output, |values| *sum = values[0]);
+        frame.carry(place, "new");
+    }
+    let [sound, mut failing, abandoned] = { frames };
+    failing.launch(
+        &add,
+        Grid::of_groups([1, 1], [1 << 30, 1]),
+        &[&input, &input, &1],
+    );
+    drop(abandoned);
+    assert_eq!(sound.finish().unwrap().stages.len(), 1);
+    assert!(matches!(failing.finish(), Err(DeviceError::Limit { .. })));
+    assert_eq!((sums, carried), ([8, 0, 0], [Some("new"), None, None]));
 }
 
 #[test]

@@ -1,12 +1,12 @@
 //! Stage times from OpenCL events.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use opencl3::event::Event;
 
-use super::{DeviceError, During, Gpu, lock};
+use super::{DeviceError, During};
 
-/// Where a frame's time went on the device. Empty for the twins.
+/// Where a frame's time went on the device. Empty for the reference.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Timings {
@@ -29,43 +29,21 @@ pub struct StageTime {
 }
 
 pub(super) struct Launch {
-    name: &'static str,
-    traffic: usize,
-    event: Event,
+    pub(super) name: &'static str,
+    pub(super) traffic: usize,
+    pub(super) event: Event,
 }
 
-impl Gpu {
-    /// Bytes a second, read and written, of the quickest of a few copies too large for any cache.
-    pub(crate) fn copy_bandwidth(&self) -> Result<f64, DeviceError> {
-        let bytes = (256 << 20)
-            .min(self.info().max_allocation)
-            .min(self.info().memory / 8);
-        let (source, target) = (self.buffer_from(&vec![1_u8; bytes])?, self.buffer(bytes)?);
-        let mut quickest = Duration::MAX;
-        for _ in 0..5 {
-            let start = Instant::now();
-            source.copy_to(&target)?;
-            let timed = self.finish()?.device;
-            quickest = quickest.min(if timed.is_zero() {
-                start.elapsed()
-            } else {
-                timed
-            });
-        }
-        Ok(2.0 * bytes as f64 / quickest.as_secs_f64())
-    }
-
-    pub(super) fn record(&self, name: &'static str, traffic: usize, event: Event) {
-        lock(&self.0.launches).push(Launch {
-            name,
-            traffic,
-            event,
-        });
+/// A command that died reports it here, even where clFinish succeeded.
+pub(super) fn check_status(event: &Event, call: &'static str) -> Result<(), DeviceError> {
+    match event.command_execution_status().during("clGetEventInfo")?.0 {
+        code @ ..0 => Err(DeviceError::Call { call, code }),
+        _ => Ok(()),
     }
 }
 
 impl Timings {
-    pub(super) fn from_launches(launches: &[Launch]) -> Result<Self, DeviceError> {
+    pub(super) fn of(launches: &[Launch]) -> Result<Self, DeviceError> {
         let mut timings = Self::default();
         let mut frame_start = None;
         for &Launch {
@@ -74,11 +52,7 @@ impl Timings {
             ref event,
         } in launches
         {
-            // A kernel that died reports it here, even where clFinish succeeded.
-            let code = event.command_execution_status().during("clGetEventInfo")?.0;
-            if code < 0 {
-                return Err(DeviceError::Call { call: name, code });
-            }
+            check_status(event, name)?;
             // Some drivers keep no times, which is no reason to lose the frame.
             let start = event.profiling_command_start().unwrap_or(0);
             let end = event.profiling_command_end().unwrap_or(start);

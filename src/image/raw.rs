@@ -1,13 +1,9 @@
 //! Images as cameras deliver them.
 
-mod encoding;
-
 use std::fmt;
+use std::str::FromStr;
 
-pub use encoding::Encoding;
-pub(crate) use encoding::Layout;
-
-use super::{Image, Rgb, Size};
+use super::{Encoding, Image, Layout, Rgb, Size};
 
 /// The longest side that an image may have, in pixels.
 pub const MAX_SIDE: usize = 16384;
@@ -65,6 +61,30 @@ pub enum ImageError {
     },
 }
 
+impl FromStr for Encoding {
+    type Err = ImageError;
+
+    fn from_str(text: &str) -> Result<Self, ImageError> {
+        let lowercase = text.trim().to_lowercase();
+        // OpenCV's types name no colours; its own order is the likeliest.
+        let name = match lowercase.as_str() {
+            "8uc1" => "mono8",
+            "16uc1" => "mono16",
+            "8uc3" => "bgr8",
+            "16uc3" => "bgr16",
+            "8uc4" => "bgra8",
+            "16uc4" => "bgra16",
+            "yuv422" => "uyvy",
+            "yuv422_yuy2" => "yuyv",
+            name => name,
+        };
+        let known = Self::ALL.iter().find(|encoding| encoding.name() == name);
+        known
+            .copied()
+            .ok_or_else(|| ImageError::UnknownEncoding(text.chars().take(40).collect()))
+    }
+}
+
 impl Size {
     /// Refuses a size that is empty or past the limits.
     pub(crate) fn check(self) -> Result<Self, ImageError> {
@@ -89,6 +109,9 @@ impl Size {
 }
 
 /// A view of a camera's bytes, laid out as in a `sensor_msgs/Image`.
+///
+/// Every pipeline takes a reference to one of these, to an [`OwnedImage`], or to a grey or colour
+/// [`Image`].
 #[derive(Clone, Copy, PartialEq)]
 pub struct RawImage<'a> {
     size: Size,
@@ -203,15 +226,27 @@ impl<'a> From<&'a Image<Rgb>> for RawImage<'a> {
     }
 }
 
+impl<'a> From<&'a OwnedImage> for RawImage<'a> {
+    fn from(image: &'a OwnedImage) -> Self {
+        image.raw()
+    }
+}
+
+impl From<&Self> for RawImage<'_> {
+    fn from(image: &Self) -> Self {
+        *image
+    }
+}
+
 impl fmt::Debug for RawImage<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "RawImage({} {})", self.size, self.encoding)
     }
 }
 
-/// What a [`RawImage`] views when it came from a file: packed rows, in the host's byte order.
+/// An image from a file, in that file's encoding: packed rows, in the host's byte order.
 #[derive(Clone, PartialEq)]
-pub(crate) struct OwnedImage {
+pub struct OwnedImage {
     size: Size,
     encoding: Encoding,
     bytes: Vec<u8>,
@@ -238,7 +273,8 @@ impl OwnedImage {
         Self::new(self.size, encoding, self.bytes)
     }
 
-    pub(crate) fn size(&self) -> Size {
+    /// The extent, in pixels.
+    pub fn size(&self) -> Size {
         self.size
     }
 

@@ -42,12 +42,18 @@ pub(crate) trait Message: Serialize + Sized {
 
     /// Little-endian CDR with its encapsulation header, as DDS and bags carry it.
     fn to_cdr(&self) -> Vec<u8> {
-        const OTHER_FIELDS: usize = 1024;
-        let mut cdr = Vec::with_capacity(self.bulk() + OTHER_FIELDS);
-        cdr.extend([0, 1, 0, 0]);
-        self.serialize(&mut CdrSerializer::<LittleEndian>::new(&mut cdr))
-            .expect("messages hold only types that CDR has");
+        let mut cdr = Vec::new();
+        self.write_cdr(&mut cdr);
         cdr
+    }
+
+    /// [`to_cdr`](Self::to_cdr) into an empty vector, which may have the room already.
+    fn write_cdr(&self, cdr: &mut Vec<u8>) {
+        const OTHER_FIELDS: usize = 1024;
+        cdr.reserve_exact(self.bulk() + OTHER_FIELDS);
+        cdr.extend([0, 1, 0, 0]);
+        self.serialize(&mut CdrSerializer::<LittleEndian>::new(cdr))
+            .expect("messages hold only types that CDR has");
     }
 
     /// Reads either byte order. What follows the last field is ignored, so [`Header`] reads the

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
 
 use super::{Header, Message};
-use crate::image::{Image, Rgb};
+use crate::image::{Image, Rgb, Size};
 
 /// A pixel type that has a ROS encoding.
 pub(crate) trait Pixel: Pod + Send {
@@ -41,7 +41,11 @@ pub(crate) struct ImageMessage<'a> {
 
 impl<'a> ImageMessage<'a> {
     pub(crate) fn new<T: Pixel>(header: Header, image: &'a Image<T>) -> Self {
-        let size = image.size();
+        Self::of_bytes::<T>(header, image.size(), bytemuck::cast_slice(image.pixels()))
+    }
+
+    /// `data` has packed rows of `T`.
+    pub(crate) fn of_bytes<T: Pixel>(header: Header, size: Size, data: &'a [u8]) -> Self {
         Self {
             header,
             height: size.height as u32,
@@ -49,7 +53,7 @@ impl<'a> ImageMessage<'a> {
             encoding: T::ENCODING,
             is_bigendian: cfg!(target_endian = "big").into(),
             step: (size.width * size_of::<T>()) as u32,
-            data: bytemuck::cast_slice(image.pixels()),
+            data,
         }
     }
 }

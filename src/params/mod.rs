@@ -4,6 +4,7 @@
 //! settings struct, and the `Spec`s behind ROS descriptors, `-p`, params files, validation and
 //! the reference page.
 
+mod error;
 mod given;
 mod spec;
 mod table;
@@ -11,43 +12,13 @@ mod value;
 
 use std::collections::BTreeMap;
 
+pub use error::ParameterError;
 #[cfg(feature = "ros")]
 pub(crate) use given::is_dump;
 pub(crate) use given::lay_over;
 pub(crate) use spec::{Bounds, Field, Kind, Spec};
 pub(crate) use table::{choice, parameters};
 pub(crate) use value::Value;
-
-/// Why settings were refused.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-pub enum ParameterError {
-    /// A value has the wrong type, is out of range, or conflicts with another.
-    #[error("parameter `{name}`: {reason}")]
-    Invalid {
-        /// The parameter.
-        name: String,
-        /// What is wrong, and what would be accepted.
-        reason: String,
-    },
-    /// No parameter has this name.
-    #[error("unknown parameter `{name}`{}", suggestion.as_ref().map(|s| format!("; did you mean `{s}`?")).unwrap_or_default())]
-    Unknown {
-        /// The name as given.
-        name: String,
-        /// The closest known name, if any is close.
-        suggestion: Option<String>,
-    },
-}
-
-impl ParameterError {
-    pub(crate) fn invalid(name: &str, reason: impl Into<String>) -> Self {
-        Self::Invalid {
-            name: name.to_owned(),
-            reason: reason.into(),
-        }
-    }
-}
 
 /// The values that a user gave explicitly, by name. They beat defaults and presets.
 pub(crate) type Overrides = BTreeMap<String, Value>;

@@ -1,7 +1,7 @@
 //! Why images cannot be prepared.
 
 use crate::camera::CalibrationError;
-use crate::filter::FilterError;
+use crate::convolution::FilterError;
 use crate::gpu::DeviceError;
 use crate::image::{ImageError, Size};
 use crate::params::ParameterError;
@@ -61,7 +61,7 @@ impl From<FilterError> for PrepareError {
 }
 
 impl PrepareError {
-    pub(super) fn unless_at_least(
+    pub(crate) fn unless_at_least(
         size: Size,
         least: usize,
         parameter: &'static str,

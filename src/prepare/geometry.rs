@@ -2,7 +2,7 @@
 
 use nalgebra::Point2;
 
-use super::health::Alignment;
+use super::alignment::Alignment;
 use super::{PrepareError, PrepareSettings};
 use crate::camera::map::Map;
 use crate::camera::{Lens, Pinhole, Rig, Side, StereoCalibration};

@@ -1,7 +1,7 @@
 //! The parameters of what happens to a pair before it is matched.
 
 use super::levels::Window;
-use crate::filter::{FilterMode, FilterShape};
+use crate::convolution::{FilterMode, FilterShape};
 use crate::params::{ParameterError, Rules, choice, parameters};
 
 choice! {

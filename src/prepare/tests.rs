@@ -1,7 +1,7 @@
 use super::*;
-use crate::camera::{Calibration, CalibrationError, Roi};
-use crate::gpu::testing;
-use crate::image::{Encoding, Layout};
+use crate::camera::{Calibration, CalibrationError, Rig, Roi, Side, StereoCalibration};
+use crate::gpu::{self, Buffer, Device, OnDevice, OnHost, Timings, testing};
+use crate::image::{Encoding, Image, Layout, RawImage, Rgb, Size, rgb};
 
 const EVERYTHING: Wanted = Wanted {
     color: true,
@@ -9,37 +9,118 @@ const EVERYTHING: Wanted = Wanted {
     rectified_color: true,
 };
 
-/// Every plane and image of a frame.
+/// A preparer, and the device that carries out its plans.
+pub(super) struct Bench {
+    pub(super) preparer: Preparer,
+    device: Device,
+    on_device: DevicePair,
+}
+
+/// All that comes of a pair.
+pub(super) struct Outcome {
+    pub(super) prepared: Prepared<OnHost>,
+    pub(super) health: CalibrationHealth,
+    rectified: Rectified,
+    rig: Option<Rig>,
+    timings: Timings,
+}
+
+impl Bench {
+    pub(super) fn run(
+        &mut self,
+        pair: [RawImage<'_>; 2],
+        color: Option<RawImage<'_>>,
+        wanted: Wanted,
+        min_disparity: f64,
+    ) -> Result<Outcome, PrepareError> {
+        let plan = self.preparer.plan(pair, color, wanted)?;
+        let (mut rectified, mut timings) = Default::default();
+        let prepared;
+        if let Some(gpu) = self.device.gpu() {
+            let (mut greys, mut color): ([Option<Image<u8>>; 5], _) = Default::default();
+            let mut frame = gpu::Frame::new(gpu);
+            let on_device: Prepared<OnDevice> =
+                self.on_device.prepare(&mut frame, &plan, &mut rectified)?;
+            let ([left, right], [left_outside, right_outside]) =
+                (on_device.pair, on_device.outside);
+            let buffers: [Option<Buffer<u8>>; 5] = [
+                Some(left),
+                Some(right),
+                Some(on_device.unfiltered.pixels),
+                left_outside,
+                right_outside,
+            ];
+            for (buffer, image) in buffers.iter().zip(&mut greys) {
+                buffer.iter().zip([image]).for_each(|(buffer, image)| {
+                    frame.download_image(buffer, plan.size, &Default::default(), image)
+                });
+            }
+            if let Some(buffer) = &on_device.color {
+                frame.download_image(buffer, plan.size, &Default::default(), &mut color);
+            }
+            timings = frame.finish()?;
+            let [left, right, unfiltered, left_outside, right_outside] = greys;
+            prepared = Prepared {
+                pair: [left.unwrap(), right.unwrap()],
+                unfiltered: Grey::of(&plan.sides[0], unfiltered.unwrap()),
+                outside: [left_outside, right_outside],
+                color,
+            };
+        } else {
+            (prepared, rectified) = reference::prepare(&plan);
+        }
+        let health = self.preparer.finish(&plan, &mut rectified, min_disparity);
+        Ok(Outcome {
+            prepared,
+            health,
+            rectified,
+            rig: plan.rig,
+            timings,
+        })
+    }
+}
+
+/// Every image of a frame.
 #[derive(PartialEq)]
 struct Frame {
     grey: [Image<u8>; 2],
+    unfiltered: Image<u8>,
+    is_rescaled: bool,
     outside: [Option<Image<u8>>; 2],
     color: Image<Rgb>,
     rectified: [Image<u8>; 2],
     rectified_color: Image<Rgb>,
+    rig: Option<Rig>,
 }
 
-fn prepare(preparer: &mut Preparer, left: RawImage<'_>, right: RawImage<'_>) -> Frame {
-    let planes = preparer.submit(left, right, None, EVERYTHING).unwrap();
-    let read = |plane| memory::read_now(plane, planes.size).unwrap();
-    let grey = [planes.left, planes.right].map(read);
-    let outside = planes.outside.map(|plane| plane.map(read));
-    let color = memory::read_now(planes.color.unwrap(), planes.size).unwrap();
-    preparer.device.finish().unwrap();
-    let rectified = preparer.collect().unwrap();
+fn prepare(bench: &mut Bench, left: RawImage<'_>, right: RawImage<'_>) -> Frame {
+    let Outcome {
+        prepared,
+        rectified,
+        rig,
+        ..
+    } = bench.run([left, right], None, EVERYTHING, 0.0).unwrap();
     Frame {
-        grey,
-        outside,
-        color: color.map(rgb),
-        rectified: [rectified.left.unwrap(), rectified.right.unwrap()],
+        grey: prepared.pair,
+        unfiltered: prepared.unfiltered.pixels,
+        is_rescaled: prepared.unfiltered.is_rescaled,
+        outside: prepared.outside,
+        color: prepared.color.unwrap().map(rgb),
+        rectified: rectified.grey.map(Option::unwrap),
         rectified_color: rectified.color.unwrap(),
+        rig,
     }
 }
 
-fn preparer(device: &Device, change: impl FnOnce(&mut PrepareSettings)) -> Preparer {
-    let mut settings = PrepareSettings::default();
+pub(super) fn bench(device: &Device, change: impl FnOnce(&mut PrepareSettings)) -> Bench {
+    let (mut settings, mut preparer) = (PrepareSettings::default(), Preparer::default());
     change(&mut settings);
-    Preparer::new(device, settings).unwrap()
+    preparer.configure(settings).unwrap();
+    Bench {
+        preparer,
+        device: device.clone(),
+        on_device: DevicePair::default(),
+    }
 }
 
 fn noise(len: usize, seed: u64) -> Vec<u8> {
@@ -58,9 +139,9 @@ fn distorted_rig(size: Size) -> StereoCalibration {
 }
 
 #[test]
-fn decoding_equals_twin() {
+fn decoding_equals_reference() {
     for (variant, device) in testing::variants() {
-        let [mut tested, mut twin] = [&device, &Device::reference()].map(|d| preparer(d, |_| ()));
+        let [mut tested, mut exact] = [&device, &Device::reference()].map(|d| bench(d, |_| ()));
         for (seed, &encoding) in (0..).zip(Encoding::ALL) {
             let is_yuv = matches!(
                 encoding.layout(),
@@ -75,24 +156,24 @@ fn decoding_equals_twin() {
             let bytes = noise(step * encoding.rows(size.height), seed);
             let [left, right] =
                 [false, true].map(|big| RawImage::new(size, step, encoding, big, &bytes).unwrap());
-            let same = prepare(&mut tested, left, right) == prepare(&mut twin, left, right);
+            let same = prepare(&mut tested, left, right) == prepare(&mut exact, left, right);
             assert!(same, "{encoding}, {variant}");
         }
     }
 }
 
 #[test]
-fn rectifying_and_downsampling_equals_twin() {
+fn rectifying_and_downsampling_equals_reference() {
     for (variant, device) in testing::variants() {
         for size in [Size::new(43, 19), Size::new(16, 8), Size::new(3, 3)] {
             let bytes = noise(3 * size.area(), 1);
             let image = RawImage::new(size, 3 * size.width, Encoding::Bgr8, false, &bytes).unwrap();
-            let [tested, twin] = [&device, &Device::reference()].map(|device| {
-                let mut preparer = preparer(device, |s| (s.rectify, s.downsample) = (true, 3));
-                preparer.set_calibration(Some(&distorted_rig(size)));
-                prepare(&mut preparer, image, image)
+            let [tested, exact] = [&device, &Device::reference()].map(|device| {
+                let mut bench = bench(device, |s| (s.rectify, s.downsample) = (true, 3));
+                bench.preparer.set_calibration(Some(&distorted_rig(size)));
+                prepare(&mut bench, image, image)
             });
-            assert!(tested == twin, "{size}, {variant}");
+            assert!(tested == exact, "{size}, {variant}");
         }
     }
 }
@@ -184,32 +265,29 @@ fn every_encoding_shows_the_scene_that_it_was_made_from() {
 #[test]
 fn the_bit_depth_ignores_hot_pixels_and_outlasts_a_dark_frame() {
     let size = Size::new(40, 30);
-    let mut preparer = preparer(&Device::reference(), |_| ());
-    let grey_of = |preparer: &mut Preparer, level: u16| {
+    let mut bench = bench(&Device::reference(), |_| ());
+    let grey_of = |bench: &mut Bench, level: u16| {
         let mut samples = vec![level.to_le_bytes(); size.area()];
         samples[7] = [0xff; 2];
         let image =
             RawImage::new(size, 80, Encoding::Mono16, false, samples.as_flattened()).unwrap();
-        let frame = prepare(preparer, image, image);
+        let frame = prepare(bench, image, image);
         [frame.grey[0][(0, 0)], frame.grey[0][(7, 0)]]
     };
-    assert_eq!(grey_of(&mut preparer, 3200), [200, 255]);
-    assert_eq!(grey_of(&mut preparer, 160), [10, 255]);
-    preparer.reset();
-    assert_eq!(grey_of(&mut preparer, 160), [160, 255]);
+    assert_eq!(grey_of(&mut bench, 3200), [200, 255]);
+    assert_eq!(grey_of(&mut bench, 160), [10, 255]);
+    bench.preparer.reset();
+    assert_eq!(grey_of(&mut bench, 160), [160, 255]);
     let settings = PrepareSettings {
         bit_depth: 10,
         ..PrepareSettings::default()
     };
-    preparer.configure(settings).unwrap();
-    assert_eq!(grey_of(&mut preparer, 160), [40, 255]);
+    bench.preparer.configure(settings).unwrap();
+    assert_eq!(grey_of(&mut bench, 160), [40, 255]);
 }
 
-/// The grey pair of two 16-bit images of 64x48.
-fn narrowed(
-    preparer: &mut Preparer,
-    levels: [&dyn Fn(usize, usize) -> usize; 2],
-) -> [Image<u8>; 2] {
+/// The frame of two 16-bit images of 64x48.
+fn narrowed(bench: &mut Bench, levels: [&dyn Fn(usize, usize) -> usize; 2]) -> Frame {
     let size = Size::new(64, 48);
     let images =
         levels.map(|level| Image::from_fn(size, |x, y| (level(x, y) as u16).to_le_bytes()));
@@ -217,23 +295,23 @@ fn narrowed(
         let bytes = image.pixels().as_flattened();
         RawImage::new(size, 128, Encoding::Mono16, false, bytes).unwrap()
     });
-    prepare(preparer, left, right).grey
+    prepare(bench, left, right)
 }
 
 #[test]
 fn an_odd_frame_spoils_no_other_and_odd_rows_not_even_their_own() {
     let ten_bits = |x: usize, y: usize| 1 + (x * 37 + y * 101) % 1000;
-    let mut preparer = preparer(&Device::reference(), |_| ());
-    let clean = narrowed(&mut preparer, [&ten_bits; 2]);
+    let mut bench = bench(&Device::reference(), |_| ());
+    let clean = narrowed(&mut bench, [&ten_bits; 2]).grey;
     for garbage in [0xffff, 0xabcd, 3000] {
         let rows = |x, y| if y < 2 { garbage } else { ten_bits(x, y) };
         for _ in 0..4 {
-            let [left, _] = narrowed(&mut preparer, [&rows, &ten_bits]);
+            let [left, _] = narrowed(&mut bench, [&rows, &ten_bits]).grey;
             assert_eq!(left.pixels()[128..], clean[0].pixels()[128..]);
         }
-        narrowed(&mut preparer, [&|_, _| garbage, &ten_bits]);
+        narrowed(&mut bench, [&|_, _| garbage, &ten_bits]);
         assert!(
-            narrowed(&mut preparer, [&ten_bits; 2]) == clean,
+            narrowed(&mut bench, [&ten_bits; 2]).grey == clean,
             "{garbage}"
         );
     }
@@ -242,16 +320,15 @@ fn an_odd_frame_spoils_no_other_and_odd_rows_not_even_their_own() {
 #[test]
 fn thermal_counts_keep_their_contrast_and_a_steady_scale() {
     let counts = |base: usize| move |x: usize, y: usize| base + (x * 37 + y * 101) % 500;
-    let mut preparer = preparer(&Device::reference(), |_| ());
+    let mut bench = bench(&Device::reference(), |_| ());
     // Each sensor has an offset of its own.
-    let [left, right] = narrowed(&mut preparer, [&counts(21750), &counts(29000)]);
+    let [left, right] = narrowed(&mut bench, [&counts(21750), &counts(29000)]).grey;
     let levels = std::collections::BTreeSet::from_iter(left.pixels());
     assert!(levels.len() > 180 && left == right, "{}", levels.len());
-    narrowed(&mut preparer, [&counts(21770), &counts(29020)]);
-    assert!(!preparer.prepared().unfiltered.is_rescaled);
-    let [warm, _] = narrowed(&mut preparer, [&counts(22100), &counts(29350)]);
-    assert!(preparer.prepared().unfiltered.is_rescaled);
-    assert!(warm.pixels().iter().all(|&grey| grey < 255));
+    assert!(!narrowed(&mut bench, [&counts(21770), &counts(29020)]).is_rescaled);
+    let warm = narrowed(&mut bench, [&counts(22100), &counts(29350)]);
+    assert!(warm.is_rescaled);
+    assert!(warm.grey[0].pixels().iter().all(|&grey| grey < 255));
 }
 
 #[test]
@@ -277,11 +354,12 @@ fn a_point_lands_where_p_says_with_roi_binning_and_downsampling() {
     let raw = Image::from_fn(Size::new(160, 120), |x, y| {
         if (x, y) == (80, 65) { 255 } else { 0 }
     });
-    let mut preparer = preparer(&Device::reference(), |s| {
+    let mut bench = bench(&Device::reference(), |s| {
         (s.rectify, s.downsample) = (true, 2)
     });
-    preparer.set_calibration(Some(&pair));
-    let image = &prepare(&mut preparer, (&raw).into(), (&raw).into()).grey[0];
+    bench.preparer.set_calibration(Some(&pair));
+    let frame = prepare(&mut bench, (&raw).into(), (&raw).into());
+    let image = &frame.grey[0];
     let moment = |factor: fn(usize, usize) -> usize| {
         let terms = Image::from_fn(image.size(), |x, y| {
             factor(x, y) * usize::from(image[(x, y)])
@@ -289,7 +367,7 @@ fn a_point_lands_where_p_says_with_roi_binning_and_downsampling() {
         terms.pixels().iter().sum::<usize>() as f64
     };
     let found = nalgebra::Point2::new(moment(|x, _| x), moment(|_, y| y)) / moment(|_, _| 1);
-    let camera = preparer.prepared().rig.unwrap().left;
+    let camera = frame.rig.unwrap().left;
     let expected = camera.project([0.1, -0.05, 1.0].into());
     assert!((found - expected).norm() < 0.02, "{found} for {expected}");
 }
@@ -298,9 +376,9 @@ fn a_point_lands_where_p_says_with_roi_binning_and_downsampling() {
 fn pixels_outside_the_raw_image_are_marked_and_published_black() {
     let size = Size::new(80, 60);
     let white = Image::filled(size, 255_u8);
-    let mut preparer = preparer(&Device::reference(), |s| s.rectify = true);
-    preparer.set_calibration(Some(&distorted_rig(size)));
-    let frame = prepare(&mut preparer, (&white).into(), (&white).into());
+    let mut bench = bench(&Device::reference(), |s| s.rectify = true);
+    bench.preparer.set_calibration(Some(&distorted_rig(size)));
+    let frame = prepare(&mut bench, (&white).into(), (&white).into());
     for (outside, published) in frame.outside.iter().zip(&frame.rectified) {
         let outside = outside.as_ref().unwrap();
         assert_eq!(
@@ -314,17 +392,15 @@ fn pixels_outside_the_raw_image_are_marked_and_published_black() {
 #[test]
 fn rectified_grey_takes_no_launch_and_no_frame_allocates() {
     let device = testing::device();
-    let mut preparer = preparer(&device, |_| ());
+    let mut bench = bench(&device, |_| ());
     let grey = Image::filled(Size::new(33, 21), 9_u8);
     let image = RawImage::from(&grey);
-    preparer
-        .submit(image, image, None, Wanted::default())
-        .unwrap();
-    assert_eq!(device.finish().unwrap().stages, []);
-    prepare(&mut preparer, image, image);
+    let plain = bench.run([image; 2], None, Wanted::default(), 0.0);
+    assert_eq!(plain.unwrap().timings.stages, []);
+    prepare(&mut bench, image, image);
     let allocations = device.gpu().unwrap().allocations();
     for wanted in [Wanted::default(), EVERYTHING, EVERYTHING] {
-        preparer.submit(image, image, None, wanted).unwrap();
+        bench.run([image; 2], None, wanted, 0.0).unwrap();
     }
     assert_eq!(device.gpu().unwrap().allocations(), allocations);
 }
@@ -333,28 +409,28 @@ fn rectified_grey_takes_no_launch_and_no_frame_allocates() {
 fn a_separate_colour_image_colours_the_frame() {
     let size = Size::new(6, 4);
     let (grey, color) = (Image::filled(size, 9_u8), Image::filled(size, [1, 2, 3]));
-    let mut preparer = preparer(&Device::reference(), |s| s.downsample = 2);
-    let planes = preparer.submit(
-        (&grey).into(),
-        (&grey).into(),
-        Some((&color).into()),
-        EVERYTHING,
-    );
-    assert_eq!(planes.unwrap().color.unwrap().on_host(), [[3, 2, 1, 0]; 6]);
+    for device in [testing::device(), Device::reference()] {
+        let mut bench = bench(&device, |s| s.downsample = 2);
+        let outcome = bench.run([(&grey).into(); 2], Some((&color).into()), EVERYTHING, 0.0);
+        assert_eq!(
+            outcome.unwrap().prepared.color.unwrap().pixels(),
+            [[3, 2, 1, 0]; 6]
+        );
+    }
 }
 
 #[test]
 fn a_refused_frame_does_not_harm_the_next() {
     let [small, large] = [2, 12].map(|side| Image::filled(Size::new(side, side), 9_u8));
-    let mut preparer = preparer(&Device::reference(), |s| {
+    let mut bench = bench(&Device::reference(), |s| {
         (s.rectify, s.downsample) = (true, 4)
     });
-    let refusal = |preparer: &mut Preparer, left: &Image<u8>, right: &Image<u8>| {
-        preparer
-            .submit(left.into(), right.into(), None, EVERYTHING)
+    let refusal = |bench: &mut Bench, left: &Image<u8>, right: &Image<u8>| {
+        bench
+            .run([left.into(), right.into()], None, EVERYTHING, 0.0)
             .err()
     };
-    let p = &mut preparer;
+    let p = &mut bench;
     assert!(matches!(
         refusal(p, &large, &small),
         Some(PrepareError::UnequalSizes { .. })
@@ -369,7 +445,7 @@ fn a_refused_frame_does_not_harm_the_next() {
     ));
     let mut pair = distorted_rig(large.size());
     pair.left.distortion_model = "double_sphere".to_owned();
-    p.set_calibration(Some(&pair));
+    p.preparer.set_calibration(Some(&pair));
     assert!(matches!(
         refusal(p, &large, &large),
         Some(PrepareError::Calibration(CalibrationError::Camera {
@@ -377,7 +453,8 @@ fn a_refused_frame_does_not_harm_the_next() {
             ..
         }))
     ));
-    p.set_calibration(Some(&distorted_rig(large.size())));
+    p.preparer
+        .set_calibration(Some(&distorted_rig(large.size())));
     assert!(refusal(p, &large, &large).is_none());
 }
 
@@ -385,17 +462,13 @@ fn a_refused_frame_does_not_harm_the_next() {
 fn a_prefilter_reaches_the_matched_pair_alone() {
     let ramp = Image::from_fn(Size::new(40, 6), |x, _| 200 - 2 * x as u8);
     for device in [testing::device(), Device::reference()] {
-        let mut preparer = preparer(&device, |s| {
+        let mut bench = bench(&device, |s| {
             (s.downsample, s.prefilter) = (2, Prefilter::Convolve);
-            s.prefilter_shape.kernel = crate::filter::NamedKernel::Sobel;
+            s.prefilter_shape.kernel = crate::convolution::NamedKernel::Sobel;
         });
-        let frame = prepare(&mut preparer, (&ramp).into(), (&ramp).into());
+        let frame = prepare(&mut bench, (&ramp).into(), (&ramp).into());
         assert_eq!(frame.grey.map(|image| image[(9, 1)]), [128 - 32; 2]);
         assert_eq!(frame.rectified[0], ramp);
-        let planes = preparer.prepared();
-        assert_eq!(
-            memory::read_now(planes.unfiltered.plane, planes.size).unwrap()[(0, 0)],
-            199
-        );
+        assert_eq!(frame.unfiltered[(0, 0)], 199);
     }
 }

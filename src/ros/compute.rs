@@ -1,4 +1,4 @@
-//! The compute and publish threads, and the desk at which they meet the spin thread.
+//! The compute and publish threads, and the state that they share with the spin thread.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread::{self, JoinHandle};
@@ -7,10 +7,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, ensure};
 use futures::channel::oneshot;
 
-use super::memory;
 use super::outputs::Outputs;
 use crate::messages::FrameStats;
-use crate::stream::{Failure, Health, Intake, Job, Outcome, Outgoing, Processor, Worker};
+use crate::stream::{Failure, Health, Job, Outcome, Outgoing, Processor, Synchroniser, Worker};
 
 /// Starts the log line that says that frames can be taken.
 pub(super) const READY: &str = "ready on";
@@ -18,15 +17,15 @@ pub(super) const READY: &str = "ready on";
 /// A frame also becomes ready by waiting, which nothing signals.
 const POLL: Duration = Duration::from_millis(25);
 
-/// No thread holds the desk's lock while it computes or publishes a frame.
-pub(super) struct Desk<S> {
+/// No thread holds the lock while it computes or publishes a frame.
+pub(super) struct Shared<S> {
     state: Mutex<State<S>>,
-    bell: Condvar,
+    wakeup: Condvar,
     epoch: Instant,
 }
 
 pub(super) struct State<S> {
-    pub(super) intake: Intake,
+    pub(super) synchroniser: Synchroniser,
     pub(super) health: Health,
     pub(super) device: String,
     /// Of the latest good frame.
@@ -39,7 +38,7 @@ struct Change<S> {
     settings: S,
     /// Whether their files are to be read anew.
     reload: bool,
-    verdict: oneshot::Sender<Result<(), Failure>>,
+    reply: oneshot::Sender<Result<(), Failure>>,
 }
 
 enum Task<S> {
@@ -47,10 +46,10 @@ enum Task<S> {
     Process(Job),
 }
 
-impl<S> Desk<S> {
-    pub(super) fn new(intake: Intake) -> Arc<Self> {
+impl<S> Shared<S> {
+    pub(super) fn new(synchroniser: Synchroniser) -> Arc<Self> {
         let state = State {
-            intake,
+            synchroniser,
             health: Health::default(),
             device: String::new(),
             stats: None,
@@ -59,7 +58,7 @@ impl<S> Desk<S> {
         };
         Arc::new(Self {
             state: Mutex::new(state),
-            bell: Condvar::new(),
+            wakeup: Condvar::new(),
             epoch: Instant::now(),
         })
     }
@@ -75,36 +74,36 @@ impl<S> Desk<S> {
 
     /// Tells the compute thread that a frame may be ready.
     pub(super) fn wake(&self) {
-        self.bell.notify_one();
+        self.wakeup.notify_one();
     }
 
     /// Has the processor take `settings` between two frames. One change may be under way.
     pub(super) async fn configure(&self, settings: S, reload: bool) -> Result<()> {
-        let (verdict, answer) = oneshot::channel();
+        let (reply, answer) = oneshot::channel();
         self.lock().change = Some(Change {
             settings,
             reload,
-            verdict,
+            reply,
         });
-        self.bell.notify_one();
+        self.wakeup.notify_one();
         Ok(answer.await.context("the node is stopping")??)
     }
 
     fn close(&self) {
         self.lock().closed = true;
-        self.bell.notify_one();
+        self.wakeup.notify_one();
     }
 
-    /// Waits for work; `None` once the desk is closed, or the last frame has been taken.
+    /// Waits for work; `None` once the node is stopping, or the last frame has been taken.
     fn next_task(&self) -> Option<Task<S>> {
         let mut state = self.lock();
-        while !state.closed && !state.intake.is_drained() {
+        while !state.closed && !state.synchroniser.is_drained() {
             let now = self.now();
             let change = state.change.take().map(Task::Configure);
-            if let Some(task) = change.or_else(|| state.intake.take(now).map(Task::Process)) {
+            if let Some(task) = change.or_else(|| state.synchroniser.take(now).map(Task::Process)) {
                 return Some(task);
             }
-            let woken = self.bell.wait_timeout(state, POLL);
+            let woken = self.wakeup.wait_timeout(state, POLL);
             (state, _) = woken.unwrap_or_else(PoisonError::into_inner);
         }
         None
@@ -112,17 +111,17 @@ impl<S> Desk<S> {
 }
 
 pub(super) struct Compute<S> {
-    desk: Arc<Desk<S>>,
+    shared: Arc<Shared<S>>,
     thread: JoinHandle<Result<()>>,
 }
 
 impl<S: Send + 'static> Compute<S> {
     pub(super) fn start<P: Processor<Settings = S> + 'static>(
-        desk: Arc<Desk<S>>,
+        shared: Arc<Shared<S>>,
         settings: S,
         outputs: Outputs,
     ) -> Result<Self> {
-        let shared = desk.clone();
+        let own = shared.clone();
         let thread = thread::Builder::new()
             .name("compute".to_owned())
             .spawn(move || {
@@ -134,10 +133,10 @@ impl<S: Send + 'static> Compute<S> {
                         move || frames.iter().flatten().for_each(|m| publishers.publish(m));
                     let thread = thread::Builder::new().name("publish".to_owned());
                     thread.spawn_scoped(scope, publish)?;
-                    work::<P>(&shared, settings, &outputs, &outbox)
+                    work::<P>(&own, settings, &outputs, &outbox)
                 })
             })?;
-        Ok(Self { desk, thread })
+        Ok(Self { shared, thread })
     }
 
     /// It ends by itself with an error, or after the last frame.
@@ -148,7 +147,7 @@ impl<S: Send + 'static> Compute<S> {
     /// Lets the frame in hand finish. `None` if that takes longer than launch would wait.
     pub(super) fn stop(self) -> Option<Result<()>> {
         const PATIENCE: Duration = Duration::from_secs(2);
-        self.desk.close();
+        self.shared.close();
         let deadline = Instant::now() + PATIENCE;
         while !self.has_ended() && Instant::now() < deadline {
             thread::sleep(Duration::from_millis(5));
@@ -160,25 +159,26 @@ impl<S: Send + 'static> Compute<S> {
 }
 
 fn work<P: Processor>(
-    desk: &Desk<P::Settings>,
+    shared: &Shared<P::Settings>,
     settings: P::Settings,
     outputs: &Outputs,
     outbox: &mpsc::SyncSender<Vec<Outgoing>>,
 ) -> Result<()> {
-    desk.lock().health.begin(desk.now());
+    shared.lock().health.begin(shared.now());
     let mut worker = Worker::<P>::new(settings)?;
-    desk.lock().health.finish(&Outcome::default(), desk.now());
-    desk.lock().device = worker.device_name().to_owned();
+    shared
+        .lock()
+        .health
+        .finish(&Outcome::default(), shared.now());
+    shared.lock().device = worker.device_name().to_owned();
     tracing::info!("{READY} {}", worker.device_name());
 
-    // The size and the outputs of the last good frame under these settings.
-    let mut last_shape = None;
-    while let Some(task) = desk.next_task() {
+    while let Some(task) = shared.next_task() {
         match task {
             Task::Configure(Change {
                 settings,
                 reload,
-                verdict,
+                reply,
             }) => {
                 let pairing = P::pairing(&settings);
                 let outcome = match reload {
@@ -186,23 +186,16 @@ fn work<P: Processor>(
                     false => worker.configure(settings),
                 };
                 if outcome.is_ok() {
-                    desk.lock().intake.configure(pairing);
-                    last_shape = None;
+                    shared.lock().synchroniser.configure(pairing);
                 }
-                verdict.send(outcome).ok();
+                reply.send(outcome).ok();
             }
             Task::Process(job) => {
-                desk.lock().health.begin(desk.now());
-                let wanted = outputs.wanted();
-                let mut outcome = worker.process(&job, &wanted);
-                let shape = (outcome.stats.as_ref()).map(|s| (s.width, s.height, wanted));
-                if shape.is_some() && shape != last_shape {
-                    memory::release_freed_blocks();
-                    last_shape = shape;
-                }
+                shared.lock().health.begin(shared.now());
+                let mut outcome = worker.process(&job, &outputs.wanted());
                 let sent = outbox.send(std::mem::take(&mut outcome.messages));
-                let mut state = desk.lock();
-                state.health.finish(&outcome, desk.now());
+                let mut state = shared.lock();
+                state.health.finish(&outcome, shared.now());
                 state.stats = outcome.stats.or(state.stats.take());
                 ensure!(sent.is_ok(), "the publish thread panicked");
                 ensure!(

@@ -59,8 +59,8 @@ impl Diagnostics {
 }
 
 fn figures<S>(state: &State<S>) -> Vec<KeyValue> {
-    let losses = state.intake.losses();
-    let counts = state.intake.counts();
+    let losses = state.synchroniser.losses();
+    let counts = state.synchroniser.counts();
     let mut figures: Vec<_> = counts.map(|(topic, count)| entry(topic, count)).collect();
     figures.push(entry("total_dropped", losses.dropped));
     figures.push(entry("total_unpaired", losses.unpaired));

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::compute::{Compute, Desk};
+use super::compute::{Compute, Shared};
 use super::diagnostics::Diagnostics;
 use super::inputs::Subscription;
 use super::outputs::Outputs;
@@ -13,7 +13,7 @@ use super::parameters::Parameters;
 use super::program::Node;
 use super::qos::Qos;
 use super::services::{self, Current};
-use crate::stream::{Diagnosis, Intake, Processor};
+use crate::stream::{Diagnosis, Processor, Synchroniser};
 
 /// How often subscribers and publishers are counted, for which r2r has no callback.
 const SURVEY: Duration = Duration::from_millis(50);
@@ -27,7 +27,7 @@ pub(super) fn run<P: Processor + 'static>(
 ) -> Result<()> {
     let mut host = Host::<P>::new(node, parameters)?;
     let settings = host.parameters.borrow().settings.clone();
-    let compute = Compute::start::<P>(host.desk.clone(), settings, host.outputs.clone())?;
+    let compute = Compute::start::<P>(host.shared.clone(), settings, host.outputs.clone())?;
     let spun = host.spin(node, &compute);
     let computed = compute.stop();
     node.abandons_thread = computed.is_none();
@@ -39,7 +39,7 @@ struct Host<P: Processor> {
     subscriptions: Vec<Subscription>,
     outputs: Outputs,
     diagnostics: Diagnostics,
-    desk: Arc<Desk<P::Settings>>,
+    shared: Arc<Shared<P::Settings>>,
     surveyed_at: Duration,
 }
 
@@ -56,23 +56,23 @@ impl<P: Processor> Host<P> {
             .map(subscribe)
             .collect::<Result<_>>()?;
         let inputs = subscriptions.iter().map(|s| s.input.clone()).collect();
-        let desk = Desk::new(Intake::new(inputs, P::pairing(&settings)));
-        let shared = desk.clone();
-        let apply = async move |settings, reload| shared.configure(settings, reload).await;
+        let shared = Shared::new(Synchroniser::new(inputs, P::pairing(&settings)));
+        let own = shared.clone();
+        let apply = async move |settings, reload| own.configure(settings, reload).await;
         Ok(Self {
             parameters: services::serve(node, parameters, apply)?,
             subscriptions,
             outputs,
             diagnostics: Diagnostics::new(node)?,
-            desk,
+            shared,
             surveyed_at: Duration::ZERO,
         })
     }
 
     fn spin(&mut self, node: &mut Node, compute: &Compute<P::Settings>) -> Result<()> {
         let (mut next_survey, mut next_report) = (Duration::ZERO, Duration::ZERO);
-        while node.spin(next_survey.saturating_sub(self.desk.now())) && !compute.has_ended() {
-            let now = self.desk.now();
+        while node.spin(next_survey.saturating_sub(self.shared.now())) && !compute.has_ended() {
+            let now = self.shared.now();
             self.deliver(node.input_has_ended(), now);
             if now >= next_survey {
                 next_survey = now + SURVEY;
@@ -85,26 +85,26 @@ impl<P: Processor> Host<P> {
         }
         if node.input_has_ended() {
             self.report(Vec::new())?;
-            let end = self.desk.now() + LINGER;
-            while self.desk.now() < end && node.spin(SURVEY) {}
+            let end = self.shared.now() + LINGER;
+            while self.shared.now() < end && node.spin(SURVEY) {}
         }
         Ok(())
     }
 
     fn deliver(&mut self, has_ended: bool, now: Duration) {
-        let intake = &mut self.desk.lock().intake;
+        let synchroniser = &mut self.shared.lock().synchroniser;
         for (index, subscription) in self.subscriptions.iter_mut().enumerate() {
-            subscription.deliver(intake, index, now);
+            subscription.deliver(synchroniser, index, now);
         }
         if has_ended {
-            intake.end();
+            synchroniser.end();
         }
-        self.desk.wake();
+        self.shared.wake();
     }
 
     /// Subscribes to what the wanted outputs need, and tells which of that cannot connect.
     fn survey(&mut self, node: &mut Node) -> Result<Vec<Diagnosis>> {
-        let last_survey = std::mem::replace(&mut self.surveyed_at, self.desk.now());
+        let last_survey = std::mem::replace(&mut self.surveyed_at, self.shared.now());
         let wanted = self.outputs.wanted();
         let settings = &self.parameters.borrow().settings;
         let mut mismatches = Vec::new();
@@ -112,12 +112,12 @@ impl<P: Processor> Host<P> {
             let needed = P::needs(settings, &subscription.input, &wanted);
             let sources = subscription.update(node, needed)?;
             mismatches.extend(sources.mismatch);
-            let intake = &mut self.desk.lock().intake;
-            intake.set_subscribed(index, needed, self.desk.now());
-            intake.set_publishers(index, sources.count);
+            let synchroniser = &mut self.shared.lock().synchroniser;
+            synchroniser.set_subscribed(index, needed, self.shared.now());
+            synchroniser.set_publishers(index, sources.count);
             if sources.are_new {
                 // A publisher's first message may have come before it was counted.
-                intake.forget_calibration(index, last_survey.saturating_sub(4 * SURVEY));
+                synchroniser.forget_calibration(index, last_survey.saturating_sub(4 * SURVEY));
             }
         }
         Ok(mismatches)
@@ -126,11 +126,11 @@ impl<P: Processor> Host<P> {
     /// A mismatch comes first, since it explains the silence that health finds.
     fn report(&self, mut diagnoses: Vec<Diagnosis>) -> Result<()> {
         let idle = self.outputs.wanted().is_empty();
-        let (state, now) = (&mut *self.desk.lock(), self.desk.now());
+        let (state, now) = (&mut *self.shared.lock(), self.shared.now());
         for mismatch in &diagnoses {
             state.health.log(mismatch, now);
         }
-        diagnoses.extend(state.health.check(&state.intake, now));
+        diagnoses.extend(state.health.check(&state.synchroniser, now));
         self.diagnostics.publish(state, &diagnoses, idle)
     }
 }

@@ -10,7 +10,7 @@ use super::parameters::Parameters;
 use super::program::Node;
 use super::qos::{Durability, Qos};
 use crate::params::Table;
-use crate::stream::{Diagnosis, Input, Intake, Role};
+use crate::stream::{Diagnosis, Input, Role, Synchroniser};
 
 /// A latched publisher may hold several messages, which all come within this time.
 const HISTORY_TIME: Duration = Duration::from_millis(100);
@@ -88,7 +88,7 @@ impl Subscription {
         let defaults = match input.role {
             _ if input.latched => Qos::latched(),
             Role::Calibration => Qos::calibration(),
-            Role::Frame | Role::Extra => Qos::input(),
+            Role::Frame | Role::Paired(_) | Role::Optional => Qos::input(),
         };
         let asked = parameters.declare(&Qos::prefix(&input.resolved, "subscription"), &defaults)?;
         Ok(Self {
@@ -165,8 +165,8 @@ impl Subscription {
         self.needed || is_watched && self.repeats.0 < REPEATS
     }
 
-    /// Gives what the last spin brought to `intake`, in which this input has the place `index`.
-    pub(super) fn deliver(&mut self, intake: &mut Intake, index: usize, now: Duration) {
+    /// Gives what the last spin brought to `synchroniser`, in which this input has the place `index`.
+    pub(super) fn deliver(&mut self, synchroniser: &mut Synchroniser, index: usize, now: Duration) {
         let (is_wanted, is_calibration) = (self.is_wanted(), self.input.role == Role::Calibration);
         let mut messages = Vec::new();
         self.readers.retain_mut(|reader| {
@@ -179,14 +179,14 @@ impl Subscription {
             is_current
         });
         for cdr in messages {
-            intake.receive(index, cdr, now);
+            synchroniser.receive(index, cdr, now);
             if !self.needed {
                 let (count, last) = self.repeats;
                 let goes_on = now < last + REPEAT_TIME || count >= REPEATS;
                 self.repeats = (if goes_on { count + 1 } else { 1 }, now);
             }
             if !is_wanted {
-                intake.forget_calibration(index, now);
+                synchroniser.forget_calibration(index, now);
             }
         }
     }

@@ -13,7 +13,6 @@ mod host;
 mod inputs;
 mod interfaces;
 mod logging;
-mod memory;
 mod outputs;
 mod parameters;
 mod program;
@@ -24,11 +23,11 @@ mod transport;
 
 use std::process::ExitCode;
 
+use crate::nodes::filter::FilterProcessor;
+use crate::nodes::flow::FlowProcessor;
+use crate::nodes::stereo::StereoProcessor;
+use crate::nodes::tof::TofProcessor;
 use crate::stream::Processor;
-use crate::stream::filter::FilterProcessor;
-use crate::stream::flow::FlowProcessor;
-use crate::stream::stereo::StereoProcessor;
-use crate::stream::tof::TofProcessor;
 use transport::Transport;
 
 /// Runs `stereo_node`.

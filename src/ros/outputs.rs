@@ -8,12 +8,17 @@ use r2r::PublisherUntyped;
 use super::parameters::Parameters;
 use super::program::Node;
 use super::qos::{Qos, Reliability};
+use crate::image::Pool;
 use crate::params::Table;
 use crate::stream::{Outgoing, Topic, Wanted};
 
 /// Clones publish on the same topics, so each thread takes one.
 #[derive(Clone, Default)]
-pub(super) struct Outputs(BTreeMap<Topic, PublisherUntyped>);
+pub(super) struct Outputs {
+    publishers: BTreeMap<Topic, PublisherUntyped>,
+    /// What messages are encoded in.
+    pool: Pool<u8>,
+}
 
 impl Outputs {
     pub(super) fn advertise(
@@ -37,13 +42,13 @@ impl Outputs {
         let publisher =
             (node.ros).create_publisher_untyped(topic.name, topic.type_name, qos.profile());
         let publisher = publisher.with_context(|| format!("cannot publish {name}"))?;
-        self.0.insert(topic, publisher);
+        self.publishers.insert(topic, publisher);
         Ok(())
     }
 
     /// The topics that have a subscriber now.
     pub(super) fn wanted(&self) -> Wanted {
-        let subscribed = self.0.iter().filter(|(_, publisher)| {
+        let subscribed = self.publishers.iter().filter(|(_, publisher)| {
             let count = publisher.get_inter_process_subscription_count();
             count.is_ok_and(|count| count > 0)
         });
@@ -52,7 +57,9 @@ impl Outputs {
 
     pub(super) fn publish(&self, message: Outgoing) {
         let topic = message.topic;
-        if let Err(error) = message.with_cdr(|cdr| self.0[&topic].publish_raw(cdr)) {
+        if let Err(error) =
+            message.with_cdr(&self.pool, |cdr| self.publishers[&topic].publish_raw(cdr))
+        {
             tracing::error!("a message on {} was not sent: {error}", topic.name);
         }
     }

@@ -1,9 +1,8 @@
 //! What every node does first and last: arguments, logging, signals and the exit status.
 
 use std::io::Write;
-use std::os::unix::process::CommandExt;
 use std::panic;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -12,13 +11,11 @@ use anyhow::{Context, Result, anyhow};
 use futures::executor::LocalPool;
 use futures::task::LocalSpawnExt;
 use signal_hook::consts::{SIGALRM, SIGINT, SIGTERM};
-use tempfile::{NamedTempFile, TempDir};
 
+use super::logging;
 use super::parameters::{self, Parameters};
 use super::transport::{self, Transport};
-use super::{logging, memory};
 use crate::arguments::{Arguments, NodeName, Request, Rule};
-use crate::gpu;
 use crate::params::{ParameterError, Spec, Table};
 use crate::stream::{Failure, Topic};
 
@@ -28,7 +25,6 @@ pub(super) struct Node {
     pub(super) name: NodeName,
     /// A thread is stuck in a driver, so the process must end without its exit handlers.
     pub(super) abandons_thread: bool,
-    _pocl_folder: Option<TempDir>,
     remappings: Vec<Rule>,
     tasks: LocalPool,
     stop: Arc<AtomicBool>,
@@ -124,8 +120,6 @@ fn fail(error: &anyhow::Error, status: u8) -> ExitCode {
 }
 
 fn start(name: &str, transport: Transport, arguments: &Arguments) -> Result<Node> {
-    memory::keep_freed_blocks();
-    let mut pocl_folder = gpu::lend_pocl_a_folder();
     let stop = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, stop.clone())?;
@@ -133,12 +127,11 @@ fn start(name: &str, transport: Transport, arguments: &Arguments) -> Result<Node
     // LLVM, in an OpenCL driver, takes SIGUSR1 and SIGUSR2 for itself.
     let input_ended = Arc::new(AtomicBool::new(false));
     signal_hook::flag::register(SIGALRM, input_ended.clone())?;
-    let mut profile = match transport {
+    let profile = match transport {
         Transport::LargeMessages => transport::offer_profile(),
         Transport::Default => None,
     };
-    let context = context(&mut pocl_folder, &mut profile)?;
-    let mut ros = r2r::Node::create(context, name, "").context("ROS refused the node")?;
+    let mut ros = r2r::Node::create(context()?, name, "").context("ROS refused the node")?;
     logging::install(&mut ros, arguments)?;
     if profile.is_some() {
         transport::defer_discovery();
@@ -147,7 +140,6 @@ fn start(name: &str, transport: Transport, arguments: &Arguments) -> Result<Node
         name: NodeName::new(&ros.namespace()?, ros.name()?),
         ros,
         abandons_thread: false,
-        _pocl_folder: pocl_folder,
         remappings: arguments.remappings.clone(),
         tasks: LocalPool::new(),
         stop,
@@ -155,12 +147,7 @@ fn start(name: &str, transport: Transport, arguments: &Arguments) -> Result<Node
     })
 }
 
-fn context(
-    pocl_folder: &mut Option<TempDir>,
-    profile: &mut Option<NamedTempFile>,
-) -> Result<r2r::Context> {
-    const NO_LOG_FILE: &str = "--disable-external-lib-logs";
-
+fn context() -> Result<r2r::Context> {
     // r2r panics at arguments that rcl refuses.
     let hook = panic::take_hook();
     panic::set_hook(Box::new(|_| {}));
@@ -170,21 +157,10 @@ fn context(
         let reason = panic.downcast::<String>().unwrap_or_default();
         anyhow!("ROS refused to start: {reason}")
     })?;
-
-    // It fails if the log file cannot be made, and takes its options from the process alone.
-    if created.is_err() && !std::env::args().any(|word| word == NO_LOG_FILE) {
-        eprintln!("ROS cannot write its log file, so going on without; ROS_LOG_DIR moves it");
-        let mut again = Command::new(std::env::current_exe()?);
-        again.args(std::env::args().skip(1));
-        if pocl_folder.take().is_some() {
-            again.env_remove(gpu::POCL_FOLDER);
-        }
-        if profile.take().is_some() {
-            transport::withdraw(&mut again);
-        }
-        return Err(again.args(["--ros-args", NO_LOG_FILE]).exec().into());
-    }
-    created.context("ROS refused to start")
+    created.context(
+        "ROS refused to start, as it does if it cannot write its log file; set ROS_LOG_DIR to a \
+         writable folder, or pass --ros-args --disable-external-lib-logs",
+    )
 }
 
 fn help(about: &str, specs: &[Spec]) -> String {

@@ -10,8 +10,8 @@ use super::program::Node;
 use super::qos::Qos;
 use super::services;
 use crate::messages::Time;
-use crate::stream::scene::{SceneSettings, SceneStream};
-use crate::stream::tof::CALIBRATION;
+use crate::nodes::scene::{SceneSettings, SceneStream};
+use crate::nodes::tof::CALIBRATION;
 
 pub(super) fn run(node: &mut Node, mut parameters: Parameters<SceneSettings>) -> Result<()> {
     let mut scene = SceneStream::new(&parameters.settings);

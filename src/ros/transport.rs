@@ -5,7 +5,6 @@ use std::ffi::{OsStr, c_int};
 use std::fs::{self, DirEntry};
 use std::io::Write;
 use std::path::Path;
-use std::process::Command;
 
 use tempfile::NamedTempFile;
 
@@ -162,13 +161,6 @@ pub(super) fn defer_discovery() {
     for thread in tasks.flatten().filter_map(discovering) {
         sched_setscheduler(thread, SCHED_BATCH, &0);
     }
-}
-
-/// Keeps a program that replaces this one from taking the profile that was offered for the user's.
-pub(super) fn withdraw(command: &mut Command) {
-    command
-        .env_remove(Version::in_use().variable)
-        .env_remove(OBEY_PROFILE);
 }
 
 fn is_configured() -> bool {

@@ -90,9 +90,9 @@ static OCCLUDERS: LazyLock<Vec<Occluder>> = LazyLock::new(|| {
     still.map(occluder).collect()
 });
 
-/// The light on each face of a part.
-#[derive(Default)]
-pub(super) struct LightMaps([OnceLock<Image<Color>>; 6]);
+/// The light on each face of each of [`PARTS`], baked when it is first seen.
+static LIGHT_MAPS: LazyLock<Vec<[OnceLock<Image<Color>>; 6]>> =
+    LazyLock::new(|| PARTS.iter().map(|_| Default::default()).collect());
 
 /// The light at one time.
 pub(super) struct Lighting {
@@ -123,7 +123,8 @@ impl Lighting {
         if part.thing.moves() {
             return unshadowed(&place(), &(pose * hit.normal()));
         }
-        let map = part.light.0[hit.chart.face].get_or_init(|| bake(part, hit.chart.face));
+        let map = &LIGHT_MAPS[hit.placed.index][hit.chart.face];
+        let map = map.get_or_init(|| bake(part, hit.chart.face));
         let light = sample(map, hit.chart.at);
         if part.thing != Thing::Floor {
             return light;

@@ -87,13 +87,13 @@ pub(super) fn take(view: &View, pinhole: Pinhole, noise: f32, seed: u64) -> Imag
         smoothed(sight, x, y).map(|brightness| {
             let level = tone[(brightness.clamp(0.0, WHITE) * TONE_STEPS) as u32 as usize];
             // After gamma, shot noise is about the same at every level.
-            (level + noise * bell(&mut random) + 0.5) as u8
+            (level + noise * gaussian(&mut random) + 0.5) as u8
         })
     })
 }
 
 /// Nearly normal, with a variance of 1: the sum of four even draws.
-pub(super) fn bell(random: &mut fastrand::Rng) -> f32 {
+pub(super) fn gaussian(random: &mut fastrand::Rng) -> f32 {
     let [a, b, c, d] = random.u32(..).to_le_bytes();
     let sum = i32::from(a) + i32::from(b) + i32::from(c) + i32::from(d);
     (sum - 510) as f32 / 147.8

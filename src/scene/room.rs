@@ -4,7 +4,6 @@ use std::sync::LazyLock;
 
 use nalgebra::{Isometry3, Vector3};
 
-use super::light::LightMaps;
 use super::material::Material::{self, *};
 use super::shape::Shape::{self, Ball, Block, Cylinder};
 use super::shape::Vector;
@@ -51,7 +50,6 @@ pub(super) struct Part {
     pub(super) half: Vector,
     /// In the frame of its thing, which is the world for one that does not move.
     pub(super) pose: Isometry3<f64>,
-    pub(super) light: LightMaps,
 }
 
 impl Part {
@@ -105,7 +103,6 @@ impl Builder {
             material,
             half: ((high - low) / 2.0).cast(),
             pose: self.frame * nalgebra::Translation3::from((low + high) / 2.0),
-            light: LightMaps::default(),
         });
         self
     }

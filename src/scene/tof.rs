@@ -8,7 +8,7 @@ use std::f32::consts::TAU;
 
 use nalgebra::Complex;
 
-use super::picture::bell;
+use super::picture::gaussian;
 use super::shape::Vector;
 use super::view::{Hit, Ray, View};
 use super::{Motion, frame_noise};
@@ -124,7 +124,7 @@ impl TofSimulator {
             let mut wave = light[index] * Complex::from_polar(gain.recip() as f32, -offset as f32);
             let noise = (9.0 + 0.03 * wave.norm_sqr().sqrt()).sqrt();
             for sample in steps {
-                *sample = wave.re + noise * bell(&mut random);
+                *sample = wave.re + noise * gaussian(&mut random);
                 wave *= third_of_a_turn;
             }
         }

@@ -1,43 +1,54 @@
 //! The model behind `confidence` and `depth/error`.
 //!
 //! A score is 128 plus 16 times the log-odds that a disparity is within 2 px, by logistic
-//! regression on what a point's taps and its region say. `tests/fit.rs` fits the weights.
+//! regression on features of a point's 5x5 taps and of its region. `training.rs` fits the weights.
 
-use super::Preset;
-use super::plan::Method;
+use crate::gpu::kernel_struct;
+
+kernel_struct! {
+    /// A point's features, or their weights.
+    pub(super) struct LocalTerms {
+        /// The mean margin of the taps that agree, weighted by their likeness in grey.
+        pub(super) support: i32,
+        /// The share of the taps that disagree, weighted alike.
+        pub(super) conflict: i32,
+        /// The sum of the margins of the taps that agree.
+        pub(super) margin: i32,
+        /// The sum of the taps' likeness in grey.
+        pub(super) likeness: i32,
+        /// The sum of their differences in disparity, each capped.
+        pub(super) roughness: i32,
+        pub(super) own_margin: i32,
+        /// Whether the point lies outside the right view.
+        pub(super) outside_view: i32,
+        pub(super) bias: i32,
+    }
+}
+
+kernel_struct! {
+    /// The mean features of the 3x3 regions around one and of the 5x5, or their weights.
+    pub(super) struct RegionTerms {
+        pub(super) inner_out_of_range: i32,
+        pub(super) inner_holes: i32,
+        pub(super) inner_weakness: i32,
+        pub(super) outer_out_of_range: i32,
+        pub(super) outer_holes: i32,
+        pub(super) outer_weakness: i32,
+    }
+}
 
 /// Weights in 1/1024 of a score for each unit of a feature.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Model {
-    /// For the like taps' margin, their share in conflict, all taps' margin, their likeness, their
-    /// roughness, the point's own margin, its being outside the right view; and the bias.
-    pub(super) local: [i32; 8],
-    /// For the 3x3 regions' match outside the range, holes and weakness; then the same for the 5x5.
-    pub(super) regional: [i32; 6],
+    pub(super) local: LocalTerms,
+    pub(super) regional: RegionTerms,
 }
 
-impl Model {
-    pub(super) fn of(method: Method) -> Self {
-        let (local, regional) = match method {
-            Method::SemiGlobal(Preset::Fast) => (
-                [790, -113, -388, 31, -71, 237, 138, 22247],
-                [-27, 108, -1, -659, -585, 6],
-            ),
-            Method::SemiGlobal(Preset::Balanced) => (
-                [605, -131, -385, 41, -80, 134, 139, 27922],
-                [-56, 355, -38, -350, -962, 157],
-            ),
-            Method::SemiGlobal(Preset::Accurate) => (
-                [702, -74, -330, 43, -73, 147, 203, 13570],
-                [-108, 381, 14, -194, -898, 6],
-            ),
-            Method::Zncc { .. } => (
-                [292, -271, -98, 234, -73, -98, 156, 11300],
-                [-168, 181, -76, -239, -762, 146],
-            ),
-        };
-        Self { local, regional }
-    }
+/// The weighted sum of `features`.
+pub(super) fn dot<T: bytemuck::Pod>(features: T, weights: T) -> i32 {
+    let terms = [features, weights];
+    let (features, weights) = bytemuck::cast_slice::<T, i32>(&terms).split_at(size_of::<T>() / 4);
+    features.iter().zip(weights).map(|(a, b)| a * b).sum()
 }
 
 fn logistic(log_odds: f64) -> f64 {
@@ -49,7 +60,7 @@ fn log_odds(score: u8) -> f64 {
 }
 
 /// The chance that a disparity of this score is within 2 px, in an ordinary scene. The fit also
-/// learns from pairs that have no right answer, which makes its low odds too gloomy for one.
+/// learns from pairs that have no right answer, so its low odds are raised here.
 pub(super) fn chance(score: u8) -> f32 {
     logistic(0.8 * log_odds(score) + 0.55) as f32
 }

@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Doubt, StatusCounts};
+use super::steps::Steps;
+use super::{StatusCounts, Warning};
 use crate::camera::Rig;
 use crate::cloud::PointCloud;
 use crate::gpu::Timings;
@@ -30,51 +31,6 @@ impl<'a> StereoInput<'a> {
             color: None,
         }
     }
-}
-
-bitflags::bitflags! {
-    /// Which fields of a [`StereoFrame`] to compute. The others cost nothing.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Outputs: u32 {
-        /// [`StereoFrame::disparity`].
-        const DISPARITY = 1;
-        /// [`StereoFrame::disparity_color`].
-        const DISPARITY_COLOR = 1 << 1;
-        /// [`StereoFrame::confidence`].
-        const CONFIDENCE = 1 << 2;
-        /// [`StereoFrame::status`].
-        const STATUS = 1 << 3;
-        /// [`StereoFrame::counts`].
-        const COUNTS = 1 << 4;
-        /// [`StereoFrame::depth`].
-        const DEPTH = 1 << 5;
-        /// [`StereoFrame::depth_mm`].
-        const DEPTH_MM = 1 << 6;
-        /// [`StereoFrame::depth_error`].
-        const DEPTH_ERROR = 1 << 7;
-        /// [`StereoFrame::cloud`].
-        const CLOUD = 1 << 8;
-        /// [`StereoFrame::sparse_cloud`].
-        const SPARSE_CLOUD = 1 << 9;
-        /// [`StereoFrame::left_rect`].
-        const LEFT_RECT = 1 << 10;
-        /// [`StereoFrame::right_rect`].
-        const RIGHT_RECT = 1 << 11;
-        /// [`StereoFrame::left_rect_color`].
-        const LEFT_RECT_COLOR = 1 << 12;
-    }
-}
-
-impl Outputs {
-    pub(crate) const CLOUDS: Self = Self::CLOUD.union(Self::SPARSE_CLOUD);
-    /// Those that are made from the depth.
-    pub(crate) const PROJECTED: Self = Self::DEPTH_MM.union(Self::CLOUDS);
-    /// Those that need a calibration.
-    pub(crate) const METRIC: Self = Self::DEPTH.union(Self::DEPTH_ERROR).union(Self::PROJECTED);
-    /// Those that need no matching.
-    pub(crate) const RECTIFIED: Self = Self::LEFT_RECT
-        .union(Self::RIGHT_RECT)
-        .union(Self::LEFT_RECT_COLOR);
 }
 
 /// The results for one pair. An output is `None` if it was not wanted, or if it is in metres and
@@ -114,10 +70,12 @@ pub struct StereoFrame {
     pub right_rect: Option<Image<u8>>,
     /// The rectified left image in colour.
     pub left_rect_color: Option<Image<Rgb>>,
-    /// What costs part of this frame its depth.
-    pub doubts: Vec<Doubt>,
+    /// All that `stereo_node` would say of this frame.
+    pub warnings: Vec<Warning>,
     /// What the recent frames say of the calibration.
     pub health: CalibrationHealth,
     /// Where the device's time went.
     pub timings: Timings,
+    /// After [`Stereo::keep_steps`](super::Stereo::keep_steps).
+    pub(crate) steps: Option<Steps>,
 }

@@ -6,25 +6,35 @@ pub(crate) mod accuracy;
 mod confidence;
 mod constants;
 mod device;
-mod doubt;
-mod engine;
 mod error;
 mod frame;
+mod maps;
 mod mask;
+mod outputs;
 mod pipeline;
 mod plan;
-mod readout;
+mod preset;
+mod reference;
 mod settings;
-mod stages;
 mod status;
-mod twin;
+mod steps;
+#[cfg(any(test, feature = "training"))]
+mod synthetic;
+mod tables;
+#[cfg(feature = "training")]
+#[doc(hidden)]
+pub mod training;
+mod warning;
+mod winner;
 
-pub use doubt::Doubt;
 pub use error::StereoError;
-pub use frame::{Outputs, StereoFrame, StereoInput};
+pub use frame::{StereoFrame, StereoInput};
+pub use outputs::Outputs;
 pub use pipeline::Stereo;
-pub use settings::{Fill, Preset, StereoSettings};
+pub use preset::Preset;
+pub use settings::{Fill, StereoSettings};
 pub use status::{PixelStatus, StatusCounts};
+pub use warning::Warning;
 
 #[cfg(test)]
 mod tests;

@@ -1,17 +1,19 @@
-//! A frame's way from camera images to outputs, on a device or through the twins.
+//! A frame's way from camera images to outputs, on a device or through the reference.
 
-use super::device::Kernels;
-use super::engine::{Demand, Engine, Steps};
+use std::sync::Arc;
+
+use super::device::Matcher;
+use super::maps::{Demand, Maps};
 use super::mask::Mask;
-use super::plan::Shape;
-use super::twin::Twin;
-use super::{Doubt, Outputs, StatusCounts, StereoError, StereoFrame, StereoInput, StereoSettings};
-use crate::camera::{Rig, StereoCalibration};
-use crate::cloud::{CloudFrame, CloudInput, CloudOutputs, Projector, Rays};
-use crate::gpu::{Device, DeviceError, Footprint, Gpu, Plane};
+use super::plan::{Plan, Shape};
+use super::reference::{self, Memories};
+use super::{Outputs, StereoError, StereoFrame, StereoInput, StereoSettings, Warning};
+use crate::camera::StereoCalibration;
+use crate::depth::{Consumers, DepthOutput, DepthView, Projections, Rays};
+use crate::gpu::{Cached, Device, DeviceError, Footprint, Frame, Gpu, Location, Timings};
 use crate::image::RawImage;
 use crate::params::Table;
-use crate::prepare::{self, CalibrationDoubt, Grey, Preparer};
+use crate::prepare::{self, DevicePair, PairPlan, Prepared, Preparer, Rectified};
 
 /// The stereo pipeline. It keeps its programs and buffers from frame to frame.
 pub struct Stereo {
@@ -19,22 +21,20 @@ pub struct Stereo {
     settings: StereoSettings,
     mask: Option<Mask>,
     preparer: Preparer,
-    projector: Projector,
-    engine: Option<Engine>,
-    /// What the frame in flight is to yield.
-    wanted: Outputs,
+    /// `None` until a frame has come with the present settings.
+    plan: Option<Arc<Plan>>,
+    keeps_steps: bool,
+    projections: Projections,
+    on_device: (DevicePair, Cached<Shape, Matcher>),
+    on_host: Memories,
 }
 
-/// A frame in flight, for pipelines that build on its depth.
-#[derive(Clone, Copy)]
-pub(crate) struct DepthPlanes<'a> {
-    pub(crate) rig: Rig,
-    /// The left image, before any prefilter.
-    pub(crate) grey: Grey<'a>,
-    /// As [`StereoFrame::depth`].
-    pub(crate) depth: Plane<'a, f32>,
-    /// 1 where the depth is measured, else 0.
-    pub(crate) measured: Plane<'a, u8>,
+/// One pair's work.
+struct Work<'a> {
+    pair: &'a PairPlan<'a>,
+    plan: &'a Arc<Plan>,
+    /// `None` if only rectified images are wanted.
+    demand: Option<Demand>,
 }
 
 impl Stereo {
@@ -43,16 +43,19 @@ impl Stereo {
     /// # Errors
     /// If the settings are refused.
     pub fn new(device: &Device, settings: StereoSettings) -> Result<Self, StereoError> {
-        settings.validate()?;
-        Ok(Self {
+        let mut stereo = Self {
             device: device.clone(),
-            mask: Mask::read(&settings.mask_file)?,
-            preparer: Preparer::new(device, settings.prepare.clone())?,
-            projector: Projector::new(device)?,
-            settings,
-            engine: None,
-            wanted: Outputs::empty(),
-        })
+            settings: StereoSettings::default(),
+            mask: None,
+            preparer: Preparer::default(),
+            plan: None,
+            keeps_steps: false,
+            projections: Projections::default(),
+            on_device: Default::default(),
+            on_host: Memories::default(),
+        };
+        stereo.configure(settings)?;
+        Ok(stereo)
     }
 
     /// The settings in force.
@@ -76,7 +79,7 @@ impl Stereo {
         self.preparer.configure(settings.prepare.clone())?;
         self.mask = new_mask.unwrap_or_else(|| self.mask.take());
         self.settings = settings;
-        self.forget_setup();
+        self.plan = None;
         Ok(())
     }
 
@@ -88,7 +91,7 @@ impl Stereo {
     /// Forgets earlier frames: the next gives what it would give as the first.
     pub fn reset(&mut self) {
         self.preparer.reset();
-        self.forget_setup();
+        self.plan = None;
     }
 
     /// Matches one pair.
@@ -100,76 +103,178 @@ impl Stereo {
         input: StereoInput<'_>,
         wanted: Outputs,
     ) -> Result<StereoFrame, StereoError> {
-        self.submit(input, wanted, None)?;
-        self.collect()
+        let mut projections = std::mem::take(&mut self.projections);
+        let consumers =
+            projections.consumers(Outputs::PROJECTED.map(|output| wanted.contains(output)));
+        let frame = self.process_for(input, wanted, consumers)?;
+        let (depth_mm, cloud, sparse_cloud) = (
+            projections.depth_mm.take(),
+            projections.cloud.take(),
+            projections.sparse_cloud.take(),
+        );
+        self.projections = projections;
+        Ok(StereoFrame {
+            depth_mm,
+            cloud,
+            sparse_cloud,
+            ..frame
+        })
     }
 
-    /// Queues a frame. With a calibration, [`depth_planes`](Self::depth_planes) can feed more
-    /// stages before [`collect`](Self::collect), if `later` says how many bytes a pixel those take.
-    pub(crate) fn submit(
+    /// Has each frame bring its [`steps`](StereoFrame::steps) to the host.
+    pub(crate) fn keep_steps(&mut self) {
+        self.keeps_steps = true;
+    }
+
+    /// Makes the matcher's own outputs. With a calibration, it gives the depth to `consumers` within
+    /// the same frame.
+    pub(crate) fn process_for(
         &mut self,
         input: StereoInput<'_>,
-        wanted: Outputs,
-        later: Option<usize>,
-    ) -> Result<(), StereoError> {
-        let planes = later.is_some();
-        match self.device.gpu() {
-            Some(gpu) => self.footprint(gpu, input.left, wanted, later).admit(gpu)?,
-            None => Twin::admit(&self.upright_shape(input.left))?,
+        mut wanted: Outputs,
+        mut consumers: Consumers<'_>,
+    ) -> Result<StereoFrame, StereoError> {
+        if !self.preparer.is_calibrated() {
+            wanted -= Outputs::METRIC;
+            consumers.clear();
         }
-        let extras = self.extras(wanted);
+        match self.device.gpu() {
+            Some(gpu) => self
+                .footprint(gpu, input.left, wanted, &consumers)
+                .admit(gpu)?,
+            None => reference::admit(&self.upright_shape(input.left))?,
+        }
+        let (demand, extras) = self.demand(wanted, &consumers);
         let pair = self
             .preparer
-            .submit(input.left, input.right, input.color, extras)?;
-        self.wanted = if pair.rig.is_some() {
-            wanted
-        } else {
-            wanted - Outputs::METRIC
+            .plan([input.left, input.right], input.color, extras)?;
+        let plan = self.plan_for(input.left, &pair)?;
+        let is_matched = demand.depth_view || !Outputs::RECTIFIED.contains(wanted);
+        let work = Work {
+            pair: &pair,
+            plan: &plan,
+            demand: is_matched.then_some(demand),
         };
-        let projects = self.wanted.intersects(Outputs::PROJECTED);
+        let (maps, mut rectified, timings) = match self.device.gpu().cloned() {
+            Some(gpu) => self.run_on_device(&gpu, work, consumers)?,
+            None => self.run_reference(work, consumers),
+        };
+
+        let health =
+            self.preparer
+                .finish(&pair, &mut rectified, self.settings.min_disparity.into());
+        let (
+            Shape {
+                min_disparity,
+                range,
+                ..
+            },
+            [left_rect, right_rect],
+        ) = (plan.shape, rectified.grey);
+        Ok(StereoFrame {
+            size: pair.size,
+            rig: pair.rig,
+            searched: min_disparity..=min_disparity + range as i32 - 1,
+            warnings: Warning::of_frame(&self.settings, pair.rig, &health, &maps),
+            disparity: maps.disparity,
+            disparity_color: maps.color,
+            confidence: maps.confidence,
+            status: maps.status,
+            counts: maps.counts,
+            depth: maps.depth,
+            depth_error: maps.depth_error,
+            depth_mm: None,
+            cloud: None,
+            sparse_cloud: None,
+            left_rect,
+            right_rect,
+            left_rect_color: rectified.color,
+            health,
+            timings,
+            steps: maps.steps,
+        })
+    }
+
+    fn run_on_device(
+        &mut self,
+        gpu: &Gpu,
+        Work { pair, plan, demand }: Work<'_>,
+        consumers: Consumers<'_>,
+    ) -> Result<(Maps, Rectified, Timings), DeviceError> {
+        let (cameras, matcher) = &mut self.on_device;
+        let matcher = matcher.get(plan.shape, || Matcher::new(gpu, plan.shape))?;
+        let (mut maps, mut rectified) = (Maps::default(), Rectified::default());
+        let mut frame = Frame::new(gpu);
+        let prepared = cameras.prepare(&mut frame, pair, &mut rectified)?;
+        if let Some(demand) = demand
+            && let Some(depth) =
+                matcher.match_pair(&mut frame, plan, &prepared, demand, &mut maps)?
+            && let Some(view) = depth_view(plan, prepared, depth)
+        {
+            for consumer in consumers {
+                consumer.launch(&mut frame, &view, &self.settings.cloud)?;
+            }
+        }
+        let timings = frame.finish()?;
+        Ok((maps, rectified, timings))
+    }
+
+    fn run_reference(
+        &mut self,
+        Work { pair, plan, demand }: Work<'_>,
+        consumers: Consumers<'_>,
+    ) -> (Maps, Rectified, Timings) {
+        let ((prepared, rectified), mut maps) =
+            (prepare::reference::prepare(pair), Maps::default());
+        if let Some(demand) = demand
+            && let Some(depth) =
+                reference::match_pair(&mut self.on_host, plan, &prepared, demand, &mut maps)
+            && let Some(view) = depth_view(plan, prepared, depth)
+        {
+            for consumer in consumers {
+                consumer.reference(&view, &self.settings.cloud);
+            }
+        }
+        (maps, rectified, Timings::default())
+    }
+
+    /// What the matcher and the preparation have to yield.
+    fn demand(&self, outputs: Outputs, consumers: &Consumers<'_>) -> (Demand, prepare::Wanted) {
         let demand = Demand {
-            outputs: self.wanted - Outputs::RECTIFIED,
-            planes: planes || projects,
+            outputs,
+            depth_view: !consumers.is_empty(),
+            steps: self.keeps_steps,
         };
+        let extras = prepare::Wanted {
+            color: self.settings.cloud.use_color && consumers.iter().any(|c| c.uses_color()),
+            rectified: [Outputs::LEFT_RECT, Outputs::RIGHT_RECT].map(|side| outputs.contains(side)),
+            rectified_color: outputs.contains(Outputs::LEFT_RECT_COLOR),
+        };
+        (demand, extras)
+    }
 
-        let shape = Shape::new(
-            &self.settings,
-            pair.size,
-            pair.rig.is_some_and(|rig| rig.vertical),
+    fn plan_for(
+        &mut self,
+        image: RawImage<'_>,
+        pair: &PairPlan<'_>,
+    ) -> Result<Arc<Plan>, StereoError> {
+        let (settings, rig) = (&self.settings, pair.rig);
+        let shape = Shape::new(settings, pair.size, rig.is_some_and(|rig| rig.vertical));
+        if let Some(plan) = self
+            .plan
+            .as_ref()
+            .filter(|plan| (plan.shape, plan.rig) == (shape, rig))
+        {
+            return Ok(plan.clone());
+        }
+        let fit = |mask: &Mask| mask.fitted(image.size(), settings.prepare.downsample);
+        let plan = Plan::new(
+            settings,
+            shape,
+            rig,
+            self.mask.as_ref().map(fit).transpose()?,
         );
-        // The old buffers go before the new ones come.
-        self.engine.take_if(|engine| engine.shape != shape);
-        let engine = match &mut self.engine {
-            Some(engine) => engine,
-            none => none.insert(Engine::new(&self.device, shape)?),
-        };
-        if !engine.is_set_up_for(pair.rig) {
-            let fit =
-                |mask: &Mask| mask.fitted(input.left.size(), self.settings.prepare.downsample);
-            engine.set_up(
-                &self.settings,
-                pair.rig,
-                self.mask.as_ref().map(fit).transpose()?,
-            )?;
-        }
-        engine.submit(&pair, demand)?;
-
-        if let Some(rig) = pair.rig.filter(|_| projects) {
-            let (depth, measured) = engine.depth_planes();
-            let input = CloudInput {
-                depth,
-                measured: Some(measured),
-                color: pair.color,
-            };
-            let projected = projected(self.wanted);
-            self.projector.submit(
-                &self.settings.cloud,
-                &Rays::Pinhole(rig.left),
-                input,
-                projected,
-            )?;
-        }
-        Ok(())
+        Ok(self.plan.insert(Arc::new(plan)).clone())
     }
 
     /// Neither the memory nor its refusal depends on which way the rig is turned.
@@ -178,119 +283,35 @@ impl Stereo {
         Shape::new(&self.settings, size, false)
     }
 
-    fn extras(&self, wanted: Outputs) -> prepare::Wanted {
-        prepare::Wanted {
-            color: wanted.intersects(Outputs::CLOUDS) && self.settings.cloud.use_color,
-            rectified: [Outputs::LEFT_RECT, Outputs::RIGHT_RECT].map(|side| wanted.contains(side)),
-            rectified_color: wanted.contains(Outputs::LEFT_RECT_COLOR),
-        }
-    }
-
     /// The memory that a frame takes in all its stages.
     pub(super) fn footprint(
         &self,
         gpu: &Gpu,
         image: RawImage<'_>,
-        mut outputs: Outputs,
-        later: Option<usize>,
+        wanted: Outputs,
+        consumers: &Consumers<'_>,
     ) -> Footprint {
-        let (shape, extras) = (self.upright_shape(image), self.extras(outputs));
-        if !self.preparer.is_calibrated() {
-            outputs -= Outputs::METRIC;
-        }
-        let planes = later.is_some() || outputs.intersects(Outputs::PROJECTED);
-        let memories = usize::from(self.settings.temporal_filter) * size_of::<u32>();
-        let others = Footprint {
-            device: (later.unwrap_or(0) + memories) * shape.upright.area(),
-            ..Footprint::default()
-        };
-        self.preparer.footprint(image, extras)
-            + Kernels::footprint(gpu, &shape, Demand { outputs, planes })
-            + (self.settings.cloud).footprint(shape.upright, projected(outputs))
-            + others
-    }
-
-    /// The depth of a frame that was submitted for later stages, unless there is no calibration.
-    pub(crate) fn depth_planes(&self) -> Option<DepthPlanes<'_>> {
-        let (depth, measured) = self.engine.as_ref()?.depth_planes();
-        let pair = self.preparer.prepared();
-        Some(DepthPlanes {
-            rig: pair.rig?,
-            grey: pair.unfiltered,
-            depth,
-            measured,
-        })
-    }
-
-    /// Waits for all that is queued on the device, and returns the submitted frame.
-    pub(crate) fn collect(&mut self) -> Result<StereoFrame, StereoError> {
-        let engine = self.engine.as_mut().expect("a frame has been submitted");
-        engine.request()?;
-        let timings = self.device.finish()?;
-        let maps = engine.collect()?;
-        let rectified = self.preparer.collect()?;
-        let projected = match self.wanted.intersects(Outputs::PROJECTED) {
-            true => self.projector.collect()?,
-            false => CloudFrame::default(),
-        };
-        let Shape {
-            upright,
-            min_disparity,
-            range,
-            ..
-        } = engine.shape;
-        let health = self.preparer.health(self.settings.min_disparity.into());
-        // A pair that is swapped or unrectified misleads every region, and has its own diagnosis.
-        let is_pair = (health.doubts.iter())
-            .all(|doubt| matches!(doubt, CalibrationDoubt::Misaligned { .. }));
-        let verdicts = if is_pair { &maps.verdicts[..] } else { &[] };
-        let doubts = Doubt::from_verdicts(verdicts, &self.settings);
-        let counted = maps
-            .status
-            .as_ref()
-            .filter(|_| self.wanted.contains(Outputs::COUNTS));
-        Ok(StereoFrame {
-            size: upright,
-            rig: self.preparer.prepared().rig,
-            searched: min_disparity..=min_disparity + range as i32 - 1,
-            counts: counted.map(|status| StatusCounts::of(status.pixels())),
-            status: maps
-                .status
-                .filter(|_| self.wanted.contains(Outputs::STATUS)),
-            disparity: maps.disparity,
-            disparity_color: maps.color,
-            confidence: maps.confidence,
-            depth: maps.depth,
-            depth_error: maps.depth_error,
-            depth_mm: projected.depth_mm,
-            cloud: projected.cloud,
-            sparse_cloud: projected.sparse_cloud,
-            left_rect: rectified.left,
-            right_rect: rectified.right,
-            left_rect_color: rectified.color,
-            doubts,
-            health,
-            timings,
-        })
-    }
-
-    /// The steps of the last frame, which must have been matched.
-    pub(super) fn steps(&self) -> Result<(Shape, Steps), DeviceError> {
-        let engine = self.engine.as_ref().expect("a frame has been matched");
-        Ok((engine.shape, engine.steps()?))
-    }
-
-    fn forget_setup(&mut self) {
-        if let Some(engine) = &mut self.engine {
-            engine.forget_setup();
-        }
+        let (shape, (demand, extras)) = (self.upright_shape(image), self.demand(wanted, consumers));
+        let own = self.preparer.footprint(image, extras)
+            + Matcher::footprint(gpu, &shape, demand, self.settings.temporal_filter);
+        let theirs = consumers
+            .iter()
+            .map(|consumer| consumer.footprint(shape.upright, &self.settings.cloud));
+        theirs.fold(own, |sum, footprint| sum + footprint)
     }
 }
 
-fn projected(wanted: Outputs) -> CloudOutputs {
-    CloudOutputs {
-        depth_mm: wanted.contains(Outputs::DEPTH_MM),
-        cloud: wanted.contains(Outputs::CLOUD),
-        sparse_cloud: wanted.contains(Outputs::SPARSE_CLOUD),
-    }
+fn depth_view<L: Location>(
+    plan: &Plan,
+    prepared: Prepared<L>,
+    (depth, measured): (L::Pixels<f32>, L::Pixels<u8>),
+) -> Option<DepthView<L>> {
+    plan.rig.map(|rig| DepthView {
+        size: plan.shape.upright,
+        rays: Rays::Pinhole(rig.left.into()),
+        depth,
+        measured: Some(measured),
+        color: prepared.color,
+        stereo: Some((rig, prepared.unfiltered)),
+    })
 }

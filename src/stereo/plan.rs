@@ -1,9 +1,34 @@
 //! Settings, turned into what the stages need for one size of image.
 
-use super::confidence::Model;
+use std::sync::Arc;
+
 use super::constants::{REGION, ZNCC_ONE};
-use super::{Fill, Preset, StereoSettings};
-use crate::image::Size;
+use super::preset::{Row, ZNCC};
+use super::tables::{DisparityEntry, Gates, ScoreEntry};
+use super::{Fill, StereoSettings};
+use crate::camera::Rig;
+use crate::gpu::kernel_struct;
+use crate::image::{Image, Size};
+
+/// All that holds until the settings, the calibration or the size change, or the stream restarts.
+pub(super) struct Plan {
+    pub(super) shape: Shape,
+    pub(super) rig: Option<Rig>,
+    /// 1 where the left camera sees the robot.
+    pub(super) mask: Option<Arc<Image<u8>>>,
+    pub(super) penalties: Penalties,
+    pub(super) check: CheckLimits,
+    pub(super) speckle_support: i32,
+    pub(super) speckle_range: i32,
+    pub(super) fill: Fill,
+    pub(super) fill_radius: i32,
+    pub(super) medians: Vec<Median>,
+    pub(super) temporal_filter: bool,
+    /// By sixteenths of a pixel from the start of the range.
+    pub(super) by_disparity: Vec<DisparityEntry>,
+    pub(super) by_score: Vec<ScoreEntry>,
+    pub(super) gates: Gates,
+}
 
 /// What decides the programs and the buffers.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,29 +39,27 @@ pub(super) struct Shape {
     pub(super) vertical: bool,
     pub(super) min_disparity: i32,
     pub(super) range: usize,
-    pub(super) method: Method,
+    pub(super) row: &'static Row,
+    /// The side of a block, where those are correlated in place of semi-global matching.
+    pub(super) zncc_window: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Method {
-    SemiGlobal(Preset),
-    Zncc { window: usize },
+kernel_struct! {
+    pub(super) struct Penalties {
+        pub(super) p1: i32,
+        pub(super) p1_ground: i32,
+        pub(super) p2: i32,
+    }
 }
 
-/// What can change from frame to frame at no cost.
-#[derive(Clone, Debug)]
-pub(super) struct Tuning {
-    pub(super) p1: i32,
-    pub(super) p1_ground: i32,
-    pub(super) p2: i32,
-    pub(super) view_tolerance: i32,
-    pub(super) min_margin: i32,
-    pub(super) speckle_support: i32,
-    pub(super) speckle_range: i32,
-    pub(super) fill: Fill,
-    pub(super) fill_radius: i32,
-    pub(super) medians: Vec<Median>,
-    pub(super) model: Model,
+kernel_struct! {
+    /// A margin is a winner's strength less `margin_floor`, shifted right by `margin_shift`.
+    pub(super) struct CheckLimits {
+        pub(super) max_difference: i32,
+        pub(super) min_margin: i32,
+        pub(super) margin_floor: i32,
+        pub(super) margin_shift: i32,
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -50,18 +73,15 @@ pub(super) struct Median {
 impl Shape {
     pub(super) fn new(settings: &StereoSettings, upright: Size, vertical: bool) -> Self {
         let (min_disparity, range) = settings.matched_range();
-        let method = match settings.stereo_algorithm {
-            0 => Method::Zncc {
-                window: settings.correlation_window_size,
-            },
-            _ => Method::SemiGlobal(settings.preset),
-        };
+        let zncc_window =
+            (settings.stereo_algorithm == 0).then_some(settings.correlation_window_size);
         Self {
             upright,
             vertical,
             min_disparity,
             range,
-            method,
+            row: zncc_window.map_or(settings.preset.row(), |_| &ZNCC),
+            zncc_window,
         }
     }
 
@@ -77,11 +97,7 @@ impl Shape {
 
     /// Pixels between the points that are matched.
     pub(super) fn stride(&self) -> usize {
-        if self.method == Method::SemiGlobal(Preset::Fast) {
-            2
-        } else {
-            1
-        }
+        self.row.stride
     }
 
     /// Grid points between the taps of a window, which then spans 9 pixels at either stride.
@@ -90,53 +106,26 @@ impl Shape {
     }
 
     pub(super) fn grid(&self) -> Size {
-        shrunk(self.image(), self.stride())
+        self.image().blocks(self.stride())
     }
 
     pub(super) fn regions(&self) -> Size {
-        shrunk(self.grid(), REGION as usize)
+        self.grid().blocks(REGION as usize)
     }
 
-    /// Whether the right image has a pass of its own.
-    pub(super) fn matches_both_views(&self) -> bool {
-        self.method == Method::SemiGlobal(Preset::Accurate)
-    }
-
-    /// How many neighbouring lines share one pair of paths.
-    pub(super) fn share(&self) -> usize {
-        if self.method == Method::SemiGlobal(Preset::Balanced) {
-            2
-        } else {
-            1
-        }
-    }
-
-    /// The length of the pieces that rows are cut into. A path's steps cannot overlap, so on a
-    /// large GPU the longest path sets the time.
+    /// The length of the equal pieces that rows are cut into.
     pub(super) fn piece(&self) -> usize {
         let width = self.grid().width;
-        match self.method {
-            Method::SemiGlobal(Preset::Accurate) => width,
-            _ => width.div_ceil(width.div_ceil(448 / self.stride())),
-        }
+        width.div_ceil(width.div_ceil(self.row.longest_piece))
     }
 
-    /// The highest matching cost. A cap limits the harm of occlusions, and takes time.
-    pub(super) fn cost_cap(&self) -> i32 {
-        if self.matches_both_views() { 14 } else { 32 }
+    /// The right image's column that grid column `x` sees at a disparity index, if it is in view.
+    pub(super) fn seen_at(&self, x: usize, index: i32) -> Option<usize> {
+        let column = (self.stride() * x) as i32 - self.min_disparity - index;
+        usize::try_from(column)
+            .ok()
+            .filter(|&column| column < self.image().width)
     }
-
-    /// A winner's margin is its strength less the first, shifted right by the second.
-    pub(super) fn margin_scale(&self) -> (i32, i32) {
-        match self.method {
-            Method::SemiGlobal(_) => (0, 0),
-            Method::Zncc { .. } => (ZNCC_ONE, (ZNCC_ONE / 32).ilog2() as i32),
-        }
-    }
-}
-
-pub(super) fn shrunk(size: Size, factor: usize) -> Size {
-    Size::new(size.width.div_ceil(factor), size.height.div_ceil(factor))
 }
 
 /// How many bits the moments of a ZNCC window drop to stay under 2^30.
@@ -145,8 +134,13 @@ pub(super) fn moment_shift(window: usize) -> u32 {
     (largest.ilog2() + 1).saturating_sub(30)
 }
 
-impl Tuning {
-    pub(super) fn new(settings: &StereoSettings, shape: &Shape) -> Self {
+impl Plan {
+    pub(super) fn new(
+        settings: &StereoSettings,
+        shape: Shape,
+        rig: Option<Rig>,
+        mask: Option<Image<u8>>,
+    ) -> Self {
         let wide_reach = if settings.median_passes == 2 { 24 } else { 40 };
         let medians = [
             Median {
@@ -158,23 +152,39 @@ impl Tuning {
                 reach: 64,
             },
         ];
+        let by_disparity = DisparityEntry::table(shape.min_disparity, shape.range, rig.as_ref());
+        let by_score = ScoreEntry::table();
         Self {
-            p1: settings.sgm_p1,
-            // A transposed image has no ground below it.
-            p1_ground: if shape.vertical {
-                settings.sgm_p1
-            } else {
-                settings.sgm_p1_ground
+            shape,
+            rig,
+            mask: mask.map(Arc::new),
+            penalties: Penalties {
+                p1: settings.sgm_p1,
+                // A transposed image has no ground below it.
+                p1_ground: if shape.vertical {
+                    settings.sgm_p1
+                } else {
+                    settings.sgm_p1_ground
+                },
+                p2: settings.sgm_p2,
             },
-            p2: settings.sgm_p2,
-            view_tolerance: settings.disp12_max_diff.max(1),
-            min_margin: settings.min_margin,
+            check: CheckLimits {
+                max_difference: settings.disp12_max_diff.max(1),
+                min_margin: settings.min_margin,
+                margin_floor: shape.zncc_window.map_or(0, |_| ZNCC_ONE),
+                margin_shift: shape
+                    .zncc_window
+                    .map_or(0, |_| (ZNCC_ONE / 32).ilog2() as i32),
+            },
             speckle_support: settings.speckle_support,
             speckle_range: settings.speckle_range,
             fill: settings.fill,
             fill_radius: settings.fill_radius,
             medians: medians[..settings.median_passes].to_vec(),
-            model: Model::of(shape.method),
+            temporal_filter: settings.temporal_filter,
+            gates: Gates::new(settings, &by_disparity, &by_score),
+            by_disparity,
+            by_score,
         }
     }
 }

@@ -1,21 +1,10 @@
 //! The stereo parameters and their presets.
 
 use super::constants::MAX_RANGE;
+use super::preset::{BALANCED, Preset};
 use crate::cloud::CloudSettings;
 use crate::params::{ParameterError, Rules, choice, parameters};
 use crate::prepare::PrepareSettings;
-
-choice! {
-    /// A trade between time and accuracy.
-    pub enum Preset {
-        /// Matches every second pixel of every second row, and follows edges back to full size.
-        Fast = "fast",
-        /// Matches every pixel of the left image.
-        Balanced = "balanced",
-        /// Matches every pixel of both images.
-        Accurate = "accurate",
-    }
-}
 
 choice! {
     /// What a pixel without a match is given.
@@ -46,25 +35,25 @@ parameters! {
         /// The side of a ZNCC block, in matched pixels.
         correlation_window_size: usize = 9, 3..=255 step 2;
         /// The penalty for a step of one pixel in disparity, on a matching cost of 0 to 32.
-        sgm_p1: i32 = 24, 1..=31;
+        sgm_p1: i32 = BALANCED.sgm_p1, 1..=31;
         /// The penalty for the step that the ground makes from one row to the next.
-        sgm_p1_ground: i32 = 8, 1..=31;
+        sgm_p1_ground: i32 = BALANCED.sgm_p1_ground, 1..=31;
         /// The penalty for a larger step. It falls to `sgm_p1` at an edge in the image.
         sgm_p2: i32 = 61, 1..=61;
         /// How far the two views' disparities may differ, in matched pixels; 0 acts as 1.
-        disp12_max_diff: i32 = 1, 0..=128;
+        disp12_max_diff: i32 = BALANCED.disp12_max_diff, 0..=128;
         /// By how much a match must beat its best rival; for ZNCC, the least correlation in 32nds.
-        min_margin: i32 = 4, 0..=40;
+        min_margin: i32 = BALANCED.min_margin, 0..=40;
         /// How many of 25 points around a match must share it; 0 keeps every speckle.
         speckle_support: i32 = 6, 0..=25;
         /// How far a point that shares a match may differ from it, in matched pixels.
-        speckle_range: i32 = 2, 0..=31;
+        speckle_range: i32 = BALANCED.speckle_range, 0..=31;
         /// What a pixel without a match is given.
         fill: Fill = Fill::Background;
         /// How far `fill:=nearest` looks, in matched pixels.
         fill_radius: i32 = 32, 1..=1024;
         /// How many edge-aware medians smooth the map.
-        median_passes: usize = 1, 0..=2;
+        median_passes: usize = BALANCED.median_passes, 0..=2;
         /// Drops pixels whose chance of being within 2 px is lower; 0 gives a dense map.
         min_confidence: f64 = 0.78, 0.0..=1.0;
         /// Drops pixels that are nearer, in metres.
@@ -89,25 +78,16 @@ parameters! {
 impl StereoSettings {
     /// The defaults of `preset`.
     pub fn with_preset(preset: Preset) -> Self {
-        let balanced = Self {
+        let row = preset.row();
+        Self {
             preset,
+            sgm_p1: row.sgm_p1,
+            sgm_p1_ground: row.sgm_p1_ground,
+            disp12_max_diff: row.disp12_max_diff,
+            min_margin: row.min_margin,
+            speckle_range: row.speckle_range,
+            median_passes: row.median_passes,
             ..Self::default()
-        };
-        match preset {
-            Preset::Fast => Self {
-                sgm_p1: 18,
-                sgm_p1_ground: 6,
-                disp12_max_diff: 2,
-                speckle_range: 3,
-                ..balanced
-            },
-            Preset::Balanced => balanced,
-            Preset::Accurate => Self {
-                sgm_p1: 22,
-                min_margin: 0,
-                median_passes: 2,
-                ..balanced
-            },
         }
     }
 

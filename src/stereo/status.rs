@@ -67,47 +67,29 @@ impl PixelStatus {
 
 /// How many of a frame's pixels have each status.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct StatusCounts {
-    unfilled: [usize; PixelStatus::ALL.len()],
-    filled: usize,
-}
+pub struct StatusCounts(pub(super) [usize; StatusCounts::BINS]);
 
 impl StatusCounts {
-    pub(super) fn of(codes: &[u8]) -> Self {
-        let mut counts = Self::default();
-        // Most of a frame is measured, and can be counted sixteen pixels at a time.
-        for run in codes.chunks(16) {
-            if *run == [PixelStatus::Measured as u8; 16] {
-                counts.unfilled[0] += 16;
-                continue;
-            }
-            for &code in run {
-                *counts
-                    .unfilled
-                    .get_mut(usize::from(code))
-                    .unwrap_or(&mut counts.filled) += 1;
-            }
-        }
-        counts
-    }
+    /// One for each status that is not filled, and the last for all that are.
+    pub(super) const BINS: usize = PixelStatus::ALL.len() + 1;
 
     /// Pixels of this status that are not filled.
     pub fn count(&self, status: PixelStatus) -> usize {
-        self.unfilled[status as usize]
+        self.0[status as usize]
     }
 
     /// Pixels whose value comes from their neighbours.
     pub fn filled(&self) -> usize {
-        self.filled
+        self.0[Self::BINS - 1]
     }
 
     /// All pixels.
     pub fn total(&self) -> usize {
-        self.unfilled.iter().sum::<usize>() + self.filled
+        self.0.iter().sum()
     }
 
     /// The share of pixels that have a value, measured or filled.
     pub fn density(&self) -> f64 {
-        (self.count(PixelStatus::Measured) + self.filled) as f64 / self.total().max(1) as f64
+        (self.count(PixelStatus::Measured) + self.filled()) as f64 / self.total().max(1) as f64
     }
 }

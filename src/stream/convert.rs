@@ -3,7 +3,7 @@
 use crate::camera::{Calibration, Roi};
 use crate::cloud::{HEADROOM, PointCloud};
 use crate::files::{self, Fault};
-use crate::image::{Encoding, ImageError, OwnedImage, RawImage, Size};
+use crate::image::{Encoding, ImageError, OwnedImage, Pooled, RawImage, Size};
 use crate::messages::{
     CameraInfo, CompressedImage, Header, ImageMessage, Message, PointCloud2, PointField,
     RegionOfInterest,
@@ -114,7 +114,7 @@ impl<'a> PointCloud2<'a> {
 
 /// A buffer that holds the cloud's CDR from the returned offset on. The points stay where they are,
 /// since they are by far the most of what a node sends.
-pub(super) fn encode_cloud(header: Header, cloud: PointCloud) -> (Vec<u8>, usize) {
+pub(crate) fn encode_cloud(header: Header, cloud: PointCloud) -> (Pooled<u8>, usize) {
     let message = PointCloud2::new(header, &cloud);
     let length = message.data.len() as u32;
     let hollow = PointCloud2 {
@@ -126,7 +126,7 @@ pub(super) fn encode_cloud(header: Header, cloud: PointCloud) -> (Vec<u8>, usize
     let (fields, is_dense) = (&hollow[..hollow.len() - 5], message.is_dense);
     let head = [fields, &length.to_le_bytes()].concat();
     let Some(start) = HEADROOM.checked_sub(head.len()) else {
-        return (message.to_cdr(), 0);
+        return (message.to_cdr().into(), 0);
     };
     let mut buffer = cloud.into_buffer();
     buffer[start..HEADROOM].copy_from_slice(&head);

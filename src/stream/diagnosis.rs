@@ -1,4 +1,4 @@
-//! Why nothing, or something doubtful, comes out.
+//! Errors and warnings, each with its cause and fix.
 
 use std::fmt;
 
@@ -12,7 +12,7 @@ use crate::params::ParameterError;
 pub(crate) enum Severity {
     /// The outputs are sound, and this is worth knowing.
     Info,
-    /// The outputs are doubtful.
+    /// The outputs may be wrong or incomplete.
     Warning,
     /// There are no outputs.
     Error,

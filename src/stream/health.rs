@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::intake::Channel;
-use super::{Diagnosis, Intake, Losses, Outcome, Role, Severity};
+use super::synchroniser::Channel;
+use super::{Diagnosis, Losses, Outcome, Role, Severity, Synchroniser};
 
 /// How long nothing may come, or nothing pair, before that is a fault.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -18,7 +18,7 @@ const HUNG: Duration = Duration::from_secs(30);
 const FIRST_HUNG: Duration = Duration::from_secs(600);
 /// The least time between two log lines about one fault.
 const THROTTLE: Duration = Duration::from_secs(30);
-/// How many faults with one code are told apart, so that ever new garbage cannot flood the log.
+/// How many faults with one code are logged, so that ever new garbage cannot flood the log.
 const VARIANTS: usize = 8;
 
 /// With `playback`, how long a player may take to start, and how many images show that it has.
@@ -66,23 +66,23 @@ impl Health {
     }
 
     /// All that is wrong now, the worst first. Logs it too. Call this about once a second.
-    pub(crate) fn check(&mut self, intake: &Intake, now: Duration) -> Vec<Diagnosis> {
+    pub(crate) fn check(&mut self, synchroniser: &Synchroniser, now: Duration) -> Vec<Diagnosis> {
         let mut found = Vec::new();
-        if intake.channels[0].subscribed_at.is_some() {
+        if synchroniser.is_subscribed() {
             let recent = |at: Duration| now < at + LINGER;
             let (passing, standing) = self.seen.split_at(self.seen.len() - self.standing);
             let seen = passing.iter().filter(|(_, at)| recent(*at)).chain(standing);
-            let unreadable = intake.unreadable.iter().filter(|(_, at)| recent(*at));
+            let unreadable = synchroniser.unreadable.iter().filter(|(_, at)| recent(*at));
             found.extend(seen.chain(unreadable).map(|(seen, _)| seen.clone()));
             found.extend(self.busy(now));
             found.extend(
-                intake
+                synchroniser
                     .channels
                     .iter()
-                    .filter_map(|c| silence(intake, c, now)),
+                    .filter_map(|c| silence(synchroniser, c, now)),
             );
-            found.extend(stamps(intake, now));
-            found.extend(self.losses(intake, now));
+            found.extend(stamps(synchroniser, now));
+            found.extend(self.losses(synchroniser, now));
         } else {
             self.seen.clear();
             self.standing = 0;
@@ -128,13 +128,13 @@ impl Health {
     }
 
     /// Whether many recent frames were dropped, or images left unpaired.
-    fn losses(&mut self, intake: &Intake, now: Duration) -> Vec<Diagnosis> {
+    fn losses(&mut self, synchroniser: &Synchroniser, now: Duration) -> Vec<Diagnosis> {
         const FEW: u64 = 2;
-        let losses = intake.losses();
+        let losses = synchroniser.losses();
         self.samples.retain(|(at, ..)| now <= *at + WINDOW);
-        self.samples.push_back((now, intake.frames, losses));
+        self.samples.push_back((now, synchroniser.frames, losses));
         let (_, frames_then, then) = self.samples[0];
-        let frames = intake.frames - frames_then;
+        let frames = synchroniser.frames - frames_then;
         let many = |lost: u64| frames > 0 && lost > FEW && lost * 10 > frames;
 
         let mut found = Vec::new();
@@ -144,7 +144,7 @@ impl Health {
                 "{unpaired} images found no partner while {frames} pairs formed ({}). Check that \
                  both cameras run at one rate, and that `queue_size` covers one's lead; \
                  {BUFFER_ADVICE}",
-                counts(intake)
+                counts(synchroniser)
             );
             found.push(Diagnosis::warning("images_lost", message));
         }
@@ -161,35 +161,37 @@ impl Health {
     }
 }
 
-fn counts(intake: &Intake) -> String {
-    let counts = intake
+fn counts(synchroniser: &Synchroniser) -> String {
+    let counts = synchroniser
         .counts()
         .map(|(name, count)| format!("{name}: {count}"));
     format!("messages on {}", counts.collect::<Vec<_>>().join(", "))
 }
 
 /// Whether an input that frames depend on says nothing.
-fn silence(intake: &Intake, channel: &Channel, now: Duration) -> Option<Diagnosis> {
+fn silence(synchroniser: &Synchroniser, channel: &Channel, now: Duration) -> Option<Diagnosis> {
     let (input, subscribed_at) = (&channel.input, channel.subscribed_at?);
     let name = &input.resolved;
     // A player waits before each lap, and may be paused.
     let is_expected = match (channel.count, channel.publishers) {
-        _ if !intake.settings.playback || intake.recorded => true,
+        _ if !synchroniser.settings.playback || synchroniser.recorded => true,
         (0, 0) => now >= subscribed_at + PLAYER_START,
         _ => channel.overtaken >= PLAYING,
     };
     let long_ago = |at: Duration| is_expected && now >= at + PATIENCE;
     let code = match input.role {
-        Role::Frame if intake.ended => (channel.count == 0).then_some("no_input")?,
-        Role::Frame => {
+        Role::Frame | Role::Paired(_) if synchroniser.ended => {
+            (channel.count == 0).then_some("no_input")?
+        }
+        Role::Frame | Role::Paired(_) => {
             let last = channel.last_arrival.unwrap_or_default().max(subscribed_at);
             long_ago(last).then_some("no_input")?
         }
         Role::Calibration => {
-            let overdue = intake.ended || long_ago(subscribed_at);
+            let overdue = synchroniser.ended || long_ago(subscribed_at);
             (overdue && channel.recent.is_empty()).then_some("no_calibration")?
         }
-        Role::Extra => {
+        Role::Optional => {
             let missed = channel.missed >= 5;
             let message = format!(
                 "{name} is published, but does not come in time with the frames' stamps, so they \
@@ -199,12 +201,12 @@ fn silence(intake: &Intake, channel: &Channel, now: Duration) -> Option<Diagnosi
         }
     };
     let fix = match channel.publishers {
-        _ if intake.recorded => format!("The bag has none there{}", input.advice),
+        _ if synchroniser.recorded => format!("The bag has none there{}", input.advice),
         0 => format!(
             "Nobody publishes it: start the driver, or remap `{}` to its topic{}",
             input.topic.name, input.advice
         ),
-        _ if input.role == Role::Frame => {
+        _ if input.role.makes_frames() => {
             format!("It has a publisher, so check that the driver still sends; {BUFFER_ADVICE}")
         }
         _ => format!(
@@ -212,45 +214,48 @@ fn silence(intake: &Intake, channel: &Channel, now: Duration) -> Option<Diagnosi
             input.advice
         ),
     };
-    let message = format!("no message arrives on {name} ({}). {fix}", counts(intake));
+    let message = format!(
+        "no message arrives on {name} ({}). {fix}",
+        counts(synchroniser)
+    );
     Some(Diagnosis::error(code, message))
 }
 
-/// Whether the two sides' stamps keep them from pairing, or make the pairs doubtful.
-fn stamps(intake: &Intake, now: Duration) -> Option<Diagnosis> {
+/// Whether the two sides' stamps keep them from pairing, or spoil the pairs.
+fn stamps(synchroniser: &Synchroniser, now: Duration) -> Option<Diagnosis> {
     /// Beyond this, two cameras that run freely are not the explanation.
     const OTHER_CLOCK: Duration = Duration::from_millis(500);
     /// At a robot's turning rate, this much moves the image by a few pixels.
-    const DOUBTFUL: Duration = Duration::from_millis(10);
+    const LARGE_SKEW: Duration = Duration::from_millis(10);
 
     // The stamps of a camera that has stopped fall behind, which is not the cause.
     let has_stopped = |channel: &Channel| {
-        channel.input.role == Role::Frame && silence(intake, channel, now).is_some()
+        channel.input.role.makes_frames() && silence(synchroniser, channel, now).is_some()
     };
-    if intake.channels.iter().any(has_stopped) {
+    if synchroniser.channels.iter().any(has_stopped) {
         return None;
     }
-    let stuck = |since| match intake.ended {
-        true => intake.frames == 0,
+    let stuck = |since| match synchroniser.ended {
+        true => synchroniser.frames == 0,
         false => now >= since + PATIENCE,
     };
-    if intake.stuck_since.is_some_and(stuck) {
-        if intake.is_losing_images() {
+    if synchroniser.stuck_since.is_some_and(stuck) {
+        if synchroniser.is_losing_images() {
             let message = format!(
                 "left and right images do not pair: each one's partner is lost, or comes too late \
                  ({}). If one camera leads, raise `queue_size`; {BUFFER_ADVICE}",
-                counts(intake)
+                counts(synchroniser)
             );
             return Some(Diagnosis::error("unpaired", message));
         }
-        let skew = intake.skew()?;
+        let skew = synchroniser.skew()?;
         let ms = skew.as_secs_f64() * 1e3;
         let tolerated = |tolerance| skew <= Duration::from_nanos(tolerance);
         let fix = if skew > OTHER_CLOCK {
             "The cameras are on different clocks, or one lags far behind: stamp both from one \
              clock"
                 .to_owned()
-        } else if intake.settings.tolerance().is_none_or(tolerated) {
+        } else if synchroniser.settings.tolerance().is_none_or(tolerated) {
             format!("Partners are lost, or come late: raise `queue_size`; {BUFFER_ADVICE}")
         } else {
             format!(
@@ -261,17 +266,17 @@ fn stamps(intake: &Intake, now: Duration) -> Option<Diagnosis> {
         };
         let message = format!(
             "left and right images do not pair: their stamps differ by {ms:.3} ms ({}). {fix}",
-            counts(intake)
+            counts(synchroniser)
         );
         Some(Diagnosis::error("unpaired", message))
-    } else if intake.pairer.stamps_stand_still() {
+    } else if synchroniser.pairer.stamps_stand_still() {
         let message = "the images' stamps do not advance, so pairs form by order of arrival and \
                        may be of different moments; have the driver stamp each image";
         Some(Diagnosis::warning("stamps_frozen", message))
     } else {
-        let ms = intake
+        let ms = synchroniser
             .pair_skew()
-            .filter(|skew| *skew > DOUBTFUL)?
+            .filter(|skew| *skew > LARGE_SKEW)?
             .as_secs_f64()
             * 1e3;
         let message = format!(

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{Failure, Input, Losses};
+use super::{Failure, Input};
 use crate::image::{OwnedImage, RawImage};
 use crate::messages::{CompressedImage, Header, ImageMessage, Message};
 
@@ -69,7 +69,20 @@ impl Received {
     }
 }
 
-/// One frame, with the calibrations and extras that go with it.
+/// What never reached the worker.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Losses {
+    /// Frames overtaken by a newer one.
+    pub(crate) dropped: u64,
+    /// Frames for which no calibration came.
+    pub(crate) uncalibrated: u64,
+    /// Messages without a readable header.
+    pub(crate) unreadable: u64,
+    /// Images whose partner never came.
+    pub(crate) unpaired: u64,
+}
+
+/// One frame, with the calibrations and optional messages that go with it.
 pub(crate) struct Job {
     /// The frame's own messages first, in the order of their inputs.
     pub(super) messages: Vec<Arc<Received>>,
@@ -89,7 +102,7 @@ impl Job {
         &self.messages[0]
     }
 
-    /// The message of the input called `name`. Only a [`Role::Extra`](super::Role::Extra) can be
+    /// The message of the input called `name`. Only a [`Role::Optional`](super::Role::Optional) can be
     /// absent. While a calibration is not sent again, [`Arc::ptr_eq`] holds from job to job.
     pub(crate) fn get(&self, name: &str) -> Option<&Arc<Received>> {
         self.messages.iter().find(|m| m.input.topic.name == name)
@@ -97,6 +110,7 @@ impl Job {
 
     /// [`Job::get`] for a frame or calibration input.
     pub(crate) fn required(&self, name: &str) -> &Arc<Received> {
-        self.get(name).expect("the intake makes only whole jobs")
+        self.get(name)
+            .expect("the synchroniser makes only whole jobs")
     }
 }

@@ -3,37 +3,59 @@
 use super::convert::encode_cloud;
 use super::{Topic, Wanted};
 use crate::cloud::PointCloud;
-use crate::image::Image;
-use crate::messages::{CameraInfo, Header, ImageMessage, Message, Pixel, PointCloud2};
-
-// What every depth sensor's node offers.
-/// Metres.
-pub(crate) const DEPTH: Topic = Topic::image("depth/image");
-/// Millimetres.
-pub(crate) const DEPTH_RAW: Topic = Topic::image("depth/image_raw");
-pub(crate) const DEPTH_INFO: Topic = Topic::of::<CameraInfo>("depth/camera_info");
-pub(crate) const CONFIDENCE: Topic = Topic::image("confidence");
-pub(crate) const POINTS: Topic = Topic::of::<PointCloud2>("points2");
-pub(crate) const POINTS_SPARSE: Topic = Topic::of::<PointCloud2>("points2_sparse");
+use crate::image::{Image, Pool, Pooled};
+use crate::messages::{Header, ImageMessage, Message, Pixel};
 
 /// An output that is yet to be encoded, so that the copy falls to whoever publishes it and the
 /// worker can go on.
 pub(crate) struct Outgoing {
     pub(crate) topic: Topic,
-    /// Gives a buffer, and where in it the CDR starts.
-    encode: Box<dyn FnOnce() -> (Vec<u8>, usize) + Send>,
+    encode: Encoder,
 }
 
+/// Gives a buffer, its own or the pool's, and where in it the CDR starts.
+type Encoder = Box<dyn FnOnce(&Pool<u8>) -> (Pooled<u8>, usize) + Send>;
+
 impl Outgoing {
-    pub(crate) fn with_cdr<R>(self, view: impl FnOnce(&[u8]) -> R) -> R {
-        let (buffer, start) = (self.encode)();
+    pub(crate) fn with_cdr<R>(self, pool: &Pool<u8>, view: impl FnOnce(&[u8]) -> R) -> R {
+        let (buffer, start) = (self.encode)(pool);
         view(&buffer[start..])
     }
 
     pub(crate) fn into_cdr(self) -> Vec<u8> {
-        let (mut buffer, start) = (self.encode)();
+        let (mut buffer, start) = (self.encode)(&Pool::default());
         buffer.drain(..start);
-        buffer
+        buffer.into_vec()
+    }
+}
+
+/// A pipeline's result that makes a message with a header.
+pub(crate) trait Payload {
+    fn put(self, outbox: &mut Outbox, topic: Topic, header: &Header);
+}
+
+impl<T: Pixel> Payload for Image<T> {
+    fn put(self, outbox: &mut Outbox, topic: Topic, header: &Header) {
+        let header = header.clone();
+        outbox.put_with(topic, move |cdr| {
+            ImageMessage::new(header, &self).write_cdr(cdr)
+        });
+    }
+}
+
+impl Payload for PointCloud {
+    fn put(self, outbox: &mut Outbox, topic: Topic, header: &Header) {
+        let header = header.clone();
+        outbox.push(topic, Box::new(|_| encode_cloud(header, self)));
+    }
+}
+
+/// A result that the pipeline did not make gives no message.
+impl<T: Payload> Payload for Option<T> {
+    fn put(self, outbox: &mut Outbox, topic: Topic, header: &Header) {
+        if let Some(payload) = self {
+            payload.put(outbox, topic, header);
+        }
     }
 }
 
@@ -53,41 +75,27 @@ impl<'a> Outbox<'a> {
         self.wanted.contains(&topic)
     }
 
-    /// Adds a message that borrows its bulk from what `encode` owns.
+    /// Adds a message that borrows its bulk from what `write` owns.
     pub(crate) fn put_with(
         &mut self,
         topic: Topic,
-        encode: impl FnOnce() -> Vec<u8> + Send + 'static,
+        write: impl FnOnce(&mut Vec<u8>) + Send + 'static,
     ) {
-        if self.wants(topic) {
-            let encode = Box::new(|| (encode(), 0));
-            self.messages.push(Outgoing { topic, encode });
-        }
+        let encode = |pool: &Pool<u8>| {
+            let mut cdr = pool.take();
+            write(&mut cdr);
+            (cdr, 0)
+        };
+        self.push(topic, Box::new(encode));
     }
 
     pub(crate) fn put<M: Message + Send + 'static>(&mut self, topic: Topic, message: M) {
         debug_assert_eq!(topic.type_name, M::TYPE);
-        self.put_with(topic, move || message.to_cdr());
+        self.put_with(topic, move |cdr| message.write_cdr(cdr));
     }
 
-    /// Adds an image, if the pipeline made one.
-    pub(crate) fn put_image<T: Pixel>(
-        &mut self,
-        topic: Topic,
-        header: &Header,
-        image: impl Into<Option<Image<T>>>,
-    ) {
-        if let Some(image) = image.into() {
-            let header = header.clone();
-            self.put_with(topic, move || ImageMessage::new(header, &image).to_cdr());
-        }
-    }
-
-    /// Adds a cloud, if the pipeline made one.
-    pub(crate) fn put_cloud(&mut self, topic: Topic, header: &Header, cloud: Option<PointCloud>) {
-        if let Some(cloud) = cloud.filter(|_| self.wants(topic)) {
-            let header = header.clone();
-            let encode = Box::new(|| encode_cloud(header, cloud));
+    fn push(&mut self, topic: Topic, encode: Encoder) {
+        if self.wants(topic) {
             self.messages.push(Outgoing { topic, encode });
         }
     }

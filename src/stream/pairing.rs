@@ -41,7 +41,7 @@ impl PairingSettings {
         }
     }
 
-    /// How far from a frame's stamps that of an extra may lie, in nanoseconds.
+    /// How far from a frame's stamps that of an optional message may lie, in nanoseconds.
     pub(super) fn slack(&self) -> u64 {
         self.tolerance().unwrap_or(FIRST_FIT).min(FIRST_FIT)
     }

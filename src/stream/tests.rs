@@ -6,7 +6,8 @@ use proptest::prelude::*;
 
 use super::testing::{MS, Node, header};
 use super::*;
-use crate::gpu::DeviceError;
+use crate::camera::Side;
+use crate::gpu::{Device, DeviceError, DeviceSettings};
 use crate::messages::{FrameStats, Header, Message};
 use crate::params::{Rules, parameters};
 
@@ -36,7 +37,12 @@ impl Processor for Echo {
     const NAME: &str = "echo";
 
     fn inputs(_: &EchoSettings) -> Vec<Input> {
-        let roles = [Role::Frame, Role::Frame, Role::Calibration, Role::Extra];
+        let roles = [
+            Role::Paired(Side::Left),
+            Role::Paired(Side::Right),
+            Role::Calibration,
+            Role::Optional,
+        ];
         let input = |(name, role)| Input::new(Topic::of::<Header>(name), role);
         NAMES.into_iter().zip(roles).map(input).collect()
     }
@@ -167,7 +173,7 @@ fn an_image_whose_partner_is_lost_does_not_take_a_neighbour() {
     assert!(node.work().is_none());
     node.at("left", 66);
     assert_eq!(node.stamps()[..2], [66, 68]);
-    assert_eq!(node.intake.losses().unpaired, 1);
+    assert_eq!(node.synchroniser.losses().unpaired, 1);
 }
 
 #[test]
@@ -326,7 +332,7 @@ fn an_extra_is_awaited_only_while_it_is_published_in_step() {
     node.pair(10);
     assert_eq!(node.stamps(), [10, 10, -1]);
 
-    node.intake.set_publishers(node.input("color"), 1);
+    node.synchroniser.set_publishers(node.input("color"), 1);
     node.pair(20);
     node.pair(30);
     assert!(node.work().is_none());
@@ -358,10 +364,10 @@ fn a_jump_back_or_a_pause_resets_and_carries_on() {
         assert_eq!(node.stamps()[..2], [0, 0]);
         assert_eq!(RESETS.get(), 1);
 
-        node.intake.set_subscribed(0, false, node.now);
+        node.synchroniser.set_subscribed(0, false, node.now);
         node.wait(60_000);
         assert_eq!(node.diagnoses(), []);
-        node.intake.set_subscribed(0, true, node.now);
+        node.synchroniser.set_subscribed(0, true, node.now);
         node.pair(50);
         assert_eq!(node.stamps(), [50, 50, -1]);
         assert_eq!(RESETS.get(), 2);
@@ -377,7 +383,7 @@ fn a_silent_camera_is_named_by_the_steady_clock() {
     assert_eq!(node.diagnoses(), []);
     node.wait(100);
     assert!(node.diagnosis("no_input").contains("remap `right`"));
-    node.intake.set_publishers(node.input("right"), 1);
+    node.synchroniser.set_publishers(node.input("right"), 1);
     assert!(node.diagnosis("no_input").contains("It has a publisher"));
 }
 
@@ -408,7 +414,7 @@ fn stamps_that_stand_still_pair_with_a_warning() {
 #[test]
 fn an_unreadable_message_is_named_and_counted() {
     let mut node = Node::calibrated("");
-    node.intake.receive(1, vec![0, 1, 0, 0, 7], node.now);
+    node.synchroniser.receive(1, vec![0, 1, 0, 0, 7], node.now);
     assert!(node.diagnosis("bad_message").starts_with("right"));
     node.pair(1);
     assert_eq!(node.work().unwrap().stats.unwrap().frames_failed, 1);
@@ -474,9 +480,9 @@ proptest! {
             }
             node.diagnoses();
         }
-        node.intake.end();
+        node.synchroniser.end();
         jobs += u64::from(node.work().is_some());
-        let lost = node.intake.losses();
+        let lost = node.synchroniser.losses();
         prop_assert_eq!(images, 2 * (jobs + lost.dropped + lost.uncalibrated) + lost.unpaired);
     }
 

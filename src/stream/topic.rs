@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::camera::Side;
 use crate::messages::{CameraInfo, CompressedImage, ImageMessage, Message};
 use crate::params::choice;
 
@@ -39,12 +40,20 @@ choice! {
 /// What an input is to a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
-    /// A frame is one message of each such input, paired by stamp.
+    /// Each message is a frame.
     Frame,
+    /// A frame is one message of each side, paired by stamp.
+    Paired(Side),
     /// A frame needs one: that with its stamp, or else the latest.
     Calibration,
     /// A frame takes the one with its stamp, if that comes.
-    Extra,
+    Optional,
+}
+
+impl Role {
+    pub(crate) fn makes_frames(self) -> bool {
+        matches!(self, Self::Frame | Self::Paired(_))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,7 +67,7 @@ pub(crate) struct Input {
     pub(crate) beside: Option<&'static str>,
     /// Whether it is published once, with transient local durability.
     pub(crate) latched: bool,
-    /// The name that users are told. Whoever subscribes puts the full name here.
+    /// The name that diagnoses give. Whoever subscribes puts the full name here.
     pub(crate) resolved: String,
     /// What else to try if nobody publishes it, as a clause that starts with ", or".
     pub(crate) advice: &'static str,

@@ -2,9 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Diagnosis, Failure, Job, Outbox, Outgoing, Processor, Topic, Wanted};
-use crate::gpu::{Device, DeviceError, Timings};
-use crate::image::Size;
+use super::{Diagnosis, Failure, Job, Outbox, Outgoing, Processor, Report, Topic, Wanted};
+use crate::gpu::{Device, DeviceError};
 use crate::messages::FrameStats;
 
 /// The worker fills this output for every processor.
@@ -13,22 +12,6 @@ pub(crate) const STATS: Topic = Topic::of::<FrameStats>("stats");
 /// After this many device faults with no good frame between them, opening it again is no cure.
 const MAX_FAULTS: u32 = 5;
 
-/// What a processor says of a frame that it finished.
-#[derive(Debug, Default)]
-pub(crate) struct Report {
-    /// Of the outputs.
-    pub(crate) size: Size,
-    /// The share of pixels with a value.
-    pub(crate) density: f32,
-    pub(crate) timings: Timings,
-    /// The rectified pair's misalignment, in pixels.
-    pub(crate) vertical_offset: Option<f32>,
-    /// Packets that went missing just before this one.
-    pub(crate) missing_packets: u64,
-    /// Given again with each frame, for as long as they hold.
-    pub(crate) doubts: Vec<Diagnosis>,
-}
-
 /// What came of a job.
 #[derive(Default)]
 pub(crate) struct Outcome {
@@ -36,7 +19,7 @@ pub(crate) struct Outcome {
     pub(crate) messages: Vec<Outgoing>,
     /// `None` if the frame failed.
     pub(crate) stats: Option<FrameStats>,
-    /// Why it failed, or what is doubtful about it.
+    /// Why it failed, or its warnings.
     pub(crate) diagnoses: Vec<Diagnosis>,
     /// The device keeps failing, and the program should exit with an error.
     pub(crate) fatal: bool,
@@ -118,7 +101,7 @@ impl<P: Processor> Worker<P> {
                 Outcome {
                     messages: outbox.into_messages(),
                     stats: Some(stats),
-                    diagnoses: report.doubts,
+                    diagnoses: report.warnings,
                     fatal: false,
                 }
             }

@@ -47,7 +47,7 @@ impl TofSettings {
     }
 
     /// Hypotheses past this fused phase have no vote. Silencing the true hypothesis of a distant
-    /// surface lets a false near one win, so only the reference does it.
+    /// surface lets a false near one win, so only `exact_reference` does it.
     pub(super) fn max_phase(&self) -> f64 {
         match self.exact_reference {
             true => FULL_PHASE * self.limits()[1] / FULL_RANGE,

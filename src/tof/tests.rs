@@ -3,8 +3,8 @@ use std::path::Path;
 
 use super::model::Frequency;
 use super::*;
-use crate::gpu::testing;
-use crate::image::Size;
+use crate::gpu::{Device, testing};
+use crate::image::{Image, Size};
 use crate::scene::{Motion, Scene, TofSimulator};
 use crate::{files, test_data};
 
@@ -60,18 +60,18 @@ fn assert_close<T: Copy + Into<f64>>(images: [&Option<Image<T>>; 2], tolerance: 
 }
 
 #[test]
-fn decoding_equals_twin() {
+fn decoding_equals_reference() {
     let (sensor, packet) = small_sensor();
     let cases = [
         settings(|s| s.max_depth = 7.5),
         settings(|s| (s.bilateral, s.min_confidence) = (false, 0.3)),
         settings(|s| (s.exact_reference, s.hypotheses, s.max_depth) = (true, 3, 4.5)),
     ];
-    let mut twin = decoder(&Device::reference(), TofSettings::default(), &sensor);
+    let mut exact = decoder(&Device::reference(), TofSettings::default(), &sensor);
     for (variant, device) in testing::variants() {
         let mut tof = decoder(&device, TofSettings::default(), &sensor);
         for settings in &cases {
-            let [got, expected] = [&mut tof, &mut twin].map(|tof| {
+            let [got, expected] = [&mut tof, &mut exact].map(|tof| {
                 tof.configure(settings.clone()).unwrap();
                 tof.process(&packet, TofOutputs::all()).unwrap()
             });
@@ -233,8 +233,8 @@ struct Hall {
 }
 
 impl Hall {
-    fn find() -> Option<Self> {
-        let folder = test_data::find("tof")?;
+    fn read() -> Self {
+        let folder = test_data::path("tof");
         let unzip = |path: &Path| {
             let (file, mut bytes) = (std::fs::File::open(path).unwrap(), Vec::new());
             flate2::read::GzDecoder::new(file)
@@ -243,11 +243,11 @@ impl Hall {
             bytes
         };
         let lens = std::fs::read(folder.join("ir_params.bin")).unwrap();
-        Some(Self {
+        Self {
             sensor: Sensor::new(&unzip(&folder.join("p0_tables.bin.gz")), &lens).unwrap(),
             packet: unzip(&folder.join("sim_hall.packet.gz")),
             folder,
-        })
+        }
     }
 
     fn decode(&self, settings: TofSettings) -> TofFrame {
@@ -261,8 +261,9 @@ impl Hall {
 }
 
 #[test]
+#[ignore = "needs the public data sets"]
 fn exact_reference_agrees_with_libfreenect2() {
-    let Some(hall) = Hall::find() else { return };
+    let hall = Hall::read();
     for (name, hypotheses, bilateral, max_depth) in [
         ("ref_h2", 2, true, 18.75),
         ("ref_h3", 3, true, 18.75),
@@ -291,8 +292,9 @@ fn exact_reference_agrees_with_libfreenect2() {
 }
 
 #[test]
+#[ignore = "needs the public data sets"]
 fn a_depth_limit_makes_no_false_depths() {
-    let Some(hall) = Hall::find() else { return };
+    let hall = Hall::read();
     let depth = hall
         .decode(settings(|s| s.max_depth = 4.5))
         .depth_mm

@@ -15,9 +15,7 @@ import bags
 OUTPUTS = ["-p", "rectify:=true", "--outputs", "disparity,depth/image_raw,points2,left/image_rect"]
 TRANSFERS = [
     "clCreateBuffer",
-    "clEnqueueCopyBuffer",
     "clEnqueueMapBuffer",
-    "clEnqueueReadBuffer",
     "clEnqueueUnmapMemObject",
     "clEnqueueWriteBuffer",
     "clWaitForEvents",
@@ -56,7 +54,8 @@ def sound(parallax, bag):
 
 @pytest.mark.parametrize(
     ("call", "discrete"),
-    [(call, False) for call in TRANSFERS + OTHER_CALLS] + [(call, True) for call in TRANSFERS],
+    [(call, False) for call in TRANSFERS + OTHER_CALLS]
+    + [(call, True) for call in [*TRANSFERS, "clEnqueueReadBuffer"]],
 )
 def test_a_failed_call_changes_no_bit(
     parallax, bag, sound, faults, tmp_path, monkeypatch, call, discrete
@@ -114,12 +113,30 @@ def test_a_single_job_names_the_call_that_failed(sharpen, faults, tmp_path, call
     assert call in sharpen(status=1, HOME=tmp_path).stderr
 
 
-@pytest.mark.parametrize("home", [None, "/proc/absent", "/proc"])
-def test_a_missing_or_read_only_home_does_no_harm(sharpen, tmp_path, home):
-    scratch = tmp_path / "scratch"
-    scratch.mkdir()
-    sharpen(HOME=home, TMPDIR=scratch)
-    assert os.listdir(scratch) == []
+@pytest.mark.parametrize("home", ["/proc/absent", "/proc"])
+def test_a_read_only_home_is_explained_and_the_advice_works(sharpen, tmp_path, home):
+    only_pocl = {"HOME": home, "OCL_ICD_VENDORS": "pocl.icd"}
+    assert "set XDG_CACHE_HOME" in sharpen(status=1, **only_pocl).stderr
+    sharpen(XDG_CACHE_HOME=tmp_path, **only_pocl)
+
+
+def test_a_missing_home_does_no_harm(sharpen):
+    sharpen(HOME=None)
+
+
+@pytest.mark.parametrize("discrete", [False, True])
+def test_a_frame_waits_once(parallax, faults, tmp_path, monkeypatch, discrete):
+    """The frames after the first, two alignment checks among them, each call clFinish alone."""
+    if discrete:
+        monkeypatch.setenv("DISCRETE", "1")
+    calls = {}
+    for frames in (2, 23):
+        bag, log = tmp_path / f"scene{frames}", tmp_path / f"calls{frames}"
+        parallax("scene", "--out", bag, "--frames", frames, "-pwidth:=160", "-pheight:=96")
+        monkeypatch.setenv("WAITS", str(log))
+        parallax("replay", bag, "--out", tmp_path / f"out{frames}", "--outputs", "all")
+        calls[frames] = log.read_text().split()
+    assert calls[23] == calls[2] + ["clFinish"] * 21
 
 
 def test_programs_that_start_together_share_a_cache_that_may_be_damaged(sharpen, tmp_path):

@@ -102,16 +102,16 @@ def test_a_signal_ends_a_working_node_cleanly(ros, how):
     assert "ERROR" not in node.log
 
 
-def test_a_node_needs_no_home_folder(ros, monkeypatch, tmp_path):
-    (scratch := tmp_path / "scratch").mkdir()
-    monkeypatch.setenv("TMPDIR", str(scratch))
+def test_a_node_without_a_home_folder_says_what_to_set(ros, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", "/proc/none")
-    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
     monkeypatch.delenv("ROS_LOG_DIR")
+    refused = subprocess.run([PROGRAMS / "stereo_node"], capture_output=True, text=True, timeout=60)
+    assert refused.returncode == 2 and "set ROS_LOG_DIR" in refused.stderr
+    monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path / "log"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     node = ros.start("stereo_node")
     assert_distance(ros.exchange(Rig(ros), "depth/image"), 2.0)
     assert node.stop() == 0
-    assert list(scratch.iterdir()) == []
 
 
 @pytest.mark.parametrize(

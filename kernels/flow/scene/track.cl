@@ -49,7 +49,7 @@ INLINE ints gets_covered(global const float *flow, global const float *before,
         floats step = load(before, size, x + dx, y + dy) - disparity;
         ints asked = (magnitude(other.u - own.u) + magnitude(other.v - own.v) >= 1.0f) &
                      (magnitude(step) < SURFACE(disparity));
-        if (!ANY(asked)) continue;
+        if (!any_lane(asked)) continue;
         Target target = target_of((Pair){other.u + 0.5f, other.v + 0.5f}, size, x, y);
         floats there = gather(after, target.y * size.x + target.x);
         nearest = (asked & target.inside) ? most(nearest, there) : nearest;

@@ -1,10 +1,10 @@
 // Velocity in metres a second and time to contact in seconds, or NaN.
 
 // One work-item a pixel: its growth is that of those of the four nodes around it that share its
-// surface. `pinhole` is (cx, cy, 1 / fx, 1 / fy). `velocity` or `contact` may be null.
+// surface. `velocity` or `contact` may be null.
 kernel void scene_velocity(global const float *flow, global const float *track, int2 size,
                            global const float *node_track, global const float *fit, int2 nodes,
-                           float4 pinhole, float at_one_metre, float seconds, float certainty,
+                           InversePinhole pinhole, float at_one_metre, float seconds, float certainty,
                            global float *velocity, global float *contact) {
     int x = get_global_id(0), y = get_global_id(1), pixel = y * size.x + x, area = size.x * size.y;
     if (x >= size.x || y >= size.y) return;
@@ -24,8 +24,8 @@ kernel void scene_velocity(global const float *flow, global const float *track, 
     float growth = count > 0.0f ? sum / precision : NAN;
     if (velocity) {
         float z = at_one_metre / disparity, next_z = z / (1.0f + growth), rate = 1.0f / seconds;
-        float2 ray = ((float2)(x, y) - pinhole.xy) * pinhole.zw;
-        float2 turn = (float2)(flow[pixel], flow[area + pixel]) * pinhole.zw;
+        float2 ray = ray_of(pinhole, (float2)(x, y));
+        float2 turn = (float2)(flow[pixel] * pinhole.inverse_fx, flow[area + pixel] * pinhole.inverse_fy);
         float forward = -growth * next_z * rate;
         vstore3((float3)(ray * forward + turn * (next_z * rate), forward), pixel, velocity);
     }

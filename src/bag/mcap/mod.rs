@@ -65,7 +65,7 @@ struct Catalogue {
 }
 
 impl Catalogue {
-    fn note(&mut self, record: Record<'_>) {
+    fn add(&mut self, record: Record<'_>) {
         match record {
             Record::Schema { header, .. } => drop(self.type_names.insert(header.id, header.name)),
             Record::Channel(channel) => drop(self.channels.insert(channel.id, channel)),
@@ -182,7 +182,7 @@ impl McapPart {
                     channels: chunk.message_index_offsets.into_keys().collect(),
                     cut_off: false,
                 }),
-                other => catalogue.note(other),
+                other => catalogue.add(other),
             },
         );
         if read.is_err() || blocks.is_empty() || !catalogue.is_complete() {
@@ -210,7 +210,7 @@ impl McapPart {
                     held.cover((header.log_time, header.log_time));
                     held_channels.insert(header.channel_id);
                 }
-                other => catalogue.note(other),
+                other => catalogue.add(other),
             });
             let cut_off = bytes.end > length;
             match (held.span, outcome) {

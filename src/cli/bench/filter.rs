@@ -1,12 +1,12 @@
-//! `parallax bench filter`, with the speed-up over the sequential twin.
+//! `parallax bench filter`, with the speed-up over the reference.
 
-use super::Workload;
+use super::workload::Workload;
 use crate::cli::parameters::ParameterArgs;
 use crate::filter::{Filter, FilterFrame, FilterOutput, FilterPixel, FilterSettings};
 use crate::gpu::{Device, DeviceSettings};
 use crate::image::{Image, Size};
+use crate::nodes::filter::FilterProcessor;
 use crate::params::{Rules, choice, parameters};
-use crate::stream::filter::FilterProcessor;
 
 choice! {
     enum Pixels {

@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-use super::Workload;
+use super::workload::Workload;
 use crate::camera::Side;
 use crate::cli::flow::Settings;
 use crate::cli::parameters::ParameterArgs;
 use crate::flow::{Flow, FlowMethod, FlowOutputs};
 use crate::gpu::Device;
 use crate::image::Size;
+use crate::nodes::flow::FlowProcessor;
 use crate::prepare::to_grey;
 use crate::scene::Scene;
-use crate::stream::flow::FlowProcessor;
 
 pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result<Workload> {
     let Settings { device, flow } = parameters.resolve::<FlowProcessor, _>()?;
@@ -32,7 +32,7 @@ pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result
     let mut next = move || {
         let (count, image) = frames.next().expect("the cycle has no end");
         let stamp = Duration::from_micros(count);
-        flow.process(&(&images[image]).into(), stamp, FlowOutputs::FLOW)
+        flow.process(&images[image], stamp, FlowOutputs::FLOW)
     };
     next()?;
     Ok(Workload {

@@ -6,6 +6,7 @@ mod prepare;
 mod report;
 mod stereo;
 mod tof;
+mod workload;
 
 use std::io::Write;
 use std::time::Instant;
@@ -27,7 +28,7 @@ pub(super) struct Args {
     #[arg(long, default_value = "640x480", value_name = "WxH", value_parser = size)]
     size: Size,
     /// How many frames to time, after five that warm up.
-    #[arg(long, default_value = "50", value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    #[arg(long, default_value = "100", value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     frames: u32,
     /// Print one JSON object instead of a table.
     #[arg(long)]
@@ -43,19 +44,6 @@ enum Pipeline {
     Filter,
     Flow,
     Tof,
-}
-
-/// A pipeline that is ready to be timed.
-struct Workload {
-    device: Device,
-    /// What is run, for the report's title.
-    title: String,
-    /// What traffic is counted by, and how many of those a frame has.
-    unit: (&'static str, usize),
-    /// Runs one frame from host to host.
-    frame: Box<dyn FnMut() -> anyhow::Result<Timings>>,
-    /// The same frame on the twins, to show the speed-up over them.
-    reference: Option<Box<dyn FnMut() -> anyhow::Result<Timings>>>,
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {

@@ -1,13 +1,13 @@
 //! `parallax bench prepare`: from a camera's pair to the grey pair that is matched.
 
-use super::Workload;
+use super::workload::Workload;
 use crate::camera::{Rig, StereoCalibration};
 use crate::cli::parameters::ParameterArgs;
-use crate::gpu::{Device, DeviceSettings};
+use crate::gpu::{Device, DeviceSettings, Frame};
 use crate::image::{Encoding, OwnedImage, Size};
+use crate::nodes::stereo::StereoProcessor;
 use crate::params::{ParameterError, Rules, parameters};
-use crate::prepare::{PrepareSettings, Preparer, Wanted};
-use crate::stream::stereo::StereoProcessor;
+use crate::prepare::{DevicePair, PrepareSettings, Preparer, Rectified, Wanted, reference};
 
 parameters! {
     struct Settings {
@@ -46,15 +46,24 @@ pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result
     };
 
     let device = Device::open(&settings.device)?;
-    let mut preparer = Preparer::new(&device, settings.prepare)?;
+    let (mut preparer, mut cameras) = (Preparer::default(), DevicePair::default());
+    preparer.configure(settings.prepare)?;
     preparer.set_calibration(Some(&wide_angle_rig(size)));
     Ok(Workload {
         device: device.clone(),
         title: format!("prepare, {size} {state} {encoding}"),
         unit: ("pixel", size.area()),
         frame: Box::new(move || {
-            preparer.submit(left.raw(), right.raw(), None, wanted)?;
-            Ok(device.finish()?)
+            let plan = preparer.plan([left.raw(), right.raw()], None, wanted)?;
+            let (mut rectified, mut timings) = (Rectified::default(), Default::default());
+            if let Some(mut frame) = device.gpu().map(Frame::new) {
+                cameras.prepare(&mut frame, &plan, &mut rectified)?;
+                timings = frame.finish()?;
+            } else {
+                (_, rectified) = reference::prepare(&plan);
+            }
+            preparer.finish(&plan, &mut rectified, 0.0);
+            Ok(timings)
         }),
         reference: None,
     })

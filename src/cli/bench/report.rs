@@ -1,12 +1,12 @@
 //! What a benchmark found, as a table or as JSON.
 
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::Workload;
-use crate::gpu::{DeviceError, Timings};
+use super::workload::Workload;
+use crate::gpu::{DeviceError, Frame, Gpu, Timings};
 
 #[derive(Serialize)]
 pub(super) struct Report {
@@ -62,6 +62,22 @@ fn megabytes(bytes: usize) -> f64 {
     bytes as f64 / 1e6
 }
 
+/// Bytes a second, read and written, of the quickest of a few copies too large for any cache.
+fn copy_bandwidth(gpu: &Gpu) -> Result<f64, DeviceError> {
+    let bytes = (256 << 20)
+        .min(gpu.info().max_allocation)
+        .min(gpu.info().memory / 8);
+    let (source, target) = (gpu.buffer_from(&vec![1_u8; bytes])?, gpu.buffer(bytes)?);
+    let mut quickest = Duration::MAX;
+    for _ in 0..5 {
+        let (start, mut frame) = (Instant::now(), Frame::new(gpu));
+        frame.copy(&source, &target);
+        let timed = Some(frame.finish()?.device).filter(|time| !time.is_zero());
+        quickest = quickest.min(timed.unwrap_or(start.elapsed()));
+    }
+    Ok(2.0 * bytes as f64 / quickest.as_secs_f64())
+}
+
 impl Report {
     /// `frames` has each frame's timings and its time from host to host, and is not empty.
     pub(super) fn new(
@@ -85,7 +101,7 @@ impl Report {
         let traffic: usize = last_stages.iter().map(|stage| stage.traffic).sum();
         let gpu = workload.device.gpu();
         let device_memory_mb = megabytes(workload.device.memory_in_use());
-        let bandwidth = gpu.map(|gpu| gpu.copy_bandwidth()).transpose()?;
+        let bandwidth = gpu.map(copy_bandwidth).transpose()?;
         Ok(Self {
             title: workload.title.clone(),
             device: workload.device.name().to_owned(),

@@ -1,34 +1,61 @@
-//! `parallax bench stereo`: the whole pipeline up to the gated disparity.
+//! `parallax bench stereo`: all that `stereo_node` does with a pair's messages for a subscriber to
+//! `disparity`, the count of statuses and every tenth frame's alignment check included.
 
-use super::Workload;
+use std::time::Duration;
+
+use anyhow::Context;
+
+use super::workload::Workload;
 use crate::camera::{Rig, StereoCalibration};
 use crate::cli::parameters::ParameterArgs;
 use crate::gpu::Device;
 use crate::image::{Image, Size};
-use crate::stereo::{Outputs, Stereo, StereoInput};
+use crate::messages::{CameraInfo, Header, ImageMessage, Message};
+use crate::nodes::stereo::{StereoNodeSettings, StereoProcessor};
+use crate::stream::{Outbox, Processor, Role, Synchroniser, Wanted};
 
 pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result<Workload> {
-    let (device, settings) = crate::cli::stereo::settings(parameters)?;
-    let device = Device::open(&device)?;
+    let node: StereoNodeSettings = parameters.resolve::<StereoProcessor, _>()?;
+    let (device, settings) = (
+        Device::open(StereoProcessor::device(&node))?,
+        node.matcher(),
+    );
     let range = settings.disparity_range;
-    let method = if settings.stereo_algorithm == 0 {
-        "ZNCC".to_owned()
-    } else {
-        settings.preset.to_string()
+    let method = match settings.stereo_algorithm {
+        0 => "ZNCC".to_owned(),
+        _ => settings.preset.to_string(),
     };
-    let [left, right] = pair(size, settings.min_disparity, range);
-    let mut stereo = Stereo::new(&device, settings)?;
-    let rig = Rig::centred(size, size.width as f64, 0.1);
-    stereo.set_calibration(Some(&StereoCalibration::from(rig)));
+
+    let images = pair(size, settings.min_disparity, range);
+    let StereoCalibration { left, right } = Rig::centred(size, size.width as f64, 0.1).into();
+    let (mut inputs, mut cameras) = (StereoProcessor::inputs(&node), [left, right].into_iter());
+    let mut messages = Vec::new();
+    for input in &mut inputs {
+        messages.extend(match input.role {
+            Role::Paired(side) => {
+                input.topic.type_name = ImageMessage::TYPE;
+                Some(ImageMessage::new(Header::default(), &images[side as usize]).to_cdr())
+            }
+            _ => cameras
+                .next()
+                .map(|camera| CameraInfo::new(Header::default(), &camera).to_cdr()),
+        });
+    }
+    let mut synchroniser = Synchroniser::new(inputs, StereoProcessor::pairing(&node));
+    for (input, cdr) in messages.into_iter().enumerate() {
+        synchroniser.receive(input, cdr, Duration::ZERO);
+    }
+    let job = synchroniser
+        .next(Duration::ZERO)
+        .context("the messages make no frame")?;
+    let offered = StereoProcessor::outputs(&node).into_iter();
+    let wanted = Wanted::from_iter(offered.filter(|topic| topic.name == "disparity"));
+    let mut processor = StereoProcessor::new(&device, &node)?;
     Ok(Workload {
         device,
         title: format!("stereo, {method}, {size}x{range}"),
         unit: ("cell", size.area() * range),
-        frame: Box::new(move || {
-            Ok(stereo
-                .process(StereoInput::new(&left, &right), Outputs::DISPARITY)?
-                .timings)
-        }),
+        frame: Box::new(move || Ok(processor.process(&job, &mut Outbox::new(&wanted))?.timings)),
         reference: None,
     })
 }

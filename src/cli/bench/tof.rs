@@ -1,11 +1,11 @@
 //! `parallax bench tof`: a simulated packet to depth, infrared and confidence.
 
-use super::Workload;
+use super::workload::Workload;
 use crate::cli::parameters::ParameterArgs;
 use crate::gpu::Device;
 use crate::image::Size;
+use crate::nodes::tof::{TofNodeSettings, TofProcessor};
 use crate::scene::{Motion, TofSimulator};
-use crate::stream::tof::{TofNodeSettings, TofProcessor};
 use crate::tof::{SENSOR_SIZE, Tof, TofOutputs};
 
 /// The sensor has one size, which the title states.

@@ -91,11 +91,11 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         save_pictures(folder, &mut reports)?;
     }
 
-    let damage = Vec::from_iter(bags.iter().flat_map(|bag| &bag.damage.notes));
+    let damage = Vec::from_iter(bags.iter().flat_map(|bag| &bag.damage.warnings));
     let failed = reports.iter().filter(|r| !r.failures.is_empty()).count();
-    let failure = if let Some(note) = damage.first() {
+    let failure = if let Some(warning) = damage.first() {
         Some(format!(
-            "a bag is damaged, so not all of it is compared: {note}"
+            "a bag is damaged, so not all of it is compared: {warning}"
         ))
     } else if reports.iter().all(|report| report.frames == 0) {
         Some("the bags have no frame in common".to_owned())

@@ -166,7 +166,7 @@ impl TopicReport {
         let tolerances = &self.tolerances;
         self.mean_difference = self.total.0 / self.total.1.max(1) as f64;
         let missing = self.missing_in_a.len() + self.missing_in_b.len();
-        let verdicts = [
+        let checks = [
             ("--max-missing", missing > tolerances.missing),
             ("--max-changed", self.changed_percent > tolerances.changed),
             (
@@ -176,21 +176,21 @@ impl TopicReport {
             ("incomparable frames", self.incomparable > 0),
             ("no frame in common", self.frames == 0),
         ];
-        let failures = verdicts.into_iter().filter(|(_, failed)| *failed);
+        let failures = checks.into_iter().filter(|(_, failed)| *failed);
         self.failures = failures.map(|(flag, _)| flag).collect();
     }
 }
 
 pub(super) fn print(out: &mut impl Write, report: &TopicReport) -> io::Result<()> {
     const STAMPS_SHOWN: usize = 3;
-    let verdict = match report.failures.join(", ") {
+    let result = match report.failures.join(", ") {
         failures if !failures.is_empty() => format!("FAILED ({failures})"),
         _ if report.changed_percent > 0.0 || report.max_difference > 0.0 => {
             "within tolerance".into()
         }
         _ => "equal".to_owned(),
     };
-    writeln!(out, "{}: {} frames, {verdict}", report.topic, report.frames)?;
+    writeln!(out, "{}: {} frames, {result}", report.topic, report.frames)?;
     for (bag, stamps) in [("A", &report.missing_in_a), ("B", &report.missing_in_b)] {
         if !stamps.is_empty() {
             let shown = stamps[..stamps.len().min(STAMPS_SHOWN)].join(", ");

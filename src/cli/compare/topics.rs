@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use anyhow::{bail, ensure};
 
-use super::super::UsageError;
 use super::super::replay::{DEFAULT_OUTPUTS, source};
 use crate::bag::Bag;
+use crate::cli::usage::UsageError;
 use crate::messages::{FrameStats, Message, TfMessage};
 
 /// The types, or their packages, that tell of a run and not of its results.

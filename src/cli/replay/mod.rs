@@ -1,5 +1,6 @@
 //! `parallax replay`.
 
+mod args;
 mod export;
 mod plan;
 mod player;
@@ -9,74 +10,28 @@ pub(super) mod source;
 mod summary;
 
 use std::io::Write;
-use std::ops::Range;
-use std::path::PathBuf;
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 
-use super::UsageError;
-use super::parameters::{NodeKind, ParameterArgs};
-use super::recording::{OutputArgs, progress_bar};
+pub(super) use args::{Args, DEFAULT_OUTPUTS};
+
+use super::recording::progress_bar;
 use super::signals::Interrupt;
 use crate::bag::Bag;
 use crate::files;
 use crate::messages::{CameraInfo, Header, Message};
+use crate::nodes::stereo::{StereoNodeSettings, StereoProcessor};
+use crate::nodes::tof::TofProcessor;
 use crate::params::{Overrides, Table, Value};
-use crate::stream::stereo::{StereoNodeSettings, StereoProcessor};
-use crate::stream::tof::TofProcessor;
-use crate::stream::{Input, Intake, Processor, Topic, Wanted, Worker};
+use crate::stream::{Input, Processor, Synchroniser, Topic, Worker};
 use export::Export;
 use plan::Plan;
 use player::Player;
 use sink::Sink;
-use source::{Source, TopicArgs};
+use source::Source;
 use summary::Summary;
-
-/// Of these, a replay records those that its node offers.
-pub(super) const DEFAULT_OUTPUTS: [&str; 4] =
-    ["disparity", "depth/image", "depth/camera_info", "points2"];
-
-/// Run the node's own code over every frame of a bag, and record its outputs.
-///
-/// Needs no ROS, drops no frame, and gives the same bits each time. It takes stereo pairs, raw or
-/// compressed, and time-of-flight packets. The input's TF is copied.
-#[derive(clap::Args)]
-pub(super) struct Args {
-    /// A rosbag2 folder, or a bare .mcap or .db3 file.
-    bag: PathBuf,
-    #[command(flatten)]
-    output: OutputArgs,
-    /// The node's topics to record, separated by commas, or `all`
-    /// [default: disparity,depth/image,depth/camera_info,points2].
-    #[arg(long, value_name = "TOPICS", value_delimiter = ',')]
-    outputs: Vec<String>,
-    /// Save each frame's pictures and cloud in this folder too.
-    #[arg(long, value_name = "DIR")]
-    export: Option<PathBuf>,
-    #[command(flatten)]
-    topics: TopicArgs,
-    /// Use this stereo calibration in place of camera_info: one file, or the left and the right.
-    #[arg(long, value_name = "FILE", num_args = 1..=2)]
-    calib: Vec<PathBuf>,
-    /// Begin this many seconds into the bag.
-    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = nanoseconds)]
-    start: u64,
-    /// Stop this many seconds after the start.
-    #[arg(long, value_name = "SECONDS", value_parser = nanoseconds)]
-    duration: Option<u64>,
-    /// Print the summary as JSON.
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    parameters: ParameterArgs,
-}
-
-fn nanoseconds(seconds: &str) -> anyhow::Result<u64> {
-    let time = Duration::try_from_secs_f64(seconds.trim().parse()?)?;
-    Ok(time.as_nanos().try_into()?)
-}
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let mut bag = Bag::open(&args.bag)?;
@@ -133,56 +88,6 @@ fn stereo_setup(args: &Args, source: &Source) -> anyhow::Result<(Overrides, Vec<
     Ok((overrides, calibrations))
 }
 
-impl Args {
-    fn overrides<P: Processor>(&self, source: &Source) -> anyhow::Result<Overrides> {
-        let kind = NodeKind {
-            namespace: Some(&source.namespace),
-            ..NodeKind::of::<P>()
-        };
-        self.parameters.overrides::<P::Settings>(kind)
-    }
-
-    /// The outputs to record.
-    fn recorded(&self, offered: &[Topic]) -> anyhow::Result<Wanted> {
-        let named = |name: &str| {
-            offered
-                .iter()
-                .filter(|t| t.name == name)
-                .copied()
-                .collect::<Vec<_>>()
-        };
-        if self.outputs.is_empty() {
-            return Ok(DEFAULT_OUTPUTS.into_iter().flat_map(named).collect());
-        }
-        let mut recorded = Wanted::new();
-        for name in &self.outputs {
-            match (name.trim(), named(name.trim().trim_start_matches('/'))) {
-                ("all", _) => recorded.extend(offered),
-                (_, topics) if !topics.is_empty() => recorded.extend(topics),
-                _ => {
-                    let names = Vec::from_iter(offered.iter().map(|topic| topic.name)).join(", ");
-                    bail!(UsageError(format!(
-                        "--outputs: `{name}` is not one of {names}"
-                    )));
-                }
-            }
-        }
-        Ok(recorded)
-    }
-
-    /// The times to replay, in a bag that lasts from `first` to `last`.
-    fn window(&self, (first, last): (u64, u64)) -> anyhow::Result<Range<u64>> {
-        let start = first.saturating_add(self.start);
-        if start > last {
-            let length = (last - first) as f64 / 1e9;
-            bail!(UsageError(format!(
-                "--start: the bag lasts only {length:.3} s"
-            )));
-        }
-        Ok(start..start.saturating_add(self.duration.unwrap_or(u64::MAX)))
-    }
-}
-
 fn replay<P: Processor>(
     args: &Args,
     bag: &mut Bag,
@@ -215,7 +120,7 @@ fn replay<P: Processor>(
     // Writing runs beside the device, one frame behind it.
     let (sender, batches) = mpsc::sync_channel(1);
     let mut player = Player::<P> {
-        intake: Intake::recorded(plan.inputs, pairing, plan.calibrations),
+        synchroniser: Synchroniser::recorded(plan.inputs, pairing, plan.calibrations),
         worker: Worker::new(settings)?,
         topics: plan.topics,
         wanted,
@@ -241,7 +146,7 @@ fn replay<P: Processor>(
     })?;
     summary.seconds = start.elapsed().as_secs_f64();
     summary.corrupt += bag.damage.corrupt;
-    summary.damage = std::mem::take(&mut bag.damage.notes);
+    summary.damage = std::mem::take(&mut bag.damage.warnings);
     if summary.processed > 0 {
         sink.finish()?;
     }

@@ -77,9 +77,9 @@ impl Plan {
         let (mut given, mut topics, mut calibrations) = (given.into_iter(), Vec::new(), Vec::new());
         for (index, input) in inputs.iter_mut().enumerate() {
             let topic = match input.role {
-                Role::Frame => frames.next(),
+                Role::Frame | Role::Paired(_) => frames.next(),
                 Role::Calibration => infos.next(),
-                Role::Extra => source.color.as_ref(),
+                Role::Optional => source.color.as_ref(),
             };
             let mut topic = topic.filter(|_| is_needed(input)).cloned();
             if input.role == Role::Calibration

@@ -10,7 +10,7 @@ use indicatif::ProgressBar;
 use super::sink::Batch;
 use super::summary::Summary;
 use crate::bag::Record;
-use crate::stream::{Health, Intake, Job, Outcome, Processor, Role, Wanted, Worker};
+use crate::stream::{Health, Job, Outcome, Processor, Synchroniser, Wanted, Worker};
 
 /// How often health is checked, in nanoseconds of the bag.
 const CHECK_PERIOD: u64 = 500_000_000;
@@ -18,7 +18,7 @@ const CHECK_PERIOD: u64 = 500_000_000;
 const MAX_COPIES: usize = 1024;
 
 pub(super) struct Player<P: Processor> {
-    pub(super) intake: Intake,
+    pub(super) synchroniser: Synchroniser,
     pub(super) worker: Worker<P>,
     /// The bag's topic for each input that is needed.
     pub(super) topics: Vec<Option<String>>,
@@ -52,14 +52,15 @@ impl<P: Processor> Player<P> {
         // One camera_info may serve both sides.
         if let Some((&last, others)) = inputs.split_last() {
             // Other topics may begin before the sensor does, and go on after it.
-            if self.intake.role(last) == Role::Frame && due >= self.progress.next_check {
+            if self.synchroniser.role(last).makes_frames() && due >= self.progress.next_check {
                 self.progress.next_check = due.saturating_add(CHECK_PERIOD);
                 self.check_health();
             }
             for &input in others {
-                self.intake.receive(input, record.cdr.clone(), self.now());
+                self.synchroniser
+                    .receive(input, record.cdr.clone(), self.now());
             }
-            self.intake.receive(last, record.cdr, self.now());
+            self.synchroniser.receive(last, record.cdr, self.now());
         } else {
             let time = record.time.max(self.window.start);
             self.progress.copies.push(Record { time, ..record });
@@ -73,24 +74,24 @@ impl<P: Processor> Player<P> {
     /// Processes the frames that still wait, unless the replay was `interrupted`.
     pub(super) fn finish(mut self, interrupted: bool) -> anyhow::Result<Summary> {
         if !interrupted {
-            self.intake.end();
+            self.synchroniser.end();
             self.process_ready()?;
             self.check_health();
         }
         self.send(Batch::default())?;
         self.bar.finish_and_clear();
 
-        let (mut summary, losses) = (self.progress.summary, self.intake.losses());
+        let (mut summary, losses) = (self.progress.summary, self.synchroniser.losses());
         let unprocessed = losses.uncalibrated + losses.dropped;
         summary.pairs += unprocessed;
         summary.failed += unprocessed;
         summary.orphans = losses.unpaired;
         summary.corrupt = losses.unreadable;
-        if let Some(skew) = self.intake.skew().filter(|_| summary.processed == 0) {
+        if let Some(skew) = self.synchroniser.skew().filter(|_| summary.processed == 0) {
             summary.add_skew(skew.as_secs_f32() * 1e3);
         }
         let inputs = self
-            .intake
+            .synchroniser
             .counts()
             .zip(&self.topics)
             .filter(|(_, t)| t.is_some());
@@ -109,12 +110,14 @@ impl<P: Processor> Player<P> {
     fn check_health(&mut self) {
         let now = self.now();
         for (input, topic) in self.topics.iter().enumerate() {
-            self.intake.set_subscribed(input, topic.is_some(), now);
-            self.intake.set_publishers(input, topic.iter().count());
+            self.synchroniser
+                .set_subscribed(input, topic.is_some(), now);
+            self.synchroniser
+                .set_publishers(input, topic.iter().count());
         }
         let found = self
             .bar
-            .suspend(|| self.progress.health.check(&self.intake, now));
+            .suspend(|| self.progress.health.check(&self.synchroniser, now));
         self.progress.summary.add_diagnoses(found, self.seconds());
     }
 
@@ -124,7 +127,7 @@ impl<P: Processor> Player<P> {
 
     fn process_ready(&mut self) -> anyhow::Result<()> {
         let now = self.now();
-        while let Some(job) = self.intake.next(now) {
+        while let Some(job) = self.synchroniser.next(now) {
             let time = job.first().arrival.as_nanos() as u64;
             let outcome = self.process(&job)?;
             self.progress.summary.add_frame(outcome.stats.as_ref());

@@ -5,7 +5,7 @@ use anyhow::{Context, bail};
 use super::Args;
 use super::export::Export;
 use crate::bag::{Bag, BagWriter, Record};
-use crate::cli::UsageError;
+use crate::cli::usage::UsageError;
 use crate::files;
 use crate::messages::{Message, TfMessage, Time};
 use crate::stream::{Outgoing, Wanted};

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use anyhow::bail;
 
-use super::super::UsageError;
 use crate::bag::Contents;
+use crate::cli::usage::UsageError;
 use crate::messages::{
     CameraInfo, CompressedImage, ImageMessage, Message, TofCalibration, TofPacket,
 };

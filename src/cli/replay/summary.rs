@@ -149,8 +149,8 @@ impl fmt::Display for Summary {
             "in all           {:.2} s on {}",
             self.seconds, self.device
         )?;
-        for note in &self.damage {
-            writeln!(f, "damage           {note}")?;
+        for warning in &self.damage {
+            writeln!(f, "damage           {warning}")?;
         }
         for Finding { diagnosis, at } in &self.diagnoses {
             let severity = format!("{:?}", diagnosis.severity).to_lowercase();

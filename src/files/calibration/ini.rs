@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use super::{Camera, exactly, implied_model, lines, whole};
+use super::entries::{Camera, exactly, implied_model, lines, whole};
 use crate::camera::Calibration;
 use crate::image::Size;
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Camera, exactly, lines, whole};
+use super::entries::{Camera, exactly, lines, whole};
 use crate::camera::{Calibration, Pinhole};
 use crate::image::Size;
 

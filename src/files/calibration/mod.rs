@@ -1,42 +1,34 @@
 //! Calibration files: ROS's YAML, INI and `ost.txt`, Middlebury's `calib.txt`, and EuRoC's and
 //! Kalibr's YAML. The content decides the format, not the name.
 
+mod entries;
 mod ini;
 mod middlebury;
 mod yaml;
 
 use std::path::Path;
 
-use nalgebra::Isometry3;
-
 use super::{FileError, InFile, read_text};
-use crate::camera::{Calibration, StereoCalibration};
+use crate::camera::StereoCalibration;
+use entries::{Camera, lines};
 
 /// A stereo calibration as files gave it.
 #[derive(Debug)]
-pub(crate) struct LoadedCalibration {
-    pub(crate) stereo: StereoCalibration,
+#[non_exhaustive]
+pub struct LoadedCalibration {
+    /// Both cameras.
+    pub stereo: StereoCalibration,
     /// The rectification was computed here from extrinsics, so no image can have it yet: the
     /// images must be raw, and `rectify` set.
-    pub(crate) needs_rectify: bool,
-}
-
-/// One camera of a file.
-struct Camera {
-    calibration: Calibration,
-    /// From the camera's frame to the body's, where the format gives that in place of R and P.
-    pose: Option<Isometry3<f64>>,
-}
-
-impl From<Calibration> for Camera {
-    fn from(calibration: Calibration) -> Self {
-        let pose = None;
-        Self { calibration, pose }
-    }
+    pub needs_rectify: bool,
 }
 
 /// Reads one file that holds both cameras, or the left camera's file and the right one's.
-pub(crate) fn read_calibration(paths: &[impl AsRef<Path>]) -> Result<LoadedCalibration, FileError> {
+///
+/// # Errors
+/// If a file is none of ROS's YAML, INI and `ost.txt`, Middlebury's `calib.txt`, and EuRoC's and
+/// Kalibr's YAML, or if they do not hold two cameras.
+pub fn read_calibration(paths: &[impl AsRef<Path>]) -> Result<LoadedCalibration, FileError> {
     let mut cameras = Vec::new();
     for path in paths.iter().map(AsRef::as_ref) {
         cameras.extend(parse(&read_text(path)?).in_file(path)?);
@@ -79,39 +71,6 @@ fn pair(cameras: Vec<Camera>) -> Result<LoadedCalibration, String> {
         stereo,
         needs_rectify: left.pose.is_some(),
     })
-}
-
-/// The lines that are not blank, trimmed, without `#` comments, and with their numbers.
-fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let bare = text
-        .lines()
-        .map(|line| line.split('#').next().unwrap_or(line).trim());
-    (1..).zip(bare).filter(|(_, line)| !line.is_empty())
-}
-
-/// The `N` numbers of the entry `name`.
-fn exactly<const N: usize>(name: &str, values: &[f64]) -> Result<[f64; N], String> {
-    values
-        .try_into()
-        .map_err(|_| format!("`{name}` has {} numbers, not {N}", values.len()))
-}
-
-/// The entry `name` as a count of pixels.
-fn whole(name: &str, value: f64) -> Result<usize, String> {
-    (value >= 0.0 && value.fract() == 0.0)
-        .then_some(value as usize)
-        .ok_or_else(|| format!("`{name}` is {value}, not a whole number"))
-}
-
-/// The model that ROS assumes where a file names none.
-fn implied_model(coefficients: &[f64]) -> String {
-    let rational = coefficients.len() > 5;
-    if rational {
-        "rational_polynomial"
-    } else {
-        "plumb_bob"
-    }
-    .to_owned()
 }
 
 #[cfg(test)]

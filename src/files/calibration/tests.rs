@@ -117,10 +117,9 @@ fn sensor_files_in_the_wrong_order_are_called_swapped() {
 }
 
 #[test]
+#[ignore = "needs the public data sets"]
 fn eurocs_extrinsics_give_the_rectification_that_was_published_for_it() {
-    let Some(folder) = test_data::find("raw/euroc-v101") else {
-        return;
-    };
+    let folder = test_data::path("raw/euroc-v101");
     let read = |names: [&str; 2]| {
         read_calibration(&names.map(|n| folder.join(n)))
             .unwrap()

@@ -4,7 +4,7 @@
 use nalgebra::{Isometry3, Matrix4};
 use yaml_serde::Value;
 
-use super::{Camera, exactly, implied_model, whole};
+use super::entries::{Camera, exactly, implied_model, whole};
 use crate::camera::{Calibration, Pinhole, Roi, rotation};
 use crate::files::without_yaml_markers;
 use crate::image::Size;

@@ -1,13 +1,12 @@
 use super::*;
-use crate::camera::Pinhole;
+use crate::camera::{Pinhole, Rig};
+use crate::cloud::CloudSettings;
+use crate::depth::{DepthConsumer, DepthView, Rays};
 use crate::flow::tests::texture;
-use crate::flow::{FlowOutputs, FlowSettings};
-use crate::gpu::testing;
-
-const ALL: SceneOutputs = SceneOutputs {
-    velocity: true,
-    contact: true,
-};
+use crate::flow::{Motion, MotionOutputs, MotionSettings};
+use crate::gpu::{Device, Frame, Location, testing};
+use crate::image::{Image, Size};
+use crate::prepare::Grey;
 
 /// A board of 0.6 m before a resting wall at 4 m.
 #[derive(Clone, Copy)]
@@ -39,12 +38,13 @@ impl World {
 
     /// Each pixel's grey and depth.
     fn view(&self, time: f32) -> Image<(u8, f32)> {
-        let [cx, cy, per_fx, per_fy] = pinhole(&self.rig());
+        let pinhole = crate::depth::InversePinhole::from(self.rig().left);
         let [left, top, z] = [0, 1, 2].map(|axis| self.start[axis] + self.velocity[axis] * time);
         let (wall, board, grain) = (texture(1), texture(2), 0.5 * self.size.width as f32);
         Image::from_fn(self.size, |x, y| {
             let (x, y) = (x as f32, y as f32);
-            let (across, down) = ((x - cx) * per_fx * z - left, (y - cy) * per_fy * z - top);
+            let [across, down] = pinhole.ray(x, y);
+            let (across, down) = (across * z - left, down * z - top);
             match across.abs().max(down.abs()) < 0.3 {
                 true => (board(across * grain, down * grain) as u8, z),
                 false => (wall(x, y) as u8, 4.0),
@@ -59,49 +59,61 @@ impl World {
         times: &[f32],
         spoil: impl Fn(usize, &mut Image<f32>, &mut Image<u8>),
     ) -> SceneFrame {
-        let mut flow = Estimator::new(device, FlowSettings::default()).unwrap();
-        let (mut scene_flow, mut frame) = (SceneFlow::new(device), SceneFrame::default());
+        let (mut motion, clouds) = (Motion::default(), CloudSettings::default());
+        let wanted = MotionOutputs {
+            velocity: true,
+            contact: true,
+            ..MotionOutputs::default()
+        };
+        let mut result = SceneFrame::default();
         for (index, &time) in times.iter().enumerate() {
             let view = self.view(time);
             let (grey, mut depth) = (view.map(|p| p.0), view.map(|p| p.1));
             let mut measured = Image::filled(self.size, 1);
             spoil(index, &mut depth, &mut measured);
-            let [grey, measured] = [&grey, &measured].map(|image| Held::new(device, image));
-            let depth = Held::new(device, &depth);
-            let input = DepthInput {
-                depth: depth.plane(),
-                measured: Some(measured.plane()),
-                rig: self.rig(),
-            };
-            let stamp = (f64::from(time) * 1e9) as i64;
-            let grey = crate::prepare::Grey {
-                size: self.size,
-                plane: grey.plane(),
-                is_rescaled: false,
-            };
-            flow.submit(stamp, grey, FlowOutputs::empty()).unwrap();
-            scene_flow.submit(&flow, input, 3.0, ALL).unwrap();
-            device.finish().unwrap();
-            flow.collect().unwrap();
-            frame = scene_flow.collect().unwrap();
+            motion.request(
+                &MotionSettings::default(),
+                (f64::from(time) * 1e9) as i64,
+                wanted,
+            );
+            if let Some(gpu) = device.gpu() {
+                let [grey, measured] =
+                    [grey, measured].map(|image| gpu.buffer_from(image.pixels()).unwrap());
+                let view =
+                    self.depth_view(gpu.buffer_from(depth.pixels()).unwrap(), measured, grey);
+                let mut frame = Frame::new(gpu);
+                motion.launch(&mut frame, &view, &clouds).unwrap();
+                frame.finish().unwrap();
+            } else {
+                motion.reference(&self.depth_view(depth, measured, grey), &clouds);
+            }
+            result = motion.take().scene;
         }
-        frame
-    }
-}
-
-/// An image where the device wants it.
-struct Held<'a, T>(&'a [T], Option<crate::gpu::Buffer<T>>);
-
-impl<'a, T: bytemuck::Pod> Held<'a, T> {
-    fn new(device: &Device, image: &'a Image<T>) -> Self {
-        let buffer = device
-            .gpu()
-            .map(|gpu| gpu.buffer_from(image.pixels()).unwrap());
-        Self(image.pixels(), buffer)
+        result
     }
 
-    fn plane(&self) -> Plane<'_, T> {
-        self.1.as_ref().map_or(Plane::Host(self.0), Plane::Device)
+    fn depth_view<L: Location>(
+        &self,
+        depth: L::Pixels<f32>,
+        measured: L::Pixels<u8>,
+        pixels: L::Pixels<u8>,
+    ) -> DepthView<L> {
+        let (size, rig) = (self.size, self.rig());
+        DepthView {
+            size,
+            rays: Rays::Pinhole(rig.left.into()),
+            depth,
+            measured: Some(measured),
+            color: None,
+            stereo: Some((
+                rig,
+                Grey {
+                    size,
+                    pixels,
+                    is_rescaled: false,
+                },
+            )),
+        }
     }
 }
 
@@ -114,7 +126,7 @@ const APPROACH: World = World {
 fn intact(_: usize, _: &mut Image<f32>, _: &mut Image<u8>) {}
 
 #[test]
-fn scene_flow_equals_twin() {
+fn scene_flow_equals_reference() {
     let world = World {
         size: Size::new(37, 21),
         ..APPROACH
@@ -136,10 +148,10 @@ fn scene_flow_equals_twin() {
         ]
         .concat()
     };
-    let twin = values(&Device::reference());
-    assert!(twin.iter().filter(|value| value.abs() > 0.1).count() > 400);
+    let exact = values(&Device::reference());
+    assert!(exact.iter().filter(|value| value.abs() > 0.1).count() > 400);
     for (variant, device) in testing::variants() {
-        for (ours, theirs) in values(&device).into_iter().zip(&twin) {
+        for (ours, theirs) in values(&device).into_iter().zip(&exact) {
             let agree = (ours - theirs).abs() < 2e-3 || ours.is_nan() && theirs.is_nan();
             assert!(agree, "{variant}: {ours} against {theirs}");
         }

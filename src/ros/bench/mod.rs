@@ -11,9 +11,9 @@ use super::parameters::Parameters;
 use super::program::Node;
 use crate::gpu::DeviceSettings;
 use crate::image::Size;
+use crate::nodes::depth::{DEPTH, POINTS};
 use crate::params::{Rules, Table, parameters};
 use crate::stereo::StereoSettings;
-use crate::stream::{DEPTH, POINTS};
 use client::Client;
 use subject::Subject;
 

@@ -1,178 +1,137 @@
-//! The stereo stages on an OpenCL device. Each kernel's file explains its stage.
+//! The stereo stages on an OpenCL device. Each file launches the kernels of its name, whose
+//! comments explain the stage.
 
+mod census_transform;
+mod count_status;
+mod fill_holes;
+mod left_right_check;
 mod planes;
-mod publish;
-mod refine;
-mod semi_global;
+mod reorient;
+mod score_regions;
+mod sgm;
+mod speckle_filter;
+mod subpixel_confidence;
+mod weighted_median;
+mod write_outputs;
 mod zncc;
 
-use planes::Planes;
-use publish::Publisher;
-use refine::{Masks, Refiner};
-use semi_global::SemiGlobal;
+use std::sync::Arc;
+
+use planes::{Masks, Planes};
+use sgm::Sgm;
+use write_outputs::{Depth, OutputBuffers};
 use zncc::Zncc;
 
-use super::engine::{Demand, Maps, Steps};
-use super::plan::{Method, Shape, Tuning};
-use super::readout::Readout;
-use crate::gpu::{Buffer, DeviceError, Footprint, Gpu, Plane};
-use crate::image::Image;
+use super::maps::{Demand, Maps};
+use super::plan::{Plan, Shape};
+use crate::gpu::{Buffer, DeviceError, Footprint, Frame, Gpu, OnDevice, Uploaded};
 use crate::prepare::Prepared;
 
-/// The left and the right grey image.
-type Pair<'a> = [&'a Buffer<u8>; 2];
-
-pub(super) struct Kernels {
-    gpu: Gpu,
+/// The programs and buffers for one [`Shape`].
+pub(super) struct Matcher {
     planes: Planes,
-    matcher: Matcher,
-    refiner: Refiner,
-    publisher: Publisher,
-    mask: Option<Buffer<u8>>,
+    search: Search,
+    outputs: OutputBuffers,
+    mask: Uploaded<u8>,
     transposed: Option<[Buffer<u8>; 2]>,
-    last_medians: usize,
 }
 
-enum Matcher {
+enum Search {
     Zncc(Zncc),
-    LeftView(SemiGlobal),
+    LeftView(Sgm),
     /// The right view is the left view of the mirrored pair.
     BothViews {
-        paths: SemiGlobal,
+        sgm: Sgm,
         mirrored: [Buffer<u8>; 2],
         winners: [Buffer<u32>; 2],
     },
 }
 
-impl Kernels {
-    pub(super) fn footprint(gpu: &Gpu, shape: &Shape, demand: Demand) -> Footprint {
+impl Matcher {
+    pub(super) fn footprint(
+        gpu: &Gpu,
+        shape: &Shape,
+        demand: Demand,
+        temporal_filter: bool,
+    ) -> Footprint {
         let points = shape.grid().area();
-        let device = match shape.method {
-            Method::Zncc { .. } => 16 * points,
-            _ if shape.matches_both_views() => SemiGlobal::bytes(gpu, shape) + 10 * points,
-            Method::SemiGlobal(_) => SemiGlobal::bytes(gpu, shape),
+        let search = match shape.zncc_window {
+            Some(_) => 16 * points,
+            None => Sgm::bytes(gpu, shape) + usize::from(shape.row.both_views) * 10 * points,
         };
-        let search = Footprint {
-            device,
-            ..Footprint::default()
-        };
-        Planes::footprint(gpu, shape) + search + Publisher::footprint(shape.upright, demand)
+        let outputs = OutputBuffers::footprint(shape.upright, demand, temporal_filter);
+        Planes::footprint(gpu, shape) + Footprint::device(search) + outputs
     }
 
     pub(super) fn new(gpu: &Gpu, shape: Shape) -> Result<Self, DeviceError> {
-        let planes = Planes::new(gpu, shape)?;
-        let images = || {
-            Ok::<_, DeviceError>([
-                gpu.buffer(shape.upright.area())?,
-                gpu.buffer(shape.upright.area())?,
-            ])
-        };
-        let matcher = match shape.method {
-            Method::Zncc { window } => Matcher::Zncc(Zncc::new(gpu, &planes, window)?),
-            Method::SemiGlobal(_) if shape.matches_both_views() => Matcher::BothViews {
-                paths: SemiGlobal::new(gpu, &planes)?,
+        let (planes, area) = (Planes::new(gpu, shape)?, shape.upright.area());
+        let images = || Ok::<_, DeviceError>([gpu.buffer(area)?, gpu.buffer(area)?]);
+        let winners = || gpu.buffer(planes.winners.len());
+        let search = match shape.zncc_window {
+            Some(window) => Search::Zncc(Zncc::new(gpu, &planes, window)?),
+            None if shape.row.both_views => Search::BothViews {
+                sgm: Sgm::new(gpu, &planes)?,
                 mirrored: images()?,
-                winners: [
-                    gpu.buffer(planes.winners.len())?,
-                    gpu.buffer(planes.winners.len())?,
-                ],
+                winners: [winners()?, winners()?],
             },
-            Method::SemiGlobal(_) => Matcher::LeftView(SemiGlobal::new(gpu, &planes)?),
+            None => Search::LeftView(Sgm::new(gpu, &planes)?),
         };
-        let refiner = Refiner::new(gpu, &planes)?;
         Ok(Self {
-            gpu: gpu.clone(),
-            publisher: Publisher::new(gpu, &planes, &refiner)?,
+            outputs: OutputBuffers::new(gpu, &shape)?,
             transposed: shape.vertical.then(images).transpose()?,
-            mask: None,
-            last_medians: 0,
+            mask: Uploaded::default(),
             planes,
-            matcher,
-            refiner,
+            search,
         })
     }
 
-    pub(super) fn set_up(
-        &mut self,
-        readout: &Readout,
-        mask: Option<Image<u8>>,
-    ) -> Result<(), DeviceError> {
-        self.mask = mask
-            .map(|mask| self.gpu.buffer_from(mask.pixels()))
-            .transpose()?;
-        self.publisher.set_up(readout)
-    }
-
-    pub(super) fn submit(
-        &mut self,
-        input: &Prepared<'_>,
-        tuning: &Tuning,
-        readout: &Readout,
+    /// Queues the whole algorithm. `maps` are filled when `frame` finishes.
+    pub(super) fn match_pair<'a>(
+        &'a mut self,
+        frame: &mut Frame<'a>,
+        plan: &Arc<Plan>,
+        input: &Prepared<OnDevice>,
         demand: Demand,
-    ) -> Result<(), DeviceError> {
-        self.publisher.provide(demand)?;
-        let (planes, stages) = (&self.planes, &self.refiner);
-        let upright = [input.left.on_device(), input.right.on_device()];
+        maps: &'a mut Maps,
+    ) -> Result<Option<Depth>, DeviceError> {
+        let (p, own) = (&self.planes, self.mask.of(frame.gpu(), plan.mask.as_ref())?);
         let masks = Masks {
-            own: self.mask.as_ref(),
-            outside: input.outside.map(|mask| mask.map(|mask| mask.on_device())),
+            own: own.as_ref(),
+            outside: &input.outside,
         };
-
         let pair = match &self.transposed {
-            Some(transposed) => stages.transpose(planes, upright, transposed)?,
-            None => upright,
+            Some(transposed) => reorient::transpose(frame, p, &input.pair, transposed),
+            None => &input.pair,
         };
-        match &self.matcher {
-            Matcher::Zncc(zncc) => {
-                stages.describe(planes, pair)?;
-                zncc.correlate(planes, pair)?;
+        match &self.search {
+            Search::Zncc(zncc) => {
+                census_transform::launch(frame, p, pair);
+                zncc.launch(frame, p, pair);
             }
-            Matcher::LeftView(paths) => {
-                stages.describe(planes, pair)?;
-                paths.pick_winners(planes, tuning, &planes.winners)?;
+            Search::LeftView(sgm) => {
+                census_transform::launch(frame, p, pair);
+                sgm.launch(frame, p, plan, &p.winners);
             }
-            Matcher::BothViews {
-                paths,
+            Search::BothViews {
+                sgm,
                 mirrored,
                 winners: [left, right],
             } => {
-                stages.describe(planes, stages.mirror(planes, pair, mirrored)?)?;
-                paths.pick_winners(planes, tuning, right)?;
-                stages.describe(planes, pair)?;
-                paths.pick_winners(planes, tuning, left)?;
-                stages.join_views(planes, left, right)?;
+                let mirrored = reorient::mirror(frame, p, pair, mirrored);
+                census_transform::launch(frame, p, mirrored);
+                sgm.launch(frame, p, plan, right);
+                census_transform::launch(frame, p, pair);
+                sgm.launch(frame, p, plan, left);
+                left_right_check::merge_views(frame, p, left, right);
             }
         }
-        stages.check(planes, tuning, masks)?;
-        stages.despeckle(planes, tuning)?;
-        stages.fill(planes, tuning)?;
-        stages.smooth(planes, tuning)?;
-        stages.judge_regions(planes, tuning)?;
-        stages.estimate(planes, tuning)?;
-        self.publisher.publish(planes, readout, upright[0], masks)?;
-
-        self.last_medians = tuning.medians.len();
-        Ok(())
-    }
-
-    pub(super) fn depth_planes(&self) -> (Plane<'_, f32>, Plane<'_, u8>) {
-        self.publisher.depth_planes()
-    }
-
-    pub(super) fn request(&mut self) -> Result<(), DeviceError> {
-        self.planes.verdicts.request()?;
-        self.publisher.request()
-    }
-
-    pub(super) fn collect(&mut self) -> Result<Maps, DeviceError> {
-        let verdicts = self.planes.verdicts.read(<[i32]>::to_vec)?;
-        Ok(Maps {
-            verdicts,
-            ..self.publisher.collect()?
-        })
-    }
-
-    pub(super) fn steps(&self) -> Result<Steps, DeviceError> {
-        self.planes.read_steps(self.last_medians)
+        left_right_check::launch(frame, p, plan, masks);
+        speckle_filter::launch(frame, p, plan);
+        fill_holes::launch(frame, p, plan);
+        let smooth = weighted_median::launch(frame, p, plan);
+        score_regions::launch(frame, p, smooth);
+        subpixel_confidence::launch(frame, p, smooth);
+        self.outputs
+            .launch(frame, p, (plan, demand), (&input.pair[0], masks), maps)
     }
 }

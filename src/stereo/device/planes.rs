@@ -2,22 +2,90 @@
 
 use bytemuck::Pod;
 
-use crate::gpu::{Buffer, Defines, DeviceError, Footprint, Gpu, HostBuffer, Profile};
+use crate::gpu::{
+    Arg, Buffer, Defines, DeviceError, Footprint, Frame, Gpu, KernelSet, Profile, Source,
+    kernel_struct, source,
+};
 use crate::image::Image;
-use crate::stereo::constants::{self, APRON, FURTHER_REACH, GAP, NEARER_REACH, NO_GREY, VOID};
-use crate::stereo::engine::Steps;
+use crate::stereo::constants::{
+    self, ACROSS_LEVELS, APRON, DOWN_LEVELS, FURTHER_REACH, GAP, NEARER_REACH, NO_GREY, VOID,
+};
 use crate::stereo::plan::Shape;
+use crate::stereo::steps::{RegionFeatures, RegionScore, Steps};
+use crate::stereo::{Fill, PixelStatus};
+
+/// The stages that work point by point, before and after the search.
+const SOURCE: Source = source!(
+    "common.cl",
+    "lanes.cl",
+    "stereo/common.cl",
+    "stereo/window.cl",
+    "stereo/byte_vectors.cl",
+    "stereo/reorient.cl",
+    "stereo/census_transform.cl",
+    "stereo/left_right_check.cl",
+    "stereo/speckle_filter.cl",
+    "stereo/fill_holes.cl",
+    "stereo/weighted_median.cl",
+    "stereo/score_regions.cl",
+    "stereo/subpixel_confidence.cl",
+    "stereo/write_outputs.cl",
+    "stereo/count_status.cl"
+);
+const KERNELS: [&str; 13] = [
+    "reorient",
+    "census_transform",
+    "merge_views",
+    "left_right_check",
+    "speckle_filter",
+    "index_matches",
+    "fill_holes",
+    "weighted_median",
+    "region_features",
+    "score_regions",
+    "subpixel_confidence",
+    "write_outputs",
+    "count_status",
+];
 
 /// The widest run of grid points that a work-item takes.
 const VECTOR: usize = 16;
 
+kernel_struct! {
+    pub(super) struct Geometry {
+        width: i32,
+        height: i32,
+        pitch: i32,
+        image_width: i32,
+        image_height: i32,
+        min_disparity: i32,
+        range: i32,
+        guard: i32,
+    }
+}
+
+kernel_struct! {
+    /// A walk through an image that may be transposed or mirrored.
+    pub(super) struct Strides {
+        pub(super) origin: i32,
+        pub(super) column: i32,
+        pub(super) row: i32,
+    }
+}
+
+/// Upright masks that are 1 where a pixel is not to be used.
+#[derive(Clone, Copy)]
+pub(super) struct Masks<'a> {
+    /// The user's, for the left image.
+    pub(super) own: Option<&'a Buffer<u8>>,
+    /// Outside the left and the right raw image.
+    pub(super) outside: &'a [Option<Buffer<u8>>; 2],
+}
+
 pub(super) struct Planes {
     pub(super) shape: Shape,
-    pub(super) pitch: usize,
-    /// The kernels' `Geometry`.
-    pub(super) geometry: [i32; 8],
-    /// Grid points that a window filter's work-item takes.
-    pub(super) lanes: usize,
+    pub(super) geometry: Geometry,
+    pub(super) kernels: KernelSet,
     pub(super) left: Buffer<[u32; 2]>,
     pub(super) right: Buffer<u32>,
     /// Only for a CPU.
@@ -33,9 +101,11 @@ pub(super) struct Planes {
     /// The filled map, then the result of each median.
     pub(super) dense: [Buffer<i16>; 3],
     pub(super) reasons: Buffer<i16>,
-    pub(super) symptoms: Buffer<[u8; 8]>,
-    pub(super) verdicts: HostBuffer<i32>,
-    pub(super) estimates: Buffer<u32>,
+    pub(super) region_features: Buffer<RegionFeatures>,
+    pub(super) region_scores: Buffer<RegionScore>,
+    pub(super) disparities: Buffer<u16>,
+    pub(super) confidences: Buffer<u8>,
+    pub(super) statuses: Buffer<u8>,
 }
 
 impl Planes {
@@ -61,20 +131,21 @@ impl Planes {
             + (NEARER_REACH + FURTHER_REACH) as usize;
         let on_cpu = gpu.profile() == Profile::Cpu;
         let indices = || filled(gpu, len, VOID as i16);
+        let defines = defines(&shape)
+            .with("LANES", gpu.lanes(VECTOR))
+            .with("SPACING", shape.spacing());
         Ok(Self {
             shape,
-            pitch,
-            geometry: [
-                grid.width as i32,
-                grid.height as i32,
-                pitch as i32,
-                image.width as i32,
-                image.height as i32,
-                shape.min_disparity,
-                shape.range as i32,
-                guard as i32,
-            ],
-            lanes: if on_cpu { VECTOR } else { 1 },
+            geometry: Geometry {
+                width: grid.width as i32,
+                height: grid.height as i32,
+                pitch: pitch as i32,
+                image_width: image.width as i32,
+                image_height: image.height as i32,
+                min_disparity: shape.min_disparity,
+                range: shape.range as i32,
+                guard: guard as i32,
+            },
             left: filled(gpu, len, [0; 2])?,
             right: filled(gpu, grid.height * right_pitch + 2 * guard, 0)?,
             right_bytes: filled(
@@ -92,20 +163,49 @@ impl Planes {
             column_bits: gpu.buffer(grid.height.div_ceil(32) * grid.width)?,
             dense: [indices()?, indices()?, indices()?],
             reasons: filled(gpu, len, 0)?,
-            symptoms: gpu.buffer(shape.regions().area())?,
-            verdicts: gpu.host_buffer(shape.regions().area())?,
-            estimates: gpu.buffer(len)?,
+            region_features: gpu.buffer(shape.regions().area())?,
+            region_scores: gpu.host_buffer(shape.regions().area())?,
+            disparities: gpu.buffer(len)?,
+            confidences: gpu.buffer(len)?,
+            statuses: gpu.buffer(len)?,
+            kernels: gpu
+                .program(SOURCE, &gpu.with_column_split(defines))?
+                .kernels(&KERNELS)?,
         })
     }
 
-    /// What every stereo program is built with.
-    pub(super) fn defines(&self) -> Defines {
-        constants::defines().with("STRIDE", self.shape.stride())
+    /// Launches a window filter that moves `traffic` bytes, with a work-item for every `LANES` grid
+    /// points of a row.
+    pub(super) fn launch_by_lanes(
+        &self,
+        frame: &mut Frame,
+        name: &str,
+        traffic: usize,
+        arguments: &[&dyn Arg],
+    ) {
+        let (kernel, grid, lanes) = (
+            &self.kernels[name],
+            self.shape.grid(),
+            frame.gpu().lanes(VECTOR),
+        );
+        let group = [if lanes > 1 { 8 } else { 64 }, 4];
+        let grid = kernel.cover([grid.width.div_ceil(lanes), grid.height], group);
+        frame.launch(kernel, grid.moving(traffic), arguments);
     }
 
-    /// Where a plane holds grid point (0, 0).
-    pub(super) fn origin(&self) -> usize {
-        APRON as usize * self.pitch + GAP as usize
+    /// Through a plane, in the order of the outputs.
+    pub(super) fn upright(&self) -> Strides {
+        let pitch = self.geometry.pitch;
+        let (column, row) = if self.shape.vertical {
+            (pitch, 1)
+        } else {
+            (1, pitch)
+        };
+        Strides {
+            origin: APRON * pitch + GAP,
+            column,
+            row,
+        }
     }
 
     /// The traffic of a stage that moves `bytes` for each grid point.
@@ -118,28 +218,62 @@ impl Planes {
         8 + 4 * self.shape.stride()
     }
 
-    pub(super) fn read_steps(&self, medians: usize) -> Result<Steps, DeviceError> {
-        Ok(Steps {
-            guide: self.read(&self.guide)?,
-            winners: self.read(&self.winners)?,
-            right_view: self.read(&self.right_view)?,
-            checked: self.read(&self.checked)?,
-            evidence: self.read(&self.evidence)?,
-            kept: self.read(&self.kept)?,
-            filled: self.read(&self.dense[0])?,
-            reasons: self.read(&self.reasons)?,
-            smooth: self.read(&self.dense[medians])?,
-            symptoms: Image::copied(self.shape.regions(), &self.symptoms.to_vec()?),
-            estimates: self.read(&self.estimates)?,
-        })
+    pub(super) fn download_steps<'a>(
+        &self,
+        frame: &mut Frame<'a>,
+        medians: usize,
+        steps: &'a mut Steps,
+    ) {
+        self.download(frame, &self.guide, &mut steps.guide);
+        self.download(frame, &self.winners, &mut steps.winners);
+        self.download(frame, &self.right_view, &mut steps.right_view);
+        self.download(frame, &self.checked, &mut steps.checked);
+        self.download(frame, &self.evidence, &mut steps.evidence);
+        self.download(frame, &self.kept, &mut steps.kept);
+        self.download(frame, &self.dense[0], &mut steps.filled);
+        self.download(frame, &self.reasons, &mut steps.reasons);
+        self.download(frame, &self.dense[medians], &mut steps.smooth);
+        self.download(frame, &self.disparities, &mut steps.disparities);
+        self.download(frame, &self.confidences, &mut steps.confidences);
+        self.download(frame, &self.statuses, &mut steps.statuses);
+        let (regions, image) = (self.shape.regions(), &mut steps.region_features);
+        frame.download(&self.region_features, move |values| {
+            *image = Image::copied(regions, values)
+        });
     }
 
-    fn read<T: Pod>(&self, plane: &Buffer<T>) -> Result<Image<T>, DeviceError> {
-        let values = plane.to_vec()?;
-        Ok(Image::from_fn(self.shape.grid(), |x, y| {
-            values[self.origin() + y * self.pitch + x]
-        }))
+    fn download<'a, T: Pod>(
+        &self,
+        frame: &mut Frame<'a>,
+        plane: &Buffer<T>,
+        image: &'a mut Image<T>,
+    ) {
+        let (grid, origin, pitch) = (
+            self.shape.grid(),
+            self.upright().origin as usize,
+            self.geometry.pitch as usize,
+        );
+        frame.download(plane, move |values| {
+            *image = Image::from_fn(grid, |x, y| values[origin + y * pitch + x])
+        });
     }
+}
+
+/// What every stereo program is built with.
+pub(super) fn defines(shape: &Shape) -> Defines {
+    let list = |levels: &[i32]| Vec::from_iter(levels.iter().map(i32::to_string)).join(",");
+    let with_status = |defines: Defines, status: PixelStatus| {
+        defines.with(&status.name().to_uppercase(), status as u8)
+    };
+    (PixelStatus::ALL.into_iter())
+        .fold(constants::defines(), with_status)
+        .with("STATUSES", PixelStatus::ALL.len())
+        .with("FILLED", PixelStatus::FILLED)
+        .with("FILL_BACKGROUND", Fill::Background as u8)
+        .with("FILL_NEAREST", Fill::Nearest as u8)
+        .with("ACROSS_LEVELS", list(&ACROSS_LEVELS))
+        .with("DOWN_LEVELS", list(&DOWN_LEVELS))
+        .with("STRIDE", shape.stride())
 }
 
 /// A plane's pitch and length.

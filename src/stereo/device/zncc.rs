@@ -1,8 +1,7 @@
 //! Launches block matching.
 
-use super::Pair;
-use super::planes::Planes;
-use crate::gpu::{Buffer, DeviceError, Gpu, Grid, Kernel, Profile, source};
+use super::planes::{self, Planes};
+use crate::gpu::{Buffer, DeviceError, Frame, Gpu, Grid, Kernel, Profile, source};
 use crate::stereo::plan::moment_shift;
 
 const STATISTICS_ROWS: usize = 16;
@@ -27,7 +26,7 @@ impl Zncc {
             _ => (3 * GROUP, 8),
         };
         let tile = [(span - (window - 1)) / 8 * 8, (2 * window).max(24), depth];
-        let defines = (planes.defines())
+        let defines = planes::defines(&planes.shape)
             .with("WINDOW", window)
             .with("SHIFT", moment_shift(window))
             .with("TILE", tile[0])
@@ -54,15 +53,16 @@ impl Zncc {
     }
 
     /// From the images to the winners of both views, which must be clear.
-    pub(super) fn correlate(&self, p: &Planes, [left, right]: Pair<'_>) -> Result<(), DeviceError> {
+    pub(super) fn launch(&self, frame: &mut Frame, p: &Planes, [left, right]: &[Buffer<u8>; 2]) {
         let (size, [left_windows, right_windows]) = (p.shape.grid(), &self.windows);
         let runs = 2 * size.height.div_ceil(STATISTICS_ROWS);
-        self.window_statistics.launch(
+        frame.launch(
+            &self.window_statistics,
             self.window_statistics
                 .cover([size.width, runs], [64, 1])
                 .moving(p.each_point(20)),
             &[left, right, left_windows, right_windows, &p.geometry],
-        )?;
+        );
         let [columns, rows, depth] = self.tile;
         let layers = p.shape.range / depth;
         let groups = [
@@ -70,7 +70,8 @@ impl Zncc {
             size.height.div_ceil(rows),
         ];
         let image_bytes = 4 + 2 * self.window.div_ceil(rows);
-        self.correlate.launch(
+        frame.launch(
+            &self.correlate,
             Grid::of_groups(groups, [self.group, 1])
                 .moving(p.each_point(layers * (image_bytes + 32))),
             &[
@@ -83,6 +84,6 @@ impl Zncc {
                 &p.geometry,
                 &(rows as i32),
             ],
-        )
+        );
     }
 }

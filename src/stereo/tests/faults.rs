@@ -3,7 +3,7 @@
 use super::pairs::*;
 use crate::image::Size;
 use crate::scene::Scene;
-use crate::stereo::{Doubt, PixelStatus, StereoFrame};
+use crate::stereo::{PixelStatus, StereoFrame, Warning};
 
 const METHODS: [&str; 4] = [
     "preset=balanced",
@@ -69,13 +69,13 @@ fn nothing_to_match_gives_next_to_no_depth() {
             misses.expect(
                 format!("{method}, {name}, % valid"),
                 density(&pair.matched(method)),
-                ..2.0,
+                ..0.02,
             );
         }
     }
     misses.assert_none();
     let covered = dark.matched("");
-    assert_eq!(covered.doubts, []);
+    assert_eq!(warning_codes(&covered), ["no_depth"]);
     let counts = covered.counts.unwrap();
     assert!(
         counts.count(PixelStatus::Textureless) > counts.total() * 3 / 4,
@@ -108,19 +108,19 @@ fn a_repeating_fence_gives_the_right_depth_or_none() {
             let aliased = percent(&pixels, |&(d, _)| {
                 (d - fence).abs() > 2.0 && (d - 8.0).abs() > 2.0
             });
-            misses.expect(format!("{method}, {name}, % aliased"), aliased, ..0.5);
+            misses.expect(format!("{method}, {name}, % aliased"), aliased, ..0.21);
             misses.expect(
                 format!("{method}, {name}, % wrong"),
                 percent(&pixels, |&(d, truth)| (d - truth).abs() > 2.0),
-                ..2.8,
+                ..0.29,
             );
         }
     }
     misses.assert_none();
-    assert!(matches!(
-        cases[3].1.matched("").doubts[..],
-        [Doubt::RepeatingPattern { .. }]
-    ));
+    assert_eq!(
+        warning_codes(&cases[3].1.matched("")),
+        ["repeating_pattern", "no_depth"]
+    );
 }
 
 #[test]
@@ -149,27 +149,28 @@ fn what_lies_outside_the_range_gets_no_depth_and_a_diagnosis() {
     let frame = pair.matched("");
     assert!(valid(&frame, 90.0) < 5.0);
     assert!(
-        frame.doubts[0]
+        frame.warnings[0]
             .to_string()
             .contains("raise `disparity_range`"),
         "{:?}",
-        frame.doubts
+        frame.warnings
     );
     assert_eq!(frame.status.unwrap()[(260, 80)], PixelStatus::TooNear as u8);
 
     let frame = pair.matched("min_disparity=40");
     assert!(valid(&frame, 20.0) < 5.0 && valid(&frame, 90.0) > 60.0);
     assert!(
-        matches!(frame.doubts[..], [Doubt::FurtherThanRange { .. }]),
+        matches!(frame.warnings[..], [Warning::FurtherThanRange { .. }]),
         "{:?}",
-        frame.doubts
+        frame.warnings
     );
-    assert_eq!(pair.matched("disparity_range=128").doubts, []);
+    assert_eq!(pair.matched("disparity_range=128").warnings, []);
 }
 
 #[test]
+#[ignore = "needs the public data sets"]
 fn jadeplant_at_range_64_loses_its_near_half_and_says_so() {
-    let Some(scenes) = real_scenes() else { return };
+    let scenes = real_scenes();
     let pair = &scenes
         .iter()
         .find(|scene| scene.name.contains("Jadeplant"))
@@ -185,11 +186,11 @@ fn jadeplant_at_range_64_loses_its_near_half_and_says_so() {
         misses.expect(
             format!("{method}, % of near pixels valid"),
             percent(near, |(d, _)| d.is_finite()),
-            ..5.0,
+            ..0.73,
         );
         assert!(matches!(
-            frame.doubts[0],
-            Doubt::NearerThanRange { range: 64, .. }
+            frame.warnings[0],
+            Warning::NearerThanRange { range: 64, .. }
         ));
     }
     misses.assert_none();

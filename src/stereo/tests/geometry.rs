@@ -2,9 +2,11 @@
 
 use super::faults::Misses;
 use super::pairs::*;
-use super::twins::rig;
+use super::reference::rig;
 use crate::camera::Rig;
-use crate::gpu::{Device, Profile, testing};
+use crate::cloud::CloudSettings;
+use crate::depth::{DepthConsumer, DepthView, Projections};
+use crate::gpu::{DeviceError, Footprint, Frame, OnDevice, OnHost, Profile, testing};
 use crate::image::{Image, Size};
 use crate::params::{Table, Value};
 use crate::stereo::{Outputs, PixelStatus, StereoError, StereoFrame, StereoInput, StereoSettings};
@@ -80,12 +82,16 @@ fn slanted_planes_have_no_staircase() {
 fn a_pole_four_pixels_wide_is_measured_and_shows_in_the_sparse_cloud() {
     let columns = [90, 171, 262, 353];
     let mut misses = Misses::default();
-    for contrast in [[10.0, 10.0], [0.0, 6.0], [4.0, 4.0], [20.0, 20.0]] {
+    // For each preset, the percentage of the worst pole's rows, and the sparse points on all four.
+    for (contrast, least) in [
+        ([10.0, 10.0], [(98.0, 427.0), (98.0, 413.0), (93.0, 396.0)]),
+        ([0.0, 6.0], [(99.0, 267.0), (47.0, 230.0), (75.0, 327.0)]),
+        ([4.0, 4.0], [(100.0, 452.0), (100.0, 425.0), (97.0, 414.0)]),
+        ([20.0, 20.0], [(89.0, 330.0), (91.0, 359.0), (62.0, 292.0)]),
+    ] {
         let pair = poles(&columns.map(|x| x as f32), contrast, 1);
-        // The default is held to every kind of pole, the other presets to ordinary ones.
         let methods = ["preset=balanced", "preset=accurate", "preset=fast"];
-        let ordinary = (1.0..20.0).contains(&contrast[0]);
-        for method in &methods[..if ordinary { 3 } else { 1 }] {
+        for (method, (rows, points)) in methods.into_iter().zip(least) {
             let frame = calibrated(&pair, rig(SMALL), method);
             let (disparity, status) = (frame.disparity.unwrap(), frame.status.unwrap());
             let found = |x: usize, y| {
@@ -98,7 +104,7 @@ fn a_pole_four_pixels_wide_is_measured_and_shows_in_the_sparse_cloud() {
             misses.expect(
                 format!("{method}, contrast {contrast:?}, % of rows"),
                 worst,
-                80.0..,
+                rows..,
             );
             let on_pole = frame
                 .sparse_cloud
@@ -109,7 +115,7 @@ fn a_pole_four_pixels_wide_is_measured_and_shows_in_the_sparse_cloud() {
             misses.expect(
                 format!("{method}, contrast {contrast:?}, sparse points"),
                 on_pole as f64,
-                120.0..,
+                points..,
             );
         }
     }
@@ -313,25 +319,45 @@ fn the_range_has_a_limit_that_downsampling_lifts() {
     assert_eq!(resolve(2).unwrap().matched_range(), (0, 272));
 }
 
+/// Ends a frame after all the matcher's stages have been queued.
+struct Refuser;
+
+impl DepthConsumer for Refuser {
+    fn footprint(&self, _: Size, _: &CloudSettings) -> Footprint {
+        Footprint::default()
+    }
+
+    fn launch(
+        &mut self,
+        _: &mut Frame,
+        _: &DepthView<OnDevice>,
+        _: &CloudSettings,
+    ) -> Result<(), DeviceError> {
+        DeviceError::unless_within("this test", 1, 0)
+    }
+
+    fn reference(&mut self, _: &DepthView<OnHost>, _: &CloudSettings) {}
+}
+
 #[test]
-fn a_frame_that_was_never_collected_leaves_nothing_to_the_next() {
-    let [lost, next] = [5.0, 9.0].map(|disparity| cluttered(SMALL, disparity, 0));
-    for device in [testing::device(), Device::reference()] {
-        let mut stereo = pipeline(&device, "");
-        stereo.set_calibration(Some(&rig(SMALL).into()));
-        let clean = stereo.process(next.input(), Outputs::all()).unwrap();
-        for wanted in [Outputs::DISPARITY, Outputs::DEPTH_MM] {
+fn an_abandoned_frame_leaves_nothing_to_the_next() {
+    let [lost, next] = [9.3, 9.0].map(|disparity| cluttered(SMALL, disparity, 0));
+    let mut stereo = pipeline(&testing::device(), "temporal_filter=true");
+    stereo.set_calibration(Some(&rig(SMALL).into()));
+    let clean = stereo.process(next.input(), Outputs::all()).unwrap();
+    for wanted in [Outputs::DISPARITY, Outputs::DEPTH_MM] {
+        assert!(
             stereo
-                .submit(lost.input(), Outputs::all(), Some(0))
-                .unwrap();
-            let frame = stereo.process(next.input(), wanted).unwrap();
-            assert!(frame.cloud.is_none() && frame.depth.is_none() && frame.left_rect.is_none());
-            let expected = clean
-                .depth_mm
-                .as_ref()
-                .filter(|_| wanted == Outputs::DEPTH_MM);
-            assert_eq!(frame.depth_mm.as_ref(), expected);
-        }
+                .process_for(lost.input(), Outputs::all(), vec![&mut Refuser])
+                .is_err()
+        );
+        let frame = stereo.process(next.input(), wanted).unwrap();
+        assert!(frame.cloud.is_none() && frame.depth.is_none() && frame.left_rect.is_none());
+        let expected = clean
+            .depth_mm
+            .as_ref()
+            .filter(|_| wanted == Outputs::DEPTH_MM);
+        assert_eq!(frame.depth_mm.as_ref(), expected);
     }
 }
 
@@ -413,7 +439,11 @@ fn the_memory_that_is_admitted_is_what_a_frame_takes() {
                 let mut stereo = pipeline(&device, parameters);
                 stereo.set_calibration(Some(&Rig::centred(size, 400.0, 0.1).into()));
                 let (gpu, input) = (device.gpu().unwrap(), StereoInput::new(&image, &image));
-                let admitted = stereo.footprint(gpu, input.left, wanted, None).total(gpu);
+                let mut projections = Projections::default();
+                let consumers = projections.consumers([wanted.is_all(); 3]);
+                let admitted = stereo
+                    .footprint(gpu, input.left, wanted, &consumers)
+                    .total(gpu);
                 stereo.process(input, wanted).unwrap();
                 let share = admitted as f64 / device.memory_in_use() as f64;
                 assert!(

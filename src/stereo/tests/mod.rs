@@ -1,6 +1,5 @@
 mod faults;
-mod fit;
 mod geometry;
 mod pairs;
+mod reference;
 mod scenes;
-mod twins;

@@ -2,7 +2,7 @@
 
 use super::faults::Misses;
 use super::pairs::*;
-use super::twins::rig;
+use super::reference::rig;
 use crate::image::Size;
 use crate::scene::Scene;
 use crate::stereo::accuracy::Accuracy;
@@ -17,6 +17,11 @@ fn frames(scenes: &[Real], parameters: &str) -> Vec<StereoFrame> {
                 .matched(&format!("{parameters} disparity_range={}", scene.range))
         })
         .collect()
+}
+
+/// Every device gives the same bits, so a figure is held to its last published digit.
+fn rounds_to(figure: f64) -> std::ops::Range<f64> {
+    figure - 0.005..figure + 0.005
 }
 
 fn accuracy(scenes: &[Real], frames: &[StereoFrame]) -> Accuracy {
@@ -51,16 +56,17 @@ fn coverage(pair: &Pair, parameters: &str) -> f64 {
 }
 
 #[test]
-fn real_scenes_meet_the_accuracy_targets() {
-    let Some(scenes) = real_scenes() else { return };
+#[ignore = "needs the public data sets"]
+fn real_scenes_give_the_published_accuracy() {
+    let scenes = real_scenes();
     let mut misses = Misses::default();
     let classic = "stereo_algorithm=0 fill=nearest median_passes=0";
-    for (parameters, most) in [
-        ("preset=fast", 8.5),
-        ("preset=balanced", 6.6),
-        ("preset=accurate", 5.7),
-        ("stereo_algorithm=0", 17.0),
-        (classic, 17.0),
+    for (parameters, published) in [
+        ("preset=fast", 6.48),
+        ("preset=balanced", 6.35),
+        ("preset=accurate", 5.63),
+        ("stereo_algorithm=0", 11.62),
+        (classic, 13.43),
     ] {
         let dense = accuracy(
             &scenes,
@@ -69,7 +75,7 @@ fn real_scenes_meet_the_accuracy_targets() {
         misses.expect(
             format!("{parameters}, bad2_dense"),
             dense.bad2_dense,
-            ..=most,
+            rounds_to(published),
         );
     }
     let gated = frames(&scenes, "");
@@ -78,17 +84,18 @@ fn real_scenes_meet_the_accuracy_targets() {
         bad2_valid,
         ..
     } = accuracy(&scenes, &gated);
-    misses.expect("density".to_owned(), density, 89.0..);
-    misses.expect("bad2_valid".to_owned(), bad2_valid, ..=2.8);
+    misses.expect("density".to_owned(), density, rounds_to(89.61));
+    misses.expect("bad2_valid".to_owned(), bad2_valid, rounds_to(2.72));
     misses.assert_none();
     for (scene, frame) in scenes.iter().zip(&gated) {
-        assert_eq!(frame.doubts, [], "{}", scene.name);
+        assert_eq!(frame.warnings, [], "{}", scene.name);
     }
 }
 
 #[test]
+#[ignore = "needs the public data sets"]
 fn confidence_is_the_chance_of_being_right() {
-    let Some(scenes) = real_scenes() else { return };
+    let scenes = real_scenes();
     let mut misses = Misses::default();
     for method in [
         "preset=balanced",
@@ -121,16 +128,17 @@ fn confidence_is_the_chance_of_being_right() {
             .enumerate()
             .filter(|(_, [count, ..])| *count >= 0.02 * all)
         {
-            // Blocks that match poorly are filled well more often than their low confidence says.
-            let most = if method == "stereo_algorithm=0" && tenth < 5 {
-                f64::INFINITY
-            } else {
-                7.0
+            let allowed = match (method, tenth) {
+                // Blocks that match poorly are filled well more often than their confidence says.
+                ("stereo_algorithm=0", 0) => rounds_to(39.80),
+                ("stereo_algorithm=0", 4) => 7.4..7.5,
+                ("preset=balanced" | "preset=fast", _) => -2.6..2.6,
+                _ => -5.9..5.9,
             };
             misses.expect(
                 format!("{method}, tenth {tenth}, points off"),
                 100.0 * (right - claimed) / count,
-                -7.0..=most,
+                allowed,
             );
         }
     }
@@ -138,8 +146,9 @@ fn confidence_is_the_chance_of_being_right() {
 }
 
 #[test]
+#[ignore = "needs the public data sets"]
 fn depth_error_is_a_standard_deviation_on_real_scenes() {
-    let Some(scenes) = real_scenes() else { return };
+    let scenes = real_scenes();
     let mut misses = Misses::default();
     for method in ["preset=balanced", "preset=fast", "preset=accurate"] {
         for scene in scenes.iter().filter(|scene| scene.set == "midd14") {
@@ -161,17 +170,29 @@ fn depth_error_is_a_standard_deviation_on_real_scenes() {
 fn the_rendered_room_is_matched_well_and_knows_its_error() {
     let pair = room(&Scene::new(Size::new(640, 480)), 1.0);
     let mut misses = Misses::default();
-    for method in ["preset=balanced", "preset=fast", "preset=accurate"] {
+    for (method, density, wrong) in [
+        ("preset=balanced", 97.01, 1.16),
+        ("preset=fast", 98.21, 1.81),
+        ("preset=accurate", 97.15, 1.28),
+    ] {
         let frame = pair.matched(method);
         let score = Accuracy::of(frame.disparity.as_ref().unwrap(), &pair.truth).unwrap();
-        misses.expect(format!("{method}, density"), score.density, 89.0..);
-        misses.expect(format!("{method}, bad2_valid"), score.bad2_valid, ..=2.8);
+        misses.expect(
+            format!("{method}, density"),
+            score.density,
+            density - 0.05..,
+        );
+        misses.expect(
+            format!("{method}, bad2_valid"),
+            score.bad2_valid,
+            ..wrong + 0.05,
+        );
         misses.expect(
             format!("{method}, % within two errors"),
             coverage(&pair, method),
             90.0..=99.0,
         );
-        assert_eq!(frame.doubts, []);
+        assert_eq!(frame.warnings, []);
     }
     misses.assert_none();
 }

@@ -1,0 +1,97 @@
+// Gives each pixel a 32-bit descriptor, whose Hamming distance is the matching cost (0..32).
+//
+// Bits 0..19 are the census of a 5x5 window without its corners. Bits 20..27 and 28..31 count
+// the thresholds that the two Sobel gradients pass, so that their distance grows with the
+// difference in gradient. A left pixel distrusts census neighbours of a very different grey, which
+// likely belong to another surface.
+//
+// A work-item takes LANES grid points and the right pixels below them. It also clears the winners.
+
+typedef struct { shorts low, high; } Bits;
+
+// The 5x5 windows of LANES pixels that lie `step` apart. The edge pixel repeats.
+INLINE void load_windows(shorts window[25], global const uchar *image, Geometry g, int x, int y, int step) {
+    UNROLLED for (int dy = 0; dy < 5; dy++) {
+        global const uchar *row = image + clamp(y + dy - 2, 0, g.image_height - 1) * g.image_width;
+#if LANES == 16
+        uchar edge[2 * LANES + 4];
+        bool inside = x >= 2 && x + step * LANES + 2 <= g.image_width;
+        if (!inside) {
+            for (int i = 0; i < step * LANES + 4; i++) edge[i] = row[clamp(x + i - 2, 0, g.image_width - 1)];
+        }
+        UNROLLED for (int dx = 0; dx < 5; dx++) {
+            global const uchar *pixels = row + x + dx - 2;
+            uchar16 first = inside ? UNALIGNED(global const, uchar16, pixels) : UNALIGNED(private, uchar16, edge + dx);
+            if (step == 2) {
+                uchar16 second = inside ? UNALIGNED(global const, uchar16, pixels + 16) : UNALIGNED(private, uchar16, edge + dx + 16);
+                first = (uchar16)(first.even, second.even);
+            }
+            window[5 * dy + dx] = convert_short16(first);
+        }
+#else
+        UNROLLED for (int dx = 0; dx < 5; dx++) window[5 * dy + dx] = row[clamp(x + dx - 2, 0, g.image_width - 1)];
+#endif
+    }
+}
+
+#define SET_BIT(bits, bit, condition)                          \
+    if ((bit) < 16) bits.low |= when(condition, ALL(1 << (bit) % 16)); \
+    else bits.high |= when(condition, ALL(1 << (bit) % 16))
+
+INLINE ints joined(Bits bits) { return (widen(bits.low) & 0xffff) | widen(bits.high) << 16; }
+
+INLINE int census_tap(int bit) { return bit + 1 + (bit >= 3) + (bit >= 10) + (bit >= 17); }
+
+INLINE Bits descriptor(const shorts w[25]) {
+    const int across_levels[8] = {ACROSS_LEVELS}, down_levels[4] = {DOWN_LEVELS};
+    shorts across = w[8] + w[13] + w[13] + w[18] - w[6] - w[11] - w[11] - w[16];
+    shorts down = w[16] + w[17] + w[17] + w[18] - w[6] - w[7] - w[7] - w[8];
+    Bits bits = {ALL(0), ALL(0)};
+    UNROLLED for (int i = 0; i < CENSUS_BITS; i++) { SET_BIT(bits, i, w[census_tap(i)] < w[12]); }
+    UNROLLED for (int i = 0; i < 8; i++) { SET_BIT(bits, 20 + i, across > ALL(across_levels[i])); }
+    UNROLLED for (int i = 0; i < 4; i++) { SET_BIT(bits, 28 + i, down > ALL(down_levels[i])); }
+    return bits;
+}
+
+INLINE Bits trust_and_grey(const shorts w[25]) {
+    Bits bits = {ALL(0), w[12] << 8};
+    UNROLLED for (int i = 0; i < CENSUS_BITS; i++) {
+        SET_BIT(bits, i, apart(w[census_tap(i)], w[12]) <= ALL(TRUSTED_CONTRAST));
+    }
+    return bits;
+}
+
+kernel void census_transform(global const uchar *restrict left_image, global const uchar *restrict right_image,
+                             global int2 *restrict left, global int *restrict right,
+                             global uchar *restrict right_bytes, global short *restrict guide,
+                             global int *restrict winners, global int *restrict right_view, Geometry g) {
+    int x = LANES * get_global_id(0), y = get_global_id(1), here = at(g, x, y);
+    if (x >= g.width || y >= g.height) return;
+
+    shorts window[25];
+    load_windows(window, left_image, g, STRIDE * x, STRIDE * y, STRIDE);
+    ints bits = joined(descriptor(window)), trust = joined(trust_and_grey(window));
+#if LANES == 16
+    global int *pairs = (global int *)(left + here);
+    store_ints(pairs, ((ints)(bits.lo, trust.lo)).s08192a3b4c5d6e7f);
+    store_ints(pairs + 16, ((ints)(bits.hi, trust.hi)).s08192a3b4c5d6e7f);
+#else
+    left[here] = (int2)(bits, trust);
+#endif
+    store_row(guide, g, x, y, window[12], NO_GREY);
+    store_ints(winners + here, (ints)(0));
+    store_ints(right_view + here, (ints)(0));
+
+    for (int column = STRIDE * x; column < STRIDE * (x + LANES); column += LANES) {
+        load_windows(window, right_image, g, column, STRIDE * y, 1);
+        Bits halves = descriptor(window);
+        store_ints(right + right_at(g, column, y), joined(halves));
+#if LANES == 16
+        // The CPU's sweeps count bits in bytes, and want each byte of the word in a row of its own.
+        shorts bytes[4] = {halves.low, halves.low >> 8, halves.high, halves.high >> 8};
+        UNROLLED for (int i = 0; i < 4; i++) {
+            UNALIGNED(global, uchar16, right_bytes + right_at(g, column, 4 * y + i)) = convert_uchar16(bytes[i] & ALL(255));
+        }
+#endif
+    }
+}

@@ -1,0 +1,40 @@
+// An edge-aware median of 5x5 taps, each weighted by its likeness in grey (0..1024).
+//
+// It bisects between the lowest and the highest tap, which on most of a surface are a step apart.
+// Points without an index neither vote nor gain one, and a match with a strong margin stays, however thin its
+// object is. A work-item takes LANES grid points.
+kernel void weighted_median(global const short *restrict indices, global const short *restrict guide,
+                            global const short *restrict kept, global const short *restrict evidence,
+                            global short *restrict smooth, Geometry g, int spacing, int reach) {
+    int x = LANES * get_global_id(0), y = get_global_id(1);
+    if (x >= g.width || y >= g.height) return;
+    indices += at(g, x, y);
+    guide += at(g, x, y);
+
+    shorts own = load(indices), grey = load(guide);
+    shorts margin = when(load(kept + at(g, x, y)) >= ALL(0), load(evidence + at(g, x, y)) >> 9);
+    if (!any_lane(margin < ALL(STRONG_MARGIN))) {
+        store_row(smooth, g, x, y, own, VOID);
+        return;
+    }
+
+    shorts taps[25], weights[25], total = ALL(0), low = own, high = own;
+    UNROLLED for (int tap = 0; tap < 25; tap++) {
+        int offset = tap_offset(g, tap, spacing);
+        shorts index = load(indices + offset);
+        weights[tap] = when(index >= ALL(0), likeness(grey, load(guide + offset), reach) >> 2);
+        taps[tap] = weights[tap] > ALL(0) ? index : own;
+        total += weights[tap];
+        low = min(low, taps[tap]);
+        high = max(high, taps[tap]);
+    }
+    low = margin >= ALL(STRONG_MARGIN) ? own : low;
+    high = margin >= ALL(STRONG_MARGIN) || own < ALL(0) ? low : high;
+    while (any_lane(low < high)) {
+        shorts pivot = (low + high) >> 1, reached = ALL(0);
+        UNROLLED for (int tap = 0; tap < 25; tap++) reached += when(taps[tap] <= pivot, weights[tap]);
+        high = reached >= total - reached ? pivot : high;
+        low = reached >= total - reached ? low : min(pivot + ALL(1), high);
+    }
+    store_row(smooth, g, x, y, low, VOID);
+}

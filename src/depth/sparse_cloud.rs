@@ -1,0 +1,114 @@
+//! The sparse cloud: one measured point of the nearest surface in each cell of a grid.
+
+use super::{DepthConsumer, DepthOutput, DepthView};
+use crate::cloud::{CloudSettings, Layout, Point, PointCloud};
+use crate::gpu::{
+    Cached, Defines, DeviceError, Footprint, Frame, Kernel, OnDevice, OnHost, Slot, Source, source,
+};
+use crate::image::{Image, Pool, Size};
+
+const SOURCE: Source = source!(
+    "depth/pinhole.cl",
+    "depth/points.cl",
+    "depth/sparse_cloud.cl"
+);
+
+#[derive(Default)]
+pub(crate) struct SparseCloud {
+    kernel: Cached<(), Kernel>,
+    points: Slot<Point>,
+    pool: Pool<u8>,
+    result: Option<PointCloud>,
+}
+
+impl DepthConsumer for SparseCloud {
+    fn uses_color(&self) -> bool {
+        true
+    }
+
+    fn footprint(&self, size: Size, settings: &CloudSettings) -> Footprint {
+        Footprint::output(size_of::<Point>() * size.blocks(settings.sparse_stride).area())
+    }
+
+    fn launch<'a>(
+        &'a mut self,
+        frame: &mut Frame<'a>,
+        view: &DepthView<OnDevice>,
+        settings: &CloudSettings,
+    ) -> Result<(), DeviceError> {
+        let program = || frame.gpu().program(SOURCE, &Defines::default());
+        let kernel = self.kernel.get((), || program()?.kernel("sparse_cloud"))?;
+        let (cells, stride) = (
+            view.size.blocks(settings.sparse_stride),
+            settings.sparse_stride as i32,
+        );
+        let points = self.points.host_buffer(frame.gpu(), cells.area())?;
+        view.project(
+            frame,
+            kernel,
+            false,
+            (&points, cells),
+            &[&cells, &stride, &tolerance(settings)],
+        );
+        let (layout, voxel) = (
+            Layout::new(view.color.is_some(), false),
+            settings.sparse_voxel as f32,
+        );
+        let (result, pool) = (&mut self.result, &self.pool);
+        frame.download(&points, move |points| {
+            *result = Some(PointCloud::sparse(layout, points, voxel, pool))
+        });
+        Ok(())
+    }
+
+    fn reference(&mut self, view: &DepthView<OnHost>, settings: &CloudSettings) {
+        let cells = view.size.blocks(settings.sparse_stride);
+        let points = Image::from_fn(cells, |x, y| nearest_surface(view, settings, (x, y)));
+        let (layout, voxel) = (
+            Layout::new(view.color.is_some(), false),
+            settings.sparse_voxel as f32,
+        );
+        self.result = Some(PointCloud::sparse(
+            layout,
+            points.pixels(),
+            voxel,
+            &self.pool,
+        ));
+    }
+}
+
+impl DepthOutput for SparseCloud {
+    type Value = PointCloud;
+
+    fn take(&mut self) -> Option<PointCloud> {
+        self.result.take()
+    }
+}
+
+fn tolerance(settings: &CloudSettings) -> f32 {
+    1.0 + settings.sparse_edge_step as f32
+}
+
+fn nearest_surface(
+    view: &DepthView<OnHost>,
+    settings: &CloudSettings,
+    (column, row): (usize, usize),
+) -> Point {
+    let (stride, tolerance) = (settings.sparse_stride, tolerance(settings));
+    let (left, top) = (column * stride, row * stride);
+    let (mut chosen, mut nearest) = ((left, top), f32::INFINITY);
+    for y in top..(top + stride).min(view.size.height - 1) {
+        for x in left..(left + stride).min(view.size.width - 1) {
+            let block = [(x, y), (x + 1, y), (x, y + 1), (x + 1, y + 1)];
+            let depths = block.map(|pixel| view.distance_at(pixel, false));
+            let low = depths.into_iter().fold(f32::INFINITY, f32::min);
+            let on_surface = depths
+                .iter()
+                .all(|z| z.is_finite() && *z <= low * tolerance);
+            if on_surface && depths[0] * tolerance < nearest {
+                (chosen, nearest) = ((x, y), depths[0]);
+            }
+        }
+    }
+    view.point_at(chosen, nearest)
+}

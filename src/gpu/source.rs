@@ -1,0 +1,56 @@
+//! The text of a program, and the macros that specialise it.
+
+use std::fmt::{Display, Write};
+
+/// Files under `kernels/`, joined in order into one program. Made by [`source!`].
+#[derive(Clone, Copy)]
+pub(crate) struct Source {
+    pub(crate) name: &'static str,
+    pub(crate) text: &'static str,
+}
+
+/// Compiles files under `kernels/` into the binary. Build logs keep their names and line numbers.
+macro_rules! source {
+    ($($file:literal),+ $(,)?) => {
+        $crate::gpu::Source {
+            name: concat!($($file, " "),+).trim_ascii_end(),
+            text: concat!($(
+                "#line 1 \"", $file, "\"\n",
+                include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/", $file))
+            ),+),
+        }
+    };
+}
+pub(crate) use source;
+
+/// The macros that specialise a program.
+#[derive(Clone, Default)]
+pub(crate) struct Defines(pub(super) String);
+
+impl Defines {
+    /// Adds `-D name=value`. Values are numbers or identifiers, never a user's text.
+    pub(crate) fn with(mut self, name: &str, value: impl Display) -> Self {
+        write!(self.0, " -D{name}={value}").expect("a String takes any text");
+        self
+    }
+
+    /// Defines `name` as 1 or 0.
+    pub(crate) fn flag(self, name: &str, on: bool) -> Self {
+        self.with(name, u8::from(on))
+    }
+}
+
+/// Declares constants for the reference, and `defines`, which makes each a macro for the kernels.
+macro_rules! kernel_constants {
+    ($($(#[$doc:meta])* $name:ident: $type:ty = $value:expr;)+) => {
+        $($(#[$doc])* pub(super) const $name: $type = $value;)+
+
+        pub(super) fn defines() -> $crate::gpu::Defines {
+            $crate::gpu::Defines::default()$(.with(
+                stringify!($name),
+                format_args!("({:?}{})", $name, if stringify!($type) == "f32" { "f" } else { "" }),
+            ))+
+        }
+    };
+}
+pub(crate) use kernel_constants;

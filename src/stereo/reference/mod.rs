@@ -1,0 +1,126 @@
+//! The stereo stages in plain Rust: what the kernels of the same names compute, without how.
+
+mod census_transform;
+mod count_status;
+mod fill_holes;
+mod left_right_check;
+mod reorient;
+pub(super) mod score_regions;
+mod sgm;
+mod speckle_filter;
+pub(super) mod subpixel_confidence;
+mod weighted_median;
+mod window;
+mod write_outputs;
+mod zncc;
+
+use std::sync::Arc;
+
+use census_transform::census_transform;
+use reorient::mirror;
+
+use super::maps::{Demand, Maps};
+use super::plan::{Plan, Shape};
+use super::steps::Steps;
+use super::{Outputs, PixelStatus};
+use crate::gpu::{DeviceError, OnHost};
+use crate::image::Image;
+use crate::prepare::Prepared;
+
+/// What the temporal filter keeps, and the plan under which it did.
+pub(super) type Memories = Option<(Arc<Plan>, Image<write_outputs::Memory>)>;
+
+/// The reference keeps two bytes of every cell, and knows no bands.
+pub(super) fn admit(shape: &Shape) -> Result<(), DeviceError> {
+    let cells = shape.grid().area() * shape.range;
+    DeviceError::unless_within("`device:=reference` (pixels x disparities)", cells, 1 << 30)
+}
+
+/// Returns the depth and which of it is measured, if a depth view is demanded.
+pub(super) fn match_pair(
+    memories: &mut Memories,
+    plan: &Arc<Plan>,
+    input: &Prepared<OnHost>,
+    demand: Demand,
+    maps: &mut Maps,
+) -> Option<(Image<f32>, Image<u8>)> {
+    let shape = &plan.shape;
+    let turned = |image: &Image<u8>| reorient::transpose(shape, image);
+    let masks = [plan.mask.as_deref(), input.outside[0].as_ref()];
+    let hidden = Image::from_fn(shape.upright, |x, y| {
+        masks
+            .iter()
+            .flatten()
+            .fold(0, |any, mask| any | mask[(x, y)])
+    });
+    let outside = input
+        .outside
+        .each_ref()
+        .map(|mask| mask.as_ref().map(turned));
+    let pair = input.pair.each_ref().map(turned);
+
+    let descriptors = census_transform(shape, &pair);
+    let views = match shape.zncc_window {
+        Some(window) => zncc::correlate(shape, &pair, window),
+        None if shape.row.both_views => {
+            let mirrored = census_transform(shape, &[mirror(&pair[1]), mirror(&pair[0])]);
+            let [[left, _], [right, _]] =
+                [&descriptors, &mirrored].map(|view| sgm::sgm(plan, view));
+            left_right_check::merge_views(&left, &mirror(&right))
+        }
+        None => sgm::sgm(plan, &descriptors),
+    };
+    let checked = left_right_check::left_right_check(plan, &views, &turned(&hidden), &outside);
+    let evidence = left_right_check::evidence(plan, &views[0], &descriptors);
+    let kept = speckle_filter::speckle_filter(plan, &checked);
+    let guide = descriptors.left.map(|point| i16::from(point.grey));
+    let (filled, reasons) = fill_holes::fill_holes(plan, &kept, &guide, &views);
+    let smooth = plan.medians.iter().fold(filled.clone(), |map, pass| {
+        weighted_median::weighted_median(&map, &guide, &kept, &evidence, pass)
+    });
+    let region_features = score_regions::region_features(shape, &descriptors, &kept, &smooth);
+    let regions = score_regions::score_regions(&region_features, shape.row.model.regional);
+    let [winners, right_view] = views;
+    let mut steps = Steps {
+        guide,
+        winners,
+        right_view,
+        checked,
+        evidence,
+        kept,
+        filled,
+        reasons,
+        smooth,
+        region_features,
+        ..Steps::default()
+    };
+    subpixel_confidence::subpixel_confidence(shape, &regions, &mut steps);
+    let past = memories.take().filter(|(last, _)| Arc::ptr_eq(last, plan));
+    let (pixels, means) = write_outputs::write_outputs(
+        plan,
+        &steps,
+        &input.pair[0],
+        &hidden,
+        past.map(|(_, past)| past),
+    );
+    *memories = plan.temporal_filter.then(|| (plan.clone(), means));
+
+    let wants = |output| demand.outputs.contains(output);
+    let (depth, status) = (
+        pixels.map(|pixel| pixel.depth),
+        pixels.map(|pixel| pixel.status),
+    );
+    *maps = Maps {
+        disparity: wants(Outputs::DISPARITY).then(|| pixels.map(|pixel| pixel.disparity)),
+        color: wants(Outputs::DISPARITY_COLOR).then(|| pixels.map(|pixel| pixel.color)),
+        confidence: wants(Outputs::CONFIDENCE).then(|| pixels.map(|pixel| pixel.confidence)),
+        status: wants(Outputs::STATUS).then(|| status.clone()),
+        counts: wants(Outputs::COUNTS).then(|| count_status::count_status(&status)),
+        depth: wants(Outputs::DEPTH).then(|| depth.clone()),
+        depth_error: wants(Outputs::DEPTH_ERROR).then(|| pixels.map(|pixel| pixel.error)),
+        regions: regions.into_pixels(),
+        steps: demand.steps.then_some(steps),
+    };
+    let measured = status.map(|status| u8::from(status == PixelStatus::Measured as u8));
+    demand.depth_view.then_some((depth, measured))
+}

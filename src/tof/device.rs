@@ -1,0 +1,225 @@
+//! Launches `kernels/tof`, and keeps the tables and buffers.
+
+use std::f64::consts::LOG2_E;
+
+use super::frame::{Capture, View, density};
+use super::model::{self, FREQUENCIES, GREY_GAIN, KERNEL_VARIANCE, RADIUS};
+use super::{TofFrame, TofOutputs, TofSettings, packet};
+use crate::depth::{DepthView, Rays};
+use crate::gpu::{
+    Buffer, Defines, DeviceError, Frame, Gpu, Grid, Kernel, KernelSet, OnDevice, Program, Slot,
+    source,
+};
+use crate::image::{Bgr0, Image, Pool, Size};
+
+/// Zeros around each plane: more than [`RADIUS`], and rows stay aligned for vectors.
+const BORDER: usize = 8;
+/// Pixels that a CPU's work-item takes.
+const CPU_LANES: usize = 8;
+
+pub(super) fn program(gpu: &Gpu, settings: &TofSettings) -> Result<Program, DeviceError> {
+    let float = |value: f64| format!("{value:?}f");
+    let defines = Defines::default()
+        .with("LANES", gpu.lanes(CPU_LANES))
+        .with("HYPOTHESES", settings.hypotheses)
+        .with("CANDIDATES", model::candidates().len())
+        .with("RADIUS", RADIUS)
+        .with("BORDER", BORDER)
+        .with("GREY_GAIN", float(GREY_GAIN))
+        .with(
+            "PHASE_SCALE",
+            float((LOG2_E / (2.0 * KERNEL_VARIANCE)).sqrt()),
+        );
+    let source = source!(
+        "common.cl",
+        "lanes.cl",
+        "tof/planes.cl",
+        "tof/demodulate.cl",
+        "tof/unwrap.cl",
+        "tof/vote.cl"
+    );
+    gpu.program(source, &defines)
+}
+
+/// For one sensor. The kernels' headers give the layouts.
+pub(super) struct DeviceTof {
+    kernels: KernelSet,
+    size: Size,
+    candidates: Buffer<[f32; 4]>,
+    nearness: Buffer<f32>,
+    phasors: Buffer<f32>,
+    geometry: Buffer<f32>,
+    rays: Buffer<[f32; 2]>,
+    packet: Buffer<u8>,
+    signal: Buffer<f32>,
+    saturated: Buffer<u8>,
+    voters: Buffer<f32>,
+    color: Buffer<Bgr0>,
+    depth: Buffer<f32>,
+    depth_pool: Pool<f32>,
+    ir: Slot<u16>,
+    confidence: Slot<f32>,
+}
+
+impl DeviceTof {
+    pub(super) fn new(gpu: &Gpu, view: &View, settings: &TofSettings) -> Result<Self, DeviceError> {
+        let candidates = Vec::from_iter(model::candidates().into_iter().map(|wraps| {
+            let [a, b, c] = [0, 1, 2].map(|f| f32::from(FREQUENCIES[f].period * wraps[f]));
+            [
+                a - b,
+                a - c,
+                b - c,
+                f32::from(wraps.iter().sum::<u8>()) / 3.0,
+            ]
+        }));
+        let nearness = Vec::from_iter((-RADIUS..=RADIUS).map(|at| model::nearness(at) as f32));
+        let (sensor, size) = (&view.sensor, view.sensor.size());
+        // Two images, one after the other, from a pair of values for each of the sensor's pixels.
+        let images = |pair: &dyn Fn((usize, usize)) -> [f64; 2]| {
+            let pairs = Image::from_fn(size, |x, y| pair(sensor.pixel(view.mirrored, (x, y))));
+            [0, 1]
+                .map(|half| pairs.map(|pair| pair[half] as f32).into_pixels())
+                .concat()
+        };
+        let phasors = [0, 1, 2].map(|frequency| {
+            images(&|pixel| {
+                let (sin, cos) = sensor.phase_offset(frequency, pixel).sin_cos();
+                [cos, sin].map(|part| FREQUENCIES[frequency].gain * part)
+            })
+        });
+        let plane = (size.width + 2 * BORDER) * (size.height + 2 * BORDER);
+        Ok(Self {
+            kernels: program(gpu, settings)?.kernels(&["demodulate", "unwrap_phases", "vote"])?,
+            size,
+            candidates: gpu.buffer_from(&candidates)?,
+            nearness: gpu.buffer_from(&nearness)?,
+            rays: gpu.buffer_from(sensor.rays(view.mirrored).pixels())?,
+            phasors: gpu.buffer_from(&phasors.concat())?,
+            geometry: gpu.buffer_from(&images(&|pixel| model::depth_scale(sensor.ray(pixel))))?,
+            // Nine sub-images, and the word into which the last code's read reaches.
+            packet: gpu.host_buffer(packet::length(size) / 10 * 9 + 4)?,
+            signal: gpu.buffer_from(&vec![0.0; 6 * plane])?,
+            saturated: gpu.buffer(size.area())?,
+            voters: gpu.buffer_from(&vec![0.0; 2 * settings.hypotheses * plane])?,
+            color: gpu.buffer(size.area())?,
+            depth: gpu.host_buffer(size.area())?,
+            depth_pool: Pool::default(),
+            ir: Slot::default(),
+            confidence: Slot::default(),
+        })
+    }
+
+    /// Queues the stages, and returns the depth if that is needed.
+    pub(super) fn decode<'a>(
+        &mut self,
+        frame: &mut Frame<'a>,
+        capture: Capture<'_>,
+        result: &'a mut TofFrame,
+    ) -> Result<Option<DepthView<OnDevice>>, DeviceError> {
+        let (size, wants) = (self.size, |output| capture.wanted.contains(output));
+        let ir = self
+            .ir
+            .output(frame, wants(TofOutputs::IR), size, &mut result.ir)?;
+        let confidence = self.confidence.output(
+            frame,
+            wants(TofOutputs::CONFIDENCE),
+            size,
+            &mut result.confidence,
+        )?;
+        let color = capture.needs_color.then(|| self.color.clone());
+        frame.upload(&self.packet, |bytes| {
+            bytes.copy_from_slice(&capture.packet[..bytes.len()])
+        });
+        self.demodulate(frame, capture.settings, ir.as_ref(), color.as_ref());
+        if !capture.needs_depth {
+            return Ok(None);
+        }
+        self.unwrap_phases(frame, capture.settings);
+        self.vote(frame, capture.settings, confidence.as_ref());
+        frame.download(&self.depth, |depth| result.density = Some(density(depth)));
+        if wants(TofOutputs::DEPTH) {
+            frame.download_image(&self.depth, size, &self.depth_pool, &mut result.depth);
+        }
+        Ok(Some(DepthView {
+            size,
+            rays: Rays::Table(self.rays.clone()),
+            depth: self.depth.clone(),
+            measured: None,
+            color,
+            stereo: None,
+        }))
+    }
+
+    fn demodulate(
+        &self,
+        frame: &mut Frame,
+        settings: &TofSettings,
+        ir: Option<&Buffer<u16>>,
+        color: Option<&Buffer<Bgr0>>,
+    ) {
+        let bytes = 6 * 4 + 6 * 4 + 1 + ir.map_or(0, |_| 2) + color.map_or(0, |_| 4);
+        let (kernel, grid) = self.stage(frame.gpu(), "demodulate");
+        let grid = grid.moving(self.packet.bytes() + bytes * self.size.area());
+        let exact = i32::from(settings.exact_reference);
+        frame.launch(
+            kernel,
+            grid,
+            &[
+                &self.packet,
+                &self.phasors,
+                &self.size,
+                &exact,
+                &self.signal,
+                &self.saturated,
+                &ir,
+                &color,
+            ],
+        );
+    }
+
+    fn unwrap_phases(&self, frame: &mut Frame, settings: &TofSettings) {
+        let (kernel, grid) = self.stage(frame.gpu(), "unwrap_phases");
+        let grid = grid.moving((6 * 4 + 1 + 2 * 4 * settings.hypotheses) * self.size.area());
+        let (bilateral, max_phase) = (i32::from(settings.bilateral), settings.max_phase() as f32);
+        frame.launch(
+            kernel,
+            grid,
+            &[
+                &self.signal,
+                &self.saturated,
+                &self.candidates,
+                &self.size,
+                &bilateral,
+                &max_phase,
+                &self.voters,
+            ],
+        );
+    }
+
+    fn vote(&self, frame: &mut Frame, settings: &TofSettings, confidence: Option<&Buffer<f32>>) {
+        let bytes = 2 * 4 * settings.hypotheses + 2 * 4 + 4 + confidence.map_or(0, |_| 4);
+        let (kernel, grid) = self.stage(frame.gpu(), "vote");
+        let [min_depth, max_depth] = settings.limits().map(|metres| metres as f32);
+        frame.launch(
+            kernel,
+            grid.moving(bytes * self.size.area()),
+            &[
+                &self.voters,
+                &self.nearness,
+                &self.geometry,
+                &self.size,
+                &(settings.min_confidence as f32),
+                &min_depth,
+                &max_depth,
+                &i32::from(settings.limit_before_parallax()),
+                &self.depth,
+                &confidence,
+            ],
+        );
+    }
+
+    fn stage(&self, gpu: &Gpu, name: &str) -> (&Kernel, Grid) {
+        let items = Size::new(self.size.width / gpu.lanes(CPU_LANES), self.size.height);
+        (&self.kernels[name], self.kernels[name].per_pixel(items))
+    }
+}
