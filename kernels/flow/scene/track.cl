@@ -51,7 +51,7 @@ INLINE ints gets_covered(global const float *flow, global const float *before,
                      (magnitude(step) < SURFACE(disparity));
         if (!any_lane(asked)) continue;
         Target target = target_of((Pair){other.u + 0.5f, other.v + 0.5f}, size, x, y);
-        floats there = gather(after, target.y * size.x + target.x);
+        floats there = gather(float, after, target.y * size.x + target.x);
         nearest = (asked & target.inside) ? most(nearest, there) : nearest;
     }
     return nearest - arrival > SURFACE(arrival);
@@ -65,7 +65,7 @@ kernel void scene_track(global const float *first, global const float *second,
     Target target = target_of(load_pair(flow, size, x, y), size, x, y);
     floats corners[4], weights[4], nearest = 0.0f, heaviest = 0.0f, sum = 0.0f, weight = 0.0f;
     UNROLLED for (int i = 0; i < 4; i++) {
-        corners[i] = gather(after, each_within(target.y + i / 2, size.y) * size.x +
+        corners[i] = gather(float, after, each_within(target.y + i / 2, size.y) * size.x +
                                        each_within(target.x + i % 2, size.x));
         weights[i] = (i % 2 ? target.right : 1.0f - target.right) *
                      (i / 2 ? target.down : 1.0f - target.down);
