@@ -20,9 +20,9 @@
 #if LANES == 8
 #define VECTOR(type) type##8
 #define LANE ((int8)(0, 1, 2, 3, 4, 5, 6, 7))
-#define gather(type, from, at)                                         \
-    ((type##8)((from)[at.s0], (from)[at.s1], (from)[at.s2], (from)[at.s3], \
-               (from)[at.s4], (from)[at.s5], (from)[at.s6], (from)[at.s7]))
+#define gather(type, from, at)                                                     \
+    ((type##8)((from)[(at).s0], (from)[(at).s1], (from)[(at).s2], (from)[(at).s3], \
+               (from)[(at).s4], (from)[(at).s5], (from)[(at).s6], (from)[(at).s7]))
 #define any_lane(condition) (as_long(convert_char8(condition)) != 0)
 #elif LANES == 16
 #define VECTOR(type) type##16

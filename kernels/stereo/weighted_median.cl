@@ -1,8 +1,8 @@
 // An edge-aware median of 5x5 taps, each weighted by its likeness in grey (0..1024).
 //
 // It bisects between the lowest and the highest tap, which on most of a surface are a step apart.
-// Points without an index neither vote nor gain one, and a match with a strong margin stays, however thin its
-// object is. A work-item takes LANES grid points.
+// Points without an index neither count nor gain one, and a match with a large margin stays, however
+// thin its object is. A work-item takes LANES grid points.
 kernel void weighted_median(global const short *restrict indices, global const short *restrict guide,
                             global const short *restrict kept, global const short *restrict evidence,
                             global short *restrict smooth, Geometry g, int spacing, int reach) {

@@ -2,7 +2,7 @@
 
 use super::Format;
 use super::plan::Form;
-use crate::gpu::{Arg, Buffer, Defines, DeviceError, Frame, Gpu, Grid, Kernel, Profile, source};
+use crate::gpu::{Arg, Buffer, Defines, Frame, Gpu, Grid, Profile, Program, Result, args, source};
 use crate::image::Size;
 
 /// Columns that a CPU's work-item sweeps together.
@@ -33,7 +33,7 @@ pub(super) struct Blurs {
 
 /// Some passes along one axis.
 struct Sweep {
-    kernel: Kernel,
+    program: Program,
     grid: Grid,
     axis: Axis,
     radius: usize,
@@ -52,12 +52,7 @@ struct Axis {
 }
 
 impl Blurs {
-    pub(super) fn new(
-        gpu: &Gpu,
-        radii: &[usize],
-        passes: usize,
-        format: Format,
-    ) -> Result<Self, DeviceError> {
+    pub(super) fn new(gpu: &Gpu, radii: &[usize], passes: usize, format: Format) -> Result<Self> {
         let floats = Format {
             sample: "float",
             sample_bytes: size_of::<f32>(),
@@ -73,10 +68,7 @@ impl Blurs {
             };
             (0..passes).step_by(fused).map(round).collect()
         };
-        let blurs: Vec<Vec<_>> = radii
-            .iter()
-            .map(rounds)
-            .collect::<Result<_, DeviceError>>()?;
+        let blurs: Vec<Vec<_>> = radii.iter().map(rounds).collect::<Result<_>>()?;
         let image = || gpu.buffer(format.samples());
         let has_rounds = blurs.iter().any(|rounds| rounds.len() > 1);
         Ok(Self {
@@ -148,14 +140,14 @@ impl Axis {
 }
 
 impl Sweep {
-    fn new(gpu: &Gpu, axis: Axis, radius: usize, passes: usize) -> Result<Self, DeviceError> {
+    fn new(gpu: &Gpu, axis: Axis, radius: usize, passes: usize) -> Result<Self> {
         match axis.takes_vectors(gpu) {
             true => Self::for_cpu(gpu, axis, radius, passes),
             false => Self::for_gpu(gpu, axis, radius, passes),
         }
     }
 
-    fn for_gpu(gpu: &Gpu, axis: Axis, radius: usize, passes: usize) -> Result<Self, DeviceError> {
+    fn for_gpu(gpu: &Gpu, axis: Axis, radius: usize, passes: usize) -> Result<Self> {
         let Size { width, height } = axis.matrix;
         let margins = if height <= CAPACITY {
             0
@@ -163,7 +155,7 @@ impl Sweep {
             2 * passes * radius
         };
         let segment = height.div_ceil(height.div_ceil(CAPACITY - margins));
-        let (kernel, group) = gpu.fit_kernel(GROUP, |group| {
+        let (program, group) = gpu.fit_kernel("box_blur", GROUP, |group| {
             let defines = Defines::default()
                 .with("SAMPLE", axis.input.sample)
                 .with("GROUP", group)
@@ -174,19 +166,19 @@ impl Sweep {
                 "convolution/box.cl",
                 "convolution/box_gpu.cl"
             );
-            Ok((gpu.program(source, &defines)?.kernel("box_blur")?, group))
+            Ok((gpu.program(source, &defines)?, group))
         })?;
         Ok(Self {
-            kernel,
+            program,
             grid: Grid::of_groups([width, height.div_ceil(segment)], [group, 1]),
             axis,
             radius,
             segment,
-            extra: Box::new(passes as i32),
+            extra: Box::new(passes),
         })
     }
 
-    fn for_cpu(gpu: &Gpu, axis: Axis, radius: usize, passes: usize) -> Result<Self, DeviceError> {
+    fn for_cpu(gpu: &Gpu, axis: Axis, radius: usize, passes: usize) -> Result<Self> {
         let Size { width, height } = axis.matrix;
         let defines = Defines::default()
             .with("SAMPLE", axis.input.sample)
@@ -204,7 +196,7 @@ impl Sweep {
         let in_window = |row: usize| height.min(row + radius + 1) - row.saturating_sub(radius);
         let inverse = (0..height).map(|row| 1.0 / in_window(row) as f32).collect();
         Ok(Self {
-            kernel: gpu.program(source, &defines)?.kernel("box_blur")?,
+            program: gpu.program(source, &defines)?,
             grid: Grid::of_groups([width.div_ceil(LANES), height.div_ceil(segment)], [1, 1]),
             axis,
             radius,
@@ -226,22 +218,10 @@ impl Sweep {
         } = self.axis;
         let traffic = matrix.area() * (self.axis.input.sample_bytes + form.sample_bytes())
             + previous.map_or(0, |blur| 2 * blur.bytes());
-        let [radius, segment, channels] = [self.radius, self.segment, channels].map(|n| n as i32);
-        let form = form as i32;
-        frame.launch(
-            &self.kernel,
-            self.grid.moving(traffic),
-            &[
-                input,
-                out,
-                &previous,
-                &matrix,
-                &radius,
-                &segment,
-                &channels,
-                &form,
-                &*self.extra,
-            ],
-        );
+        let args = args! {
+            input, out, previous, matrix, self.radius, self.segment, channels, form as i32,
+            &*self.extra
+        };
+        frame.launch(&self.program, "box_blur", self.grid.moving(traffic), &args);
     }
 }

@@ -3,7 +3,7 @@
 use super::Format;
 use super::plan::Form;
 use super::weights::Weights;
-use crate::gpu::{Arg, Buffer, Defines, DeviceError, Frame, Gpu, Grid, Kernel, Profile, source};
+use crate::gpu::{Arg, Buffer, Defines, Frame, Gpu, Grid, Profile, Program, Result, args, source};
 
 /// The side of a work-group's tile on a GPU.
 const TILE: usize = 32;
@@ -13,14 +13,14 @@ const BAND: usize = 128;
 
 /// A convolution of images of one format.
 pub(super) struct Convolution {
-    kernel: Kernel,
+    program: Program,
     grid: Grid,
     weights: Buffer<f32>,
     format: Format,
 }
 
 impl Convolution {
-    pub(super) fn new(gpu: &Gpu, weights: &Weights, format: Format) -> Result<Self, DeviceError> {
+    pub(super) fn new(gpu: &Gpu, weights: &Weights, format: Format) -> Result<Self> {
         let (table, separable) = match weights {
             Weights::Full(weights) => (weights.pixels().to_vec(), false),
             Weights::Separable { row, column } => ([&row[..], column].concat(), true),
@@ -31,7 +31,7 @@ impl Convolution {
             .with("ROWS", weights.size().height)
             .flag("SEPARABLE", separable);
         let (size, channels) = (format.size, format.channels);
-        let (kernel, grid) = if gpu.profile() == Profile::Cpu {
+        let (program, grid) = if gpu.profile() == Profile::Cpu {
             let defines = defines
                 .with("CHANNELS", channels)
                 .with("STRIP", STRIP)
@@ -45,28 +45,26 @@ impl Convolution {
                 (size.width * channels).div_ceil(STRIP),
                 size.height.div_ceil(BAND),
             ];
-            (
-                gpu.program(source, &defines)?.kernel("convolve")?,
-                Grid::of_groups(items, [1, 1]),
-            )
+            let program = gpu.program(source, &defines)?;
+            (program, Grid::of_groups(items, [1, 1]))
         } else {
-            let (kernel, group) = gpu.fit_kernel(128, |group| {
+            let (program, group) = gpu.fit_kernel("convolve", 128, |group| {
                 let defines = defines.clone().with("TILE", TILE).with("GROUP", group);
                 let source = source!(
                     "common.cl",
                     "convolution/samples.cl",
                     "convolution/convolve.cl"
                 );
-                Ok((gpu.program(source, &defines)?.kernel("convolve")?, group))
+                Ok((gpu.program(source, &defines)?, group))
             })?;
             let tiles = [
                 size.width.div_ceil(TILE),
                 size.height.div_ceil(TILE) * channels,
             ];
-            (kernel, Grid::of_groups(tiles, [group, 1]))
+            (program, Grid::of_groups(tiles, [group, 1]))
         };
         Ok(Self {
-            kernel,
+            program,
             grid,
             weights: gpu.buffer_from(&table)?,
             format,
@@ -76,18 +74,7 @@ impl Convolution {
     pub(super) fn launch(&self, frame: &mut Frame, image: &dyn Arg, out: &dyn Arg, form: Form) {
         let format = self.format;
         let traffic = format.samples() * (format.sample_bytes + form.sample_bytes());
-        let channels = format.channels as i32;
-        frame.launch(
-            &self.kernel,
-            self.grid.moving(traffic),
-            &[
-                image,
-                &self.weights,
-                out,
-                &format.size,
-                &channels,
-                &(form as i32),
-            ],
-        );
+        let args = args! { image, self.weights, out, format.size, format.channels, form as i32 };
+        frame.launch(&self.program, "convolve", self.grid.moving(traffic), &args);
     }
 }

@@ -4,7 +4,7 @@ use super::blur::Blurs;
 use super::convolve::Convolution;
 use super::plan::Operation;
 use super::{FilterPlan, Format};
-use crate::gpu::{Arg, Buffer, Cached, DeviceError, Frame};
+use crate::gpu::{Arg, Buffer, Cached, Frame, Result};
 
 #[derive(Default)]
 pub(crate) struct DeviceFilter(Cached<(Operation, Format), Launcher>);
@@ -21,7 +21,7 @@ impl DeviceFilter {
         plan: &FilterPlan,
         (image, format): (&dyn Arg, Format),
         layers: &[Buffer<u8>],
-    ) -> Result<(), DeviceError> {
+    ) -> Result<()> {
         let build = || match &plan.operation {
             Operation::Convolve(weights) => {
                 Convolution::new(frame.gpu(), weights, format).map(Launcher::Convolution)

@@ -2,7 +2,7 @@
 
 use super::DepthView;
 use crate::cloud::CloudSettings;
-use crate::gpu::{DeviceError, Footprint, Frame, OnDevice, OnHost};
+use crate::gpu::{Footprint, Frame, OnDevice, OnHost, Result};
 use crate::image::Size;
 
 /// Makes something of each depth image, and keeps it until it is asked.
@@ -20,7 +20,7 @@ pub(crate) trait DepthConsumer {
         frame: &mut Frame<'a>,
         view: &DepthView<OnDevice>,
         settings: &CloudSettings,
-    ) -> Result<(), DeviceError>;
+    ) -> Result<()>;
 
     /// The same work in plain Rust.
     fn reference(&mut self, view: &DepthView<OnHost>, settings: &CloudSettings);

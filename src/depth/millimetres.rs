@@ -3,13 +3,13 @@
 use super::{DepthConsumer, DepthOutput, DepthView};
 use crate::cloud::CloudSettings;
 use crate::gpu::{
-    Cached, Defines, DeviceError, Footprint, Frame, Kernel, OnDevice, OnHost, Slot, source,
+    Cached, Defines, Footprint, Frame, Grid, OnDevice, OnHost, Program, Result, Slot, args, source,
 };
 use crate::image::{Image, Size};
 
 #[derive(Default)]
 pub(crate) struct Millimetres {
-    kernel: Cached<(), Kernel>,
+    program: Cached<(), Program>,
     buffer: Slot<u16>,
     result: Option<Image<u16>>,
 }
@@ -24,19 +24,14 @@ impl DepthConsumer for Millimetres {
         frame: &mut Frame<'a>,
         view: &DepthView<OnDevice>,
         _: &CloudSettings,
-    ) -> Result<(), DeviceError> {
-        let program = || {
-            frame
-                .gpu()
-                .program(source!("depth/millimetres.cl"), &Defines::default())
-        };
-        let kernel = self.kernel.get((), || program()?.kernel("millimetres"))?;
-        let out = self
-            .buffer
-            .output(frame, true, view.size, &mut self.result)?;
-        let count = view.size.area();
-        let grid = kernel.cover([count, 1], [256, 1]).moving(6 * count);
-        frame.launch(kernel, grid, &[&view.depth, &out, &(count as i32)]);
+    ) -> Result<()> {
+        let (source, size) = (source!("depth/millimetres.cl"), view.size);
+        let build = || frame.gpu().program(source, &Defines::default());
+        let program = self.program.get((), build)?;
+        let out = self.buffer.output(frame, true, size, &mut self.result)?;
+        let grid = Grid::linear(size.area()).moving(6 * size.area());
+        let args = args! { view.depth, out, size.area() };
+        frame.launch(program, "millimetres", grid, &args);
         Ok(())
     }
 

@@ -1,22 +1,14 @@
 //! The organised cloud: a point for each pixel.
 
+use super::points::Projector;
 use super::{DepthConsumer, DepthOutput, DepthView};
 use crate::cloud::{CloudSettings, Layout, Point, PointCloud};
-use crate::gpu::{
-    Cached, Defines, DeviceError, Footprint, Frame, Kernel, OnDevice, OnHost, Slot, Source, source,
-};
+use crate::gpu::{Footprint, Frame, OnDevice, OnHost, Result};
 use crate::image::{Image, Pool, Size};
-
-const SOURCE: Source = source!(
-    "depth/pinhole.cl",
-    "depth/points.cl",
-    "depth/organised_cloud.cl"
-);
 
 #[derive(Default)]
 pub(crate) struct OrganisedCloud {
-    kernel: Cached<(), Kernel>,
-    points: Slot<Point>,
+    projector: Projector,
     pool: Pool<u8>,
     result: Option<PointCloud>,
 }
@@ -35,16 +27,10 @@ impl DepthConsumer for OrganisedCloud {
         frame: &mut Frame<'a>,
         view: &DepthView<OnDevice>,
         settings: &CloudSettings,
-    ) -> Result<(), DeviceError> {
-        let program = || frame.gpu().program(SOURCE, &Defines::default());
-        let kernel = self
-            .kernel
-            .get((), || program()?.kernel("organised_cloud"))?;
-        let (size, points) = (
-            view.size,
-            self.points.host_buffer(frame.gpu(), view.size.area())?,
-        );
-        view.project(frame, kernel, settings.cloud_filled, (&points, size), &[]);
+    ) -> Result<()> {
+        let (size, input) = (view.size, (view, settings.cloud_filled));
+        let kernel = ("organised_cloud", size);
+        let points = self.projector.launch(frame, kernel, input, &[])?;
         let layout = Layout::new(view.color.is_some(), !settings.avoid_point_cloud_padding);
         let (result, pool) = (&mut self.result, &self.pool);
         frame.download(&points, move |points| {
@@ -57,12 +43,8 @@ impl DepthConsumer for OrganisedCloud {
         let point = |x, y| view.point_at((x, y), view.distance_at((x, y), settings.cloud_filled));
         let points = Image::from_fn(view.size, point);
         let layout = Layout::new(view.color.is_some(), !settings.avoid_point_cloud_padding);
-        self.result = Some(PointCloud::organised(
-            view.size,
-            layout,
-            points.pixels(),
-            &self.pool,
-        ));
+        let cloud = PointCloud::organised(view.size, layout, points.pixels(), &self.pool);
+        self.result = Some(cloud);
     }
 }
 

@@ -5,55 +5,58 @@
 
 use super::{DepthView, InversePinhole, Rays};
 use crate::cloud::Point;
-use crate::gpu::{Arg, Buffer, Frame, Kernel, OnDevice, OnHost};
+use crate::gpu::{
+    Arg, Buffer, Cached, Defines, Frame, Grid, OnDevice, OnHost, Program, Result, Slot, args,
+    source,
+};
 use crate::image::Size;
 
 const NO_POINT: [f32; 3] = [f32::from_bits(0x7fc0_0000); 3];
 
-impl DepthView<OnDevice> {
-    /// Launches a kernel that makes `items` of `points`, and takes the view and then `rest`.
-    pub(super) fn project(
-        &self,
+#[derive(Default)]
+pub(super) struct Projector {
+    program: Cached<(), Program>,
+    points: Slot<Point>,
+}
+
+impl Projector {
+    /// Launches a kernel that takes the view and then `rest`, and makes a point for each of `items`.
+    pub(super) fn launch(
+        &mut self,
         frame: &mut Frame,
-        kernel: &Kernel,
-        with_filled: bool,
-        (points, items): (&Buffer<Point>, Size),
+        (name, items): (&'static str, Size),
+        (view, with_filled): (&DepthView<OnDevice>, bool),
         rest: &[&dyn Arg],
-    ) {
-        let (table, pinhole) = match &self.rays {
+    ) -> Result<Buffer<Point>> {
+        let source = source!(
+            "depth/pinhole.cl",
+            "depth/points.cl",
+            "depth/organised_cloud.cl",
+            "depth/sparse_cloud.cl"
+        );
+        let build = || frame.gpu().program(source, &Defines::default());
+        let program = self.program.get((), build)?;
+        let points = self.points.host_buffer(frame.gpu(), items.area())?;
+        let (table, pinhole) = match &view.rays {
             Rays::Pinhole(pinhole) => (None, *pinhole),
             Rays::Table(table) => (Some(table), InversePinhole::default()),
         };
-        let measured = self.measured.as_ref().filter(|_| !with_filled);
+        let measured = view.measured.as_ref().filter(|_| !with_filled);
         let per_pixel = 4 + measured.map_or(0, |_| 1);
-        let per_point =
-            size_of::<Point>() + self.color.as_ref().map_or(0, |_| 4) + table.map_or(0, |_| 8);
-        let traffic = per_pixel * self.size.area() + per_point * items.area();
-        let view: [&dyn Arg; 7] = [
-            &self.depth,
-            &measured,
-            &self.color,
-            &table,
-            &pinhole,
-            &self.size,
-            points,
-        ];
-        frame.launch(
-            kernel,
-            kernel.per_pixel(items).moving(traffic),
-            &[&view, rest].concat(),
-        );
+        let per_point = view.color.as_ref().map_or(0, |_| 4) + table.map_or(0, |_| 8);
+        let traffic = per_pixel * view.size.area() + per_point * items.area() + points.bytes();
+        let args = args! {
+            view.depth, measured, view.color, table, pinhole, view.size, points, rest
+        };
+        frame.launch(program, name, Grid::per_pixel(items).moving(traffic), &args);
+        Ok(points)
     }
 }
 
 impl DepthView<OnHost> {
     /// A pixel's depth, or infinity if it gives no point.
     pub(super) fn distance_at(&self, pixel: (usize, usize), with_filled: bool) -> f32 {
-        let counts = with_filled
-            || self
-                .measured
-                .as_ref()
-                .is_none_or(|measured| measured[pixel] != 0);
+        let counts = with_filled || self.measured.as_ref().is_none_or(|is| is[pixel] != 0);
         match self.depth[pixel] {
             z if z > 0.0 && counts => z,
             _ => f32::INFINITY,

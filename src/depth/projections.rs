@@ -1,12 +1,14 @@
 //! The outputs that the Rust API returns as fields of a frame.
 
-use super::{Consumers, DepthConsumer, Millimetres, OrganisedCloud, SparseCloud};
+use super::{Consumers, DepthConsumer, DepthOutput, Millimetres, OrganisedCloud, SparseCloud};
+use crate::cloud::PointCloud;
+use crate::image::Image;
 
 #[derive(Default)]
 pub(crate) struct Projections {
-    pub(crate) depth_mm: Millimetres,
-    pub(crate) cloud: OrganisedCloud,
-    pub(crate) sparse_cloud: SparseCloud,
+    depth_mm: Millimetres,
+    cloud: OrganisedCloud,
+    sparse_cloud: SparseCloud,
 }
 
 impl Projections {
@@ -17,5 +19,10 @@ impl Projections {
         let all = all.into_iter().zip(wanted);
         all.filter_map(|(consumer, wanted)| wanted.then_some(consumer))
             .collect()
+    }
+
+    pub(crate) fn take(&mut self) -> (Option<Image<u16>>, Option<PointCloud>, Option<PointCloud>) {
+        let (cloud, sparse_cloud) = (self.cloud.take(), self.sparse_cloud.take());
+        (self.depth_mm.take(), cloud, sparse_cloud)
     }
 }

@@ -1,22 +1,14 @@
 //! The sparse cloud: one measured point of the nearest surface in each cell of a grid.
 
+use super::points::Projector;
 use super::{DepthConsumer, DepthOutput, DepthView};
 use crate::cloud::{CloudSettings, Layout, Point, PointCloud};
-use crate::gpu::{
-    Cached, Defines, DeviceError, Footprint, Frame, Kernel, OnDevice, OnHost, Slot, Source, source,
-};
+use crate::gpu::{Footprint, Frame, OnDevice, OnHost, Result, args};
 use crate::image::{Image, Pool, Size};
-
-const SOURCE: Source = source!(
-    "depth/pinhole.cl",
-    "depth/points.cl",
-    "depth/sparse_cloud.cl"
-);
 
 #[derive(Default)]
 pub(crate) struct SparseCloud {
-    kernel: Cached<(), Kernel>,
-    points: Slot<Point>,
+    projector: Projector,
     pool: Pool<u8>,
     result: Option<PointCloud>,
 }
@@ -35,25 +27,13 @@ impl DepthConsumer for SparseCloud {
         frame: &mut Frame<'a>,
         view: &DepthView<OnDevice>,
         settings: &CloudSettings,
-    ) -> Result<(), DeviceError> {
-        let program = || frame.gpu().program(SOURCE, &Defines::default());
-        let kernel = self.kernel.get((), || program()?.kernel("sparse_cloud"))?;
-        let (cells, stride) = (
-            view.size.blocks(settings.sparse_stride),
-            settings.sparse_stride as i32,
-        );
-        let points = self.points.host_buffer(frame.gpu(), cells.area())?;
-        view.project(
-            frame,
-            kernel,
-            false,
-            (&points, cells),
-            &[&cells, &stride, &tolerance(settings)],
-        );
-        let (layout, voxel) = (
-            Layout::new(view.color.is_some(), false),
-            settings.sparse_voxel as f32,
-        );
+    ) -> Result<()> {
+        let cells = view.size.blocks(settings.sparse_stride);
+        let (kernel, input) = (("sparse_cloud", cells), (view, false));
+        let rest = args! { cells, settings.sparse_stride, tolerance(settings) };
+        let points = self.projector.launch(frame, kernel, input, &rest)?;
+        let layout = Layout::new(view.color.is_some(), false);
+        let voxel = settings.sparse_voxel as f32;
         let (result, pool) = (&mut self.result, &self.pool);
         frame.download(&points, move |points| {
             *result = Some(PointCloud::sparse(layout, points, voxel, pool))
@@ -64,16 +44,10 @@ impl DepthConsumer for SparseCloud {
     fn reference(&mut self, view: &DepthView<OnHost>, settings: &CloudSettings) {
         let cells = view.size.blocks(settings.sparse_stride);
         let points = Image::from_fn(cells, |x, y| nearest_surface(view, settings, (x, y)));
-        let (layout, voxel) = (
-            Layout::new(view.color.is_some(), false),
-            settings.sparse_voxel as f32,
-        );
-        self.result = Some(PointCloud::sparse(
-            layout,
-            points.pixels(),
-            voxel,
-            &self.pool,
-        ));
+        let layout = Layout::new(view.color.is_some(), false);
+        let voxel = settings.sparse_voxel as f32;
+        let cloud = PointCloud::sparse(layout, points.pixels(), voxel, &self.pool);
+        self.result = Some(cloud);
     }
 }
 

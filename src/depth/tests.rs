@@ -54,10 +54,8 @@ impl View {
         let color = Some(&self.color).filter(|_| settings.use_color);
         let consumers = projections.consumers(wanted);
         if let Some(gpu) = device.gpu() {
-            let table = self
-                .table
-                .as_ref()
-                .map(|table| gpu.buffer_from(table.pixels()).unwrap());
+            let table = self.table.as_ref();
+            let table = table.map(|table| gpu.buffer_from(table.pixels()).unwrap());
             let view = DepthView {
                 size,
                 rays: table.map_or(Rays::Pinhole(pinhole), Rays::Table),
@@ -72,12 +70,10 @@ impl View {
             }
             frame.finish().unwrap();
         } else {
+            let table = self.table.clone();
             let view = DepthView {
                 size,
-                rays: self
-                    .table
-                    .clone()
-                    .map_or(Rays::Pinhole(pinhole), Rays::Table),
+                rays: table.map_or(Rays::Pinhole(pinhole), Rays::Table),
                 depth: self.depth.clone(),
                 measured: Some(self.measured.clone()),
                 color: color.cloned(),
@@ -87,11 +83,9 @@ impl View {
                 consumer.reference(&view, settings);
             }
         }
-        Projected {
-            depth_mm: projections.depth_mm.take(),
-            cloud: projections.cloud.take(),
-            sparse_cloud: projections.sparse_cloud.take(),
-        }
+        let mut made = Projected::default();
+        (made.depth_mm, made.cloud, made.sparse_cloud) = projections.take();
+        made
     }
 
     fn sparse(&self, settings: &CloudSettings) -> Vec<[f32; 3]> {

@@ -9,7 +9,8 @@ use crate::convolution::{
 };
 use crate::gpu::{Buffer, Device, DeviceError, Frame, Slot, Timings};
 use crate::image::{Bgr0, Image, OwnedImage, RawImage, rgb};
-use crate::prepare::{self, DeviceCamera, ToneMapper};
+use crate::prepare::reference::decode;
+use crate::prepare::{DeviceCamera, ToneMapper};
 
 /// Applies one filter to image after image.
 pub struct Filter {
@@ -147,12 +148,8 @@ impl FilterInput for RawImage<'_> {
         }
         let Some(gpu) = filter.device.gpu() else {
             return match result {
-                CameraFrame::Grey(grey) => {
-                    prepare::reference::decode::<u8>(&source).apply(filter, grey)
-                }
-                CameraFrame::Color(color) => prepare::reference::decode(&source)
-                    .map(rgb)
-                    .apply(filter, color),
+                CameraFrame::Grey(grey) => decode::<u8>(&source).apply(filter, grey),
+                CameraFrame::Color(color) => decode(&source).map(rgb).apply(filter, color),
             };
         };
         let mut frame = Frame::new(gpu);
@@ -167,10 +164,9 @@ impl FilterInput for RawImage<'_> {
             CameraFrame::Color(color) => {
                 let image = filter.camera.color(&mut frame, &source, &samples)?.full;
                 let targets = color.layers.fit(&filter.plan, size);
-                let deliver = if filter.plan.form == Form::Float {
-                    copy_as_rgb::<f32>
-                } else {
-                    copy_as_rgb::<u8>
+                let deliver = match filter.plan.form {
+                    Form::Float => copy_as_rgb::<f32>,
+                    _ => copy_as_rgb::<u8>,
                 };
                 color.timings =
                     filter.finish(frame, (&image, Format::of::<Bgr0>(size)), targets, deliver)?;

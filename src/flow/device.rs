@@ -2,19 +2,17 @@
 
 use std::mem::swap;
 
-use super::relaxer::{Relaxer, System, TILE, WholeWarps};
+use super::relaxer::{Relaxer, System, TILE, can_warp_in_tiles, warp_in_tiles};
 use super::schedule::{Schedule, Stage};
 use super::settings::Level;
 use super::{FlowFrame, FlowOutputs, constants};
-use crate::gpu::{
-    Arg, Buffer, DeviceError, Frame, Gpu, Kernel, KernelSet, Profile, Program, Slot, source,
-};
+use crate::gpu::{Arg, Buffer, Frame, Gpu, Grid, Profile, Program, Result, Slot, args, source};
 use crate::image::{Rgb, Size};
 
 /// Pixels that a CPU's work-item computes.
 pub(super) const CPU_LANES: usize = 8;
 
-pub(super) fn program(gpu: &Gpu) -> Result<Program, DeviceError> {
+pub(super) fn program(gpu: &Gpu) -> Result<Program> {
     let source = source!(
         "common.cl",
         "lanes.cl",
@@ -33,19 +31,11 @@ pub(super) fn program(gpu: &Gpu) -> Result<Program, DeviceError> {
     gpu.program(source, &defines.with("TILE", TILE))
 }
 
-/// Launches a kernel that follows `flow/planes.cl`. `planes` counts the float planes of `size` that
-/// are read or written.
-pub(super) fn launch(
-    frame: &mut Frame,
-    kernel: &Kernel,
-    size: Size,
-    planes: usize,
-    arguments: &[&dyn Arg],
-) {
-    let lanes = frame.gpu().lanes(CPU_LANES);
+/// The split of `flow/planes.cl`. `planes` counts the float planes that are read or written.
+pub(super) fn by_lanes(gpu: &Gpu, size: Size, planes: usize) -> Grid {
+    let lanes = gpu.lanes(CPU_LANES);
     let group = if lanes == 1 { [32, 4] } else { [16, 4] };
-    let grid = kernel.cover([size.width.div_ceil(lanes), size.height], group);
-    frame.launch(kernel, grid.moving(4 * planes * size.area()), arguments);
+    Grid::cover([size.width.div_ceil(lanes), size.height], group).moving(4 * planes * size.area())
 }
 
 /// One level of one frame.
@@ -57,9 +47,8 @@ struct Layer {
 
 /// The kernels, and the buffers for one pyramid's shape.
 pub(super) struct DeviceFlow {
-    kernels: KernelSet,
+    program: Program,
     relaxer: Relaxer,
-    whole_warps: Option<WholeWarps>,
     size: Size,
     first: Vec<Layer>,
     second: Vec<Layer>,
@@ -72,7 +61,7 @@ pub(super) struct DeviceFlow {
 }
 
 impl DeviceFlow {
-    pub(super) fn new(gpu: &Gpu, levels: &[Level]) -> Result<Self, DeviceError> {
+    pub(super) fn new(gpu: &Gpu, levels: &[Level]) -> Result<Self> {
         let (program, size) = (program(gpu)?, levels[0].size);
         let pair = || gpu.buffer(2 * size.area());
         let layer = |level: &Level| {
@@ -82,23 +71,10 @@ impl DeviceFlow {
                 texture: (level.warps > 0).then(plane).transpose()?,
             })
         };
-        let pyramid = || levels.iter().map(layer).collect::<Result<_, DeviceError>>();
+        let pyramid = || levels.iter().map(layer).collect::<Result<_>>();
         Ok(Self {
-            kernels: program.kernels(&[
-                "flow_grey",
-                "flow_soften",
-                "flow_layer",
-                "flow_enlarge",
-                "flow_adopt",
-                "flow_linearise",
-                "flow_median",
-                "flow_textbook_derivatives",
-                "flow_textbook_iterate",
-                "flow_interleave",
-                "flow_color",
-            ])?,
             relaxer: Relaxer::new(gpu, &program, size)?,
-            whole_warps: WholeWarps::new(gpu, &program)?,
+            program,
             size,
             first: pyramid()?,
             second: pyramid()?,
@@ -142,143 +118,92 @@ impl DeviceFlow {
         wanted: FlowOutputs,
         color_scale: f32,
         result: &'a mut FlowFrame,
-    ) -> Result<(), DeviceError> {
-        let (size, count) = (self.size, self.size.area() as i32);
-        let grid = |kernel: &Kernel, bytes| {
-            kernel
-                .cover([size.area(), 1], [256, 1])
-                .moving(bytes * size.area())
-        };
-        if let Some(vectors) = self.vectors.output(
-            frame,
-            wanted.contains(FlowOutputs::FLOW),
-            size,
-            &mut result.flow,
-        )? {
-            let kernel = &self.kernels["flow_interleave"];
-            frame.launch(kernel, grid(kernel, 16), &[&self.flow, &vectors, &count]);
+    ) -> Result<()> {
+        let (size, count, wants) = (self.size, self.size.area(), |one| wanted.contains(one));
+        let (flow, color) = (wants(FlowOutputs::FLOW), wants(FlowOutputs::COLOR));
+        if let Some(vectors) = self.vectors.output(frame, flow, size, &mut result.flow)? {
+            let grid = Grid::linear(count).moving(16 * count);
+            let args = args! { self.flow, vectors, count };
+            frame.launch(&self.program, "flow_interleave", grid, &args);
         }
-        if let Some(color) = self.color.output(
-            frame,
-            wanted.contains(FlowOutputs::COLOR),
-            size,
-            &mut result.color,
-        )? {
-            let kernel = &self.kernels["flow_color"];
-            frame.launch(
-                kernel,
-                grid(kernel, 11),
-                &[&self.flow, &color, &count, &color_scale],
-            );
+        if let Some(color) = self.color.output(frame, color, size, &mut result.color)? {
+            let grid = Grid::linear(count).moving(11 * count);
+            let args = args! { self.flow, color, count, color_scale };
+            frame.launch(&self.program, "flow_color", grid, &args);
         }
         Ok(())
     }
 
     fn build_pyramid(&self, frame: &mut Frame, grey: &Buffer<u8>, schedule: &Schedule) {
-        let (size, finest, to_float) =
-            (self.size, &self.second[0].grey, &self.kernels["flow_grey"]);
+        let (program, size, finest) = (&self.program, self.size, &self.second[0].grey);
         let sharp = if schedule.soften { &self.spare } else { finest };
-        frame.launch(
-            to_float,
-            to_float.per_pixel(size).moving(5 * size.area()),
-            &[grey, sharp, &size],
-        );
+        let grid = Grid::per_pixel(size).moving(5 * size.area());
+        frame.launch(program, "flow_grey", grid, &args![grey, sharp, size]);
         if schedule.soften {
-            launch(
-                frame,
-                &self.kernels["flow_soften"],
-                size,
-                2,
-                &[sharp, finest, &size],
-            );
+            let grid = by_lanes(frame.gpu(), size, 2);
+            frame.launch(program, "flow_soften", grid, &args![sharp, finest, size]);
         }
         for (&Level { index, size, .. }, layer) in schedule.levels.iter().zip(&self.second) {
             let coarse = self.second.get(index + 1).map(|layer| &layer.grey);
-            let arguments: [&dyn Arg; 4] = [&layer.grey, &size, &layer.texture, &coarse];
-            launch(frame, &self.kernels["flow_layer"], size, 2, &arguments);
+            let args = args! { layer.grey, size, layer.texture, coarse };
+            frame.launch(program, "flow_layer", by_lanes(frame.gpu(), size, 2), &args);
         }
     }
 
     /// Each stage writes the spare buffer, which then becomes the current flow.
     fn run(&mut self, frame: &mut Frame, level: &Level, stage: Stage) {
-        let (
-            Level { index, size, .. },
-            Self {
-                flow, spare, last, ..
-            },
-        ) = (*level, &*self);
-        let (first, second) = (&self.first[index].grey, &self.second[index].grey);
-        let (gradient, change) = (&self.system.diagonal, &self.system.cross);
-        let mut run = |name, planes, arguments: &[&dyn Arg]| {
-            launch(frame, &self.kernels[name], size, planes, arguments)
+        let Level { index, size, .. } = *level;
+        let (flow, spare, last) = (&self.flow, &self.spare, &self.last);
+        let greys = [&self.first[index].grey, &self.second[index].grey];
+        let derivatives = [&self.system.diagonal, &self.system.cross];
+        let mut run = |name, planes, args: &[&dyn Arg]| {
+            let grid = by_lanes(frame.gpu(), size, planes);
+            frame.launch(&self.program, name, grid, args)
         };
         match stage {
-            Stage::Enlarge { above } => run(
-                "flow_enlarge",
-                3,
-                &[&above.map(|_| flow), &above.unwrap_or(size), spare, &size],
-            ),
+            Stage::Enlarge { above } => {
+                let args = args! { above.map(|_| flow), above.unwrap_or(size), spare, size };
+                run("flow_enlarge", 3, &args)
+            }
             Stage::Adopt { warm } => {
-                let scale = warm.unwrap_or(0.0) / (1 << index) as f32;
-                let warm: [&dyn Arg; 4] =
-                    [&warm.map(|_| last), &self.size, &(index as i32), &scale];
-                run(
-                    "flow_adopt",
-                    8,
-                    &[&[first as &dyn Arg, second, flow, spare, &size], &warm[..]].concat(),
+                let (last, scale) = (
+                    warm.map(|_| last),
+                    warm.unwrap_or(0.0) / (1 << index) as f32,
                 );
+                let args = args! { greys, flow, spare, size, last, self.size, index, scale };
+                run("flow_adopt", 8, &args)
             }
             Stage::Warp { count, iterations } => return self.warp(frame, level, count, iterations),
-            Stage::Median => run("flow_median", 4, &[flow, spare, &size]),
+            Stage::Median => run("flow_median", 4, &args![flow, spare, size]),
             Stage::TextbookDerivatives { warm } => {
                 let (last, scale) = (warm.map(|_| last), warm.unwrap_or(0.0));
-                run(
-                    "flow_textbook_derivatives",
-                    9,
-                    &[first, second, &size, gradient, change, &last, &scale, spare],
-                );
+                let args = args! { greys, size, derivatives, last, scale, spare };
+                run("flow_textbook_derivatives", 9, &args)
             }
-            Stage::TextbookIterate { alpha } => run(
-                "flow_textbook_iterate",
-                7,
-                &[gradient, change, &size, &alpha, flow, spare],
-            ),
+            Stage::TextbookIterate { alpha } => {
+                let args = args! { derivatives, size, alpha, flow, spare };
+                run("flow_textbook_iterate", 7, &args)
+            }
         }
         swap(&mut self.flow, &mut self.spare);
     }
 
     fn warp(&mut self, frame: &mut Frame, level: &Level, count: usize, iterations: usize) {
         let (first, second) = (&self.first[level.index], &self.second[level.index]);
-        let images: [&dyn Arg; 5] = [
-            &first.grey,
-            &first.texture,
-            &second.texture,
-            &level.size,
-            &level.smoothness,
-        ];
-        let (system, flow, spare) = (&self.system, &mut self.flow, &mut self.spare);
-        if let Some(whole) = &self.whole_warps
-            && WholeWarps::suit(iterations)
-        {
-            return whole.run(frame, &images, level.size, count, iterations, [flow, spare]);
+        let (program, size, system) = (&self.program, level.size, self.system.planes());
+        let images = args! { first.grey, first.texture, second.texture, size, level.smoothness };
+        let (flow, spare) = (&mut self.flow, &mut self.spare);
+        if can_warp_in_tiles(frame.gpu(), program, iterations) {
+            let work = (size, count, iterations);
+            return warp_in_tiles(frame, program, &images, work, [flow, spare]);
         }
         for _ in 0..count {
-            let rest: [&dyn Arg; 5] = [
-                flow,
-                &system.diagonal,
-                &system.cross,
-                &system.pull,
-                &system.links,
-            ];
-            launch(
-                frame,
-                &self.kernels["flow_linearise"],
-                level.size,
-                12,
-                &[images, rest].concat(),
-            );
+            let grid = by_lanes(frame.gpu(), size, 12);
+            let args = args! { images, *flow, system };
+            frame.launch(program, "flow_linearise", grid, &args);
+            let work = (size, iterations);
             self.relaxer
-                .relax(frame, system, level.size, iterations, [flow, spare]);
+                .relax(frame, program, &system, work, [flow, spare]);
         }
     }
 }

@@ -4,7 +4,7 @@ use super::device::DeviceFlow;
 use super::reference::{self, Field};
 use super::schedule::{self, Schedule};
 use super::{FlowFrame, FlowMethod, FlowOutputs, FlowSettings};
-use crate::gpu::{Cached, DeviceError, Frame, Location, OnDevice, OnHost};
+use crate::gpu::{Cached, Frame, Location, OnDevice, OnHost, Result};
 use crate::image::Size;
 use crate::prepare::Grey;
 
@@ -34,7 +34,10 @@ struct Previous {
     pyramid: Pyramid,
 }
 
-/// Optical flow on prepared images, each with its stamp in nanoseconds.
+/// One image's settings, pixels, stamp in nanoseconds, and wanted outputs.
+pub(super) type Work<'a, L> = (&'a FlowSettings, &'a Grey<L>, i64, FlowOutputs);
+
+/// Optical flow on prepared images.
 #[derive(Default)]
 pub(super) struct Estimator {
     previous: Option<Previous>,
@@ -50,17 +53,14 @@ impl Estimator {
     pub(super) fn launch<'a>(
         &'a mut self,
         frame: &mut Frame<'a>,
-        settings: &FlowSettings,
-        (grey, stamp): (&Grey<OnDevice>, i64),
-        wanted: FlowOutputs,
+        (settings, grey, stamp, wanted): Work<'_, OnDevice>,
         result: &'a mut FlowFrame,
-    ) -> Result<(Step, &'a DeviceFlow), DeviceError> {
+    ) -> Result<(Step, &'a DeviceFlow)> {
         let (schedule, current) = self.plan(settings, grey, stamp);
         let (step, pyramid) = (current.step, current.pyramid.clone());
         frame.carry(&mut self.previous, current);
-        let flow = self
-            .on_device
-            .get(pyramid, || DeviceFlow::new(frame.gpu(), &schedule.levels))?;
+        let build = || DeviceFlow::new(frame.gpu(), &schedule.levels);
+        let flow = self.on_device.get(pyramid, build)?;
         flow.solve(frame, &grey.pixels, &schedule);
         if let Step::Pair(_) = step {
             flow.read_back(frame, wanted, settings.color_scale as f32, result)?;
@@ -70,9 +70,7 @@ impl Estimator {
 
     pub(super) fn reference(
         &mut self,
-        settings: &FlowSettings,
-        (grey, stamp): (&Grey<OnHost>, i64),
-        wanted: FlowOutputs,
+        (settings, grey, stamp, wanted): Work<'_, OnHost>,
         result: &mut FlowFrame,
     ) -> (Step, &Field) {
         let (schedule, current) = self.plan(settings, grey, stamp);
@@ -80,12 +78,10 @@ impl Estimator {
         self.on_host = reference::solve(std::mem::take(&mut self.on_host), &grey.pixels, &schedule);
         if let Step::Pair(_) = step {
             let (flow, scale) = (self.on_host.flow(), settings.color_scale as f32);
-            result.flow = wanted
-                .contains(FlowOutputs::FLOW)
-                .then(|| flow.map(Into::into));
-            result.color = wanted
-                .contains(FlowOutputs::COLOR)
-                .then(|| flow.map(|flow| reference::color(flow, scale)));
+            let wants = |output| wanted.contains(output);
+            let color = |flow| reference::color(flow, scale);
+            result.flow = wants(FlowOutputs::FLOW).then(|| flow.map(Into::into));
+            result.color = wants(FlowOutputs::COLOR).then(|| flow.map(color));
         }
         (step, &self.on_host)
     }
@@ -117,12 +113,13 @@ impl Estimator {
             stages = schedule::stages(settings, &levels, warm.map(|scale| scale as f32));
         }
         let soften = settings.method == FlowMethod::Pyramid;
+        let schedule = Schedule {
+            levels,
+            soften,
+            stages,
+        };
         (
-            Schedule {
-                levels,
-                soften,
-                stages,
-            },
+            schedule,
             Previous {
                 stamp,
                 step,

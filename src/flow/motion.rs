@@ -1,14 +1,15 @@
 //! Flow, scene flow and time to contact of a stereo camera, within that camera's own frames.
 
-use super::estimator::Estimator;
+use super::estimator::{Estimator, Work};
 use super::scene_flow::{self, DeviceSceneFlow, Interval, SceneFrame};
 use super::{FlowFrame, FlowOutputs, FlowSettings, Step};
 use crate::camera::Rig;
 use crate::cloud::CloudSettings;
 use crate::depth::{DepthConsumer, DepthView};
-use crate::gpu::{Cached, DeviceError, Footprint, Frame, OnDevice, OnHost};
+use crate::gpu::{Cached, Footprint, Frame, Location, OnDevice, OnHost, Result};
 use crate::image::{Image, Size};
 use crate::params::{Rules, parameters};
+use crate::prepare::Grey;
 
 parameters! {
     /// The motion parameters of a node with depth.
@@ -62,6 +63,10 @@ struct Request {
 }
 
 impl Request {
+    fn work<'a, L: Location>(&'a self, grey: &'a Grey<L>) -> Work<'a, L> {
+        (&self.settings.flow, grey, self.stamp, self.wanted.flow)
+    }
+
     fn wants_scene_flow(&self) -> bool {
         self.wanted.velocity || self.wanted.contact
     }
@@ -114,28 +119,21 @@ impl DepthConsumer for Motion {
         frame: &mut Frame<'a>,
         view: &DepthView<OnDevice>,
         _: &CloudSettings,
-    ) -> Result<(), DeviceError> {
+    ) -> Result<()> {
         let (Some((rig, grey)), request, result) = (&view.stereo, &self.request, &mut self.result)
         else {
             return Ok(());
         };
-        let image = (grey, request.stamp);
-        let (step, flow) = self.estimator.launch(
-            frame,
-            &request.settings.flow,
-            image,
-            request.wanted.flow,
-            &mut result.flow,
-        )?;
+        let (work, estimator) = (request.work(grey), &mut self.estimator);
+        let (step, flow) = estimator.launch(frame, work, &mut result.flow)?;
         result.step = Some(step);
         if !request.wants_scene_flow() {
             return Ok(());
         }
         let interval = request.interval(step, self.last_rig, *rig);
         frame.carry(&mut self.last_rig, *rig);
-        let scene_flow = self
-            .on_device
-            .get(view.size, || DeviceSceneFlow::new(frame.gpu(), view.size))?;
+        let build = || DeviceSceneFlow::new(frame.gpu(), view.size);
+        let scene_flow = self.on_device.get(view.size, build)?;
         scene_flow.push_depth(frame, view, rig);
         interval.map_or(Ok(()), |interval| {
             scene_flow.launch(frame, flow, interval, &mut result.scene)
@@ -147,13 +145,8 @@ impl DepthConsumer for Motion {
         else {
             return;
         };
-        let image = (grey, request.stamp);
-        let (step, flow) = self.estimator.reference(
-            &request.settings.flow,
-            image,
-            request.wanted.flow,
-            &mut result.flow,
-        );
+        let (work, estimator) = (request.work(grey), &mut self.estimator);
+        let (step, flow) = estimator.reference(work, &mut result.flow);
         result.step = Some(step);
         if request.wants_scene_flow() {
             self.on_host.swap(0, 1);

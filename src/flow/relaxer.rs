@@ -3,7 +3,7 @@
 use std::mem::swap;
 use std::ops::Range;
 
-use crate::gpu::{Arg, Buffer, DeviceError, Frame, Gpu, Grid, Kernel, Profile, Program};
+use crate::gpu::{Arg, Buffer, Frame, Gpu, Grid, Profile, Program, Result, args};
 use crate::image::Size;
 
 /// The side of `flow_relax_tile`'s tile, and its work-group.
@@ -27,7 +27,13 @@ pub(super) struct System {
     pub(super) links: Buffer<f32>,
 }
 
-enum Strategy {
+impl System {
+    pub(super) fn planes(&self) -> [&Buffer<f32>; 4] {
+        [&self.diagonal, &self.cross, &self.pull, &self.links]
+    }
+}
+
+pub(super) enum Relaxer {
     /// On a CPU with this many cores.
     Bands(usize),
     /// On a GPU, with the two more flows that pass from launch to launch.
@@ -36,64 +42,47 @@ enum Strategy {
     OneByOne,
 }
 
-pub(super) struct Relaxer {
-    kernel: Kernel,
-    strategy: Strategy,
-}
-
 impl Relaxer {
     /// For levels up to `size`.
-    pub(super) fn new(gpu: &Gpu, program: &Program, size: Size) -> Result<Self, DeviceError> {
+    pub(super) fn new(gpu: &Gpu, program: &Program, size: Size) -> Result<Self> {
         let pair = || gpu.buffer(2 * size.area());
-        let (name, strategy) = if gpu.profile() == Profile::Cpu {
-            ("flow_relax_band", Strategy::Bands(gpu.info().compute_units))
-        } else if holds_a_tile(&program.kernel("flow_relax_tile")?) {
-            ("flow_relax_tile", Strategy::Tiles([pair()?, pair()?]))
+        Ok(if gpu.profile() == Profile::Cpu {
+            Self::Bands(gpu.info().compute_units)
+        } else if holds_a_tile(program, "flow_relax_tile") {
+            Self::Tiles([pair()?, pair()?])
         } else {
-            ("flow_relax", Strategy::OneByOne)
-        };
-        let kernel = program.kernel(name)?;
-        Ok(Self { kernel, strategy })
+            Self::OneByOne
+        })
     }
 
     /// Iterates on `flow`, and leaves the result there.
     pub(super) fn relax(
         &mut self,
         frame: &mut Frame,
-        system: &System,
-        size: Size,
-        iterations: usize,
+        program: &Program,
+        system: &dyn Arg,
+        (size, iterations): (Size, usize),
         [flow, spare]: [&mut Buffer<f32>; 2],
     ) {
-        let planes: [&dyn Arg; 5] = [
-            &system.diagonal,
-            &system.cross,
-            &system.pull,
-            &system.links,
-            &size,
-        ];
-        let mut launch =
-            |grid, rest: &[&dyn Arg]| frame.launch(&self.kernel, grid, &[&planes, rest].concat());
-        match &mut self.strategy {
-            Strategy::Bands(cores) => {
+        match self {
+            Self::Bands(cores) => {
                 for run in runs(iterations, BAND_ITERATIONS) {
                     let most = (size.height / (2 * run.len())).min(size.area() / BAND_PIXELS);
                     let rows = size.height / most.min(2 * *cores).max(1);
-                    let (bands, first, end) =
-                        (size.height / rows, run.start as i32, run.end as i32);
+                    let bands = size.height / rows;
                     for (seams, traffic) in [(0, (BYTES_READ + 16) * size.area()), (1, 0)] {
                         let grid = Grid::of_groups([bands - seams, 1], [1, 1]).moving(traffic);
-                        launch(
-                            grid,
-                            &[&first, &end, &(rows as i32), &(seams as i32), flow, spare],
-                        );
+                        let args = args! {
+                            system, size, run.start, run.end, rows, seams, *flow, *spare
+                        };
+                        frame.launch(program, "flow_relax_band", grid, &args);
                     }
                     if run.len() % 2 == 1 {
                         swap(flow, spare);
                     }
                 }
             }
-            Strategy::Tiles(older) => {
+            Self::Tiles(older) => {
                 let longest = if is_one_tile(size) {
                     iterations
                 } else {
@@ -101,29 +90,21 @@ impl Relaxer {
                 };
                 for run in runs(iterations, longest) {
                     let (grid, halo) = tiles(size, run.len(), BYTES_READ);
-                    launch(
-                        grid,
-                        &[
-                            &(run.start as i32),
-                            &(run.end as i32),
-                            &halo,
-                            flow,
-                            if run.start == 0 { &*flow } else { &older[0] },
-                            spare,
-                            &(run.end < iterations).then_some(&older[1]),
-                        ],
-                    );
+                    let before = if run.start == 0 { &*flow } else { &older[0] };
+                    let after = (run.end < iterations).then_some(&older[1]);
+                    let args = args! {
+                        system, size, run.start, run.end, halo, *flow, before, *spare, after
+                    };
+                    frame.launch(program, "flow_relax_tile", grid, &args);
                     older.swap(0, 1);
                     swap(flow, spare);
                 }
             }
-            Strategy::OneByOne => {
-                let grid = self
-                    .kernel
-                    .per_pixel(size)
-                    .moving((BYTES_READ + 8) * size.area());
-                for iteration in 0..iterations as i32 {
-                    launch(grid, &[&iteration, flow, spare]);
+            Self::OneByOne => {
+                let grid = Grid::per_pixel(size).moving((BYTES_READ + 8) * size.area());
+                for iteration in 0..iterations {
+                    let args = args! { system, size, iteration, *flow, *spare };
+                    frame.launch(program, "flow_relax", grid, &args);
                     swap(flow, spare);
                 }
             }
@@ -131,48 +112,31 @@ impl Relaxer {
     }
 }
 
-/// `flow_warp_tile`, which stores no system and so takes half the launches.
-pub(super) struct WholeWarps(Kernel);
+/// Only on a discrete GPU: a small one lacks the registers, and the time for the overlaps.
+pub(super) fn can_warp_in_tiles(gpu: &Gpu, program: &Program, iterations: usize) -> bool {
+    let is_suited = gpu.profile() == Profile::Discrete && iterations <= TILE_ITERATIONS;
+    is_suited && holds_a_tile(program, "flow_warp_tile")
+}
 
-impl WholeWarps {
-    /// `None` but on a discrete GPU: a small one lacks the registers, and the time for the overlaps.
-    pub(super) fn new(gpu: &Gpu, program: &Program) -> Result<Option<Self>, DeviceError> {
-        let kernel = (gpu.profile() == Profile::Discrete).then(|| program.kernel("flow_warp_tile"));
-        Ok(kernel.transpose()?.filter(holds_a_tile).map(Self))
-    }
-
-    /// Whether one launch can do so many iterations.
-    pub(super) fn suit(iterations: usize) -> bool {
-        iterations <= TILE_ITERATIONS
-    }
-
-    /// `images` are the kernel's first arguments. Leaves the result in `flow`.
-    pub(super) fn run(
-        &self,
-        frame: &mut Frame,
-        images: &[&dyn Arg],
-        size: Size,
-        warps: usize,
-        iterations: usize,
-        [flow, spare]: [&mut Buffer<f32>; 2],
-    ) {
-        let (grid, halo) = tiles(size, iterations, 5 * size_of::<f32>());
-        for run in runs(warps, if is_one_tile(size) { warps } else { 1 }) {
-            let rest: [&dyn Arg; 5] = [
-                &(run.len() as i32),
-                &(iterations as i32),
-                &halo,
-                flow,
-                spare,
-            ];
-            frame.launch(&self.0, grid, &[images, &rest].concat());
-            swap(flow, spare);
-        }
+/// Whole warps, which store no system and so take half the launches. `images` are the kernel's
+/// first arguments. Leaves the result in `flow`.
+pub(super) fn warp_in_tiles(
+    frame: &mut Frame,
+    program: &Program,
+    images: &dyn Arg,
+    (size, warps, iterations): (Size, usize, usize),
+    [flow, spare]: [&mut Buffer<f32>; 2],
+) {
+    let (grid, halo) = tiles(size, iterations, 5 * size_of::<f32>());
+    for run in runs(warps, if is_one_tile(size) { warps } else { 1 }) {
+        let args = args! { images, run.len(), iterations, halo, *flow, *spare };
+        frame.launch(program, "flow_warp_tile", grid, &args);
+        swap(flow, spare);
     }
 }
 
-fn holds_a_tile(kernel: &Kernel) -> bool {
-    kernel.max_group() >= TILE_GROUP[0] * TILE_GROUP[1]
+fn holds_a_tile(program: &Program, name: &str) -> bool {
+    program.max_group(name) >= TILE_GROUP[0] * TILE_GROUP[1]
 }
 
 fn is_one_tile(size: Size) -> bool {
@@ -180,14 +144,11 @@ fn is_one_tile(size: Size) -> bool {
 }
 
 /// The tiles that cover a level, each reading `bytes` a pixel, and their halo.
-fn tiles(size: Size, iterations: usize, bytes: usize) -> (Grid, i32) {
+fn tiles(size: Size, iterations: usize, bytes: usize) -> (Grid, usize) {
     let halo = if is_one_tile(size) { 0 } else { iterations };
     let groups = [size.width, size.height].map(|side| side.div_ceil(TILE - 2 * halo));
     let traffic = bytes * groups[0] * groups[1] * TILE * TILE + 8 * size.area();
-    (
-        Grid::of_groups(groups, TILE_GROUP).moving(traffic),
-        halo as i32,
-    )
+    (Grid::of_groups(groups, TILE_GROUP).moving(traffic), halo)
 }
 
 /// `0..total` in the fewest, and most even, runs of at most `longest`.

@@ -8,7 +8,7 @@ use opencl3::memory::CL_MEM_ALLOC_HOST_PTR;
 use opencl3::types::CL_BLOCKING;
 
 use super::memory::Memory;
-use super::{DeviceError, Gpu};
+use super::{Gpu, Result};
 
 /// `len` values of `T` on the device, undefined until written. Clones share them.
 #[derive(Clone)]
@@ -20,7 +20,7 @@ pub(crate) struct Buffer<T> {
 
 impl Gpu {
     /// Memory that only kernels touch from frame to frame.
-    pub(crate) fn buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>, DeviceError> {
+    pub(crate) fn buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         Ok(Buffer::new(
             Memory::new(self, len.saturating_mul(size_of::<T>()), 0)?,
             len,
@@ -28,7 +28,7 @@ impl Gpu {
     }
 
     /// Memory for a frame's input or output.
-    pub(crate) fn host_buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>, DeviceError> {
+    pub(crate) fn host_buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let flags = if self.info().shares_host_memory {
             CL_MEM_ALLOC_HOST_PTR
         } else {
@@ -41,7 +41,7 @@ impl Gpu {
     }
 
     /// A buffer that holds `values`, for tables made at set-up.
-    pub(crate) fn buffer_from<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>, DeviceError> {
+    pub(crate) fn buffer_from<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
         let buffer = self.buffer(values.len())?;
         buffer.overwrite(values)?;
         Ok(buffer)
@@ -68,7 +68,7 @@ impl<T> Buffer<T> {
 
 impl<T: Pod> Buffer<T> {
     /// Replaces the first values, and waits. This is for set-up; a frame has its own `upload`.
-    pub(crate) fn overwrite(&self, values: &[T]) -> Result<(), DeviceError> {
+    pub(crate) fn overwrite(&self, values: &[T]) -> Result<()> {
         if values.is_empty() {
             return Ok(());
         }

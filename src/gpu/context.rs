@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
 
-use super::{DeviceError, DeviceInfo, DeviceSettings, During, Profile, cache};
+use super::{DeviceError, DeviceInfo, DeviceSettings, During, Profile, Result, cache};
 
 /// An open OpenCL device of any kind, with its queue.
 #[derive(Clone)]
@@ -24,7 +24,7 @@ pub(super) struct Shared {
 }
 
 impl Gpu {
-    pub(super) fn open(info: &DeviceInfo, settings: &DeviceSettings) -> Result<Self, DeviceError> {
+    pub(super) fn open(info: &DeviceInfo, settings: &DeviceSettings) -> Result<Self> {
         let profile = settings.profile_for(info)?;
         let context = Context::from_device(&info.handle).during("clCreateContext")?;
         // The Raspberry Pi's driver cannot time its kernels, and refuses a queue that would.
@@ -54,21 +54,17 @@ impl Gpu {
 
     /// The pixels that a work-item takes in `kernels/lanes.cl`: `on_cpu`, or one on a GPU.
     pub(crate) fn lanes(&self, on_cpu: usize) -> usize {
-        if self.profile() == Profile::Cpu {
-            on_cpu
-        } else {
-            1
+        match self.profile() {
+            Profile::Cpu => on_cpu,
+            _ => 1,
         }
     }
 
     /// Refuses work that needs `total` bytes, or `largest` bytes in one buffer, past the limits.
-    pub(super) fn admit(&self, total: usize, largest: usize) -> Result<(), DeviceError> {
+    pub(super) fn admit(&self, total: usize, largest: usize) -> Result<()> {
         let info = self.info();
-        DeviceError::unless_within(
-            "device memory (bytes; see `max_memory_mb`)",
-            total,
-            info.memory,
-        )?;
+        let what = "device memory (bytes; see `max_memory_mb`)";
+        DeviceError::unless_within(what, total, info.memory)?;
         DeviceError::unless_within("one buffer (bytes)", largest, info.max_allocation)
     }
 

@@ -4,6 +4,8 @@ use opencl3::error_codes::{ClError, error_text};
 
 use crate::params::ParameterError;
 
+pub(crate) type Result<T, E = DeviceError> = std::result::Result<T, E>;
+
 /// A failure to find, open or use an OpenCL device.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -58,9 +60,9 @@ pub enum DeviceError {
 }
 
 impl DeviceError {
-    pub(crate) fn unless_within(what: &str, needed: usize, limit: usize) -> Result<(), Self> {
+    pub(crate) fn unless_within(what: impl ToString, needed: usize, limit: usize) -> Result<()> {
         if needed > limit {
-            let what = what.to_owned();
+            let what = what.to_string();
             return Err(Self::Limit {
                 what,
                 needed,
@@ -73,11 +75,11 @@ impl DeviceError {
 
 /// Names the OpenCL call behind a result.
 pub(super) trait During<T> {
-    fn during(self, call: &'static str) -> Result<T, DeviceError>;
+    fn during(self, call: &'static str) -> Result<T>;
 }
 
 impl<T, E: Into<ClError>> During<T> for Result<T, E> {
-    fn during(self, call: &'static str) -> Result<T, DeviceError> {
+    fn during(self, call: &'static str) -> Result<T> {
         self.map_err(|error| DeviceError::Call {
             call,
             code: error.into().0,

@@ -2,7 +2,7 @@
 
 use std::ops::Add;
 
-use super::{DeviceError, Gpu};
+use super::{Gpu, Result};
 
 /// In bytes.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,7 +51,7 @@ impl Footprint {
     }
 
     /// Refuses work that is past the device's limits.
-    pub(crate) fn admit(self, gpu: &Gpu) -> Result<(), DeviceError> {
+    pub(crate) fn admit(self, gpu: &Gpu) -> Result<()> {
         gpu.admit(self.total(gpu), self.largest)
     }
 }

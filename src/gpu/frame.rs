@@ -1,5 +1,6 @@
 //! A frame in flight.
 
+use std::ptr::null;
 use std::sync::Arc;
 
 use bytemuck::Pod;
@@ -9,7 +10,7 @@ use opencl3::memory::{CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
 
 use super::memory::Memory;
 use super::timing::{Launch, check_status};
-use super::{Arg, Buffer, DeviceError, DeviceKind, During, Gpu, Grid, Kernel, Timings};
+use super::{Arg, Buffer, DeviceError, DeviceKind, During, Gpu, Grid, Program, Result, Timings};
 use crate::image::{Image, Pool, Size};
 
 /// All that is queued on the device for one frame: uploads, launches and read-backs.
@@ -54,31 +55,34 @@ impl<'a> Frame<'a> {
     /// Has `fill` write all of an input. Each frame that uses the buffer must do this first.
     pub(crate) fn upload(&mut self, buffer: &Buffer<u8>, fill: impl FnOnce(&mut [u8])) {
         self.transfer(&buffer.memory).is_input = true;
-        self.unless_failed(|| buffer.memory.upload(fill));
+        self.queue("upload", 0, |_| buffer.memory.upload(fill).map(|()| None));
     }
 
     /// Queues a kernel, whose time is reported under its name.
     ///
     /// Kernels are trusted to stay within the buffers that their pipeline sizes for them; the
     /// tests check that under Oclgrind.
-    pub(crate) fn launch(&mut self, kernel: &Kernel, grid: Grid, arguments: &[&dyn Arg]) {
-        let launch = self.unless_failed(|| kernel.enqueue(grid, arguments));
-        self.launches.extend(launch.flatten());
+    pub(crate) fn launch(
+        &mut self,
+        of: &Program,
+        name: &'static str,
+        grid: Grid,
+        args: &[&dyn Arg],
+    ) {
+        self.queue(name, grid.traffic, |gpu| {
+            of.kernel(name).enqueue(gpu, name, grid, args)
+        });
     }
 
     /// Queues a copy between buffers of one length.
     pub(crate) fn copy<T>(&mut self, source: &Buffer<T>, target: &Buffer<T>) {
-        let (queue, bytes) = (self.gpu.0.queue.get(), source.bytes());
         let [from, to] = [source, target].map(|buffer| buffer.memory.handle());
-        // SAFETY: both handles are live, and the driver checks the ranges and their overlap.
-        let copy =
-            || unsafe { enqueue_copy_buffer(queue, from, to, 0, 0, bytes, 0, std::ptr::null()) };
-        let event = self.unless_failed(|| copy().during("clEnqueueCopyBuffer"));
-        self.launches.extend(event.map(|event| Launch {
-            name: "copy",
-            traffic: 2 * bytes,
-            event: Event::new(event),
-        }));
+        let (queue, bytes) = (self.gpu.0.queue.get(), source.bytes());
+        self.queue("copy", 2 * bytes, |_| {
+            // SAFETY: both handles are live, and the driver checks the ranges and their overlap.
+            let event = unsafe { enqueue_copy_buffer(queue, from, to, 0, 0, bytes, 0, null()) };
+            Ok(Some(Event::new(event.during("clEnqueueCopyBuffer")?)))
+        });
     }
 
     /// Shows `read` what `buffer` holds after the frame's last launch.
@@ -108,7 +112,7 @@ impl<'a> Frame<'a> {
     }
 
     /// `input` as a buffer that this frame's kernels read. No other frame may use it.
-    pub(crate) fn borrow(&mut self, input: &'a [u8]) -> Result<Buffer<u8>, DeviceError> {
+    pub(crate) fn borrow(&mut self, input: &'a [u8]) -> Result<Buffer<u8>> {
         let host = std::ptr::from_ref(input).cast_mut();
         // SAFETY: the borrow lasts until the frame has drained, and nothing writes through it.
         let memory = unsafe { Memory::lent(&self.gpu, host, CL_MEM_READ_ONLY) }?;
@@ -116,13 +120,11 @@ impl<'a> Frame<'a> {
     }
 
     /// `output` as a buffer that this frame's kernels write. No other frame may use it.
-    pub(crate) fn borrow_mut(&mut self, output: &'a mut [u8]) -> Result<Buffer<u8>, DeviceError> {
+    pub(crate) fn borrow_mut(&mut self, output: &'a mut [u8]) -> Result<Buffer<u8>> {
         let len = output.len();
         // SAFETY: the borrow lasts until the frame has drained.
-        let buffer = Buffer::new(
-            unsafe { Memory::lent(&self.gpu, output, CL_MEM_READ_WRITE) }?,
-            len,
-        );
+        let memory = unsafe { Memory::lent(&self.gpu, output, CL_MEM_READ_WRITE) }?;
+        let buffer = Buffer::new(memory, len);
         // A driver may work on a copy all the same, and brings it back only for a mapping.
         self.download(&buffer, |_| ());
         Ok(buffer)
@@ -135,46 +137,48 @@ impl<'a> Frame<'a> {
     }
 
     /// Queues the read-backs, waits for the device, and delivers the results.
-    pub(crate) fn finish(mut self) -> Result<Timings, DeviceError> {
+    pub(crate) fn finish(mut self) -> Result<Timings> {
         self.error.take().map_or(Ok(()), Err)?;
-        let queue_return = |t: &Transfer| t.memory.queue_return(!t.readers.is_empty(), t.is_input);
-        let returns: Vec<_> = self
-            .transfers
-            .iter()
-            .map(queue_return)
-            .collect::<Result<_, _>>()?;
+        let mut returns = Vec::new();
+        for t in &self.transfers {
+            returns.push(t.memory.queue_return(!t.readers.is_empty(), t.is_input)?);
+        }
         self.gpu.0.queue.finish().during("clFinish")?;
         self.is_drained = true;
         let timings = Timings::of(&self.launches)?;
-        for (
-            Transfer {
-                memory, readers, ..
-            },
-            returning,
-        ) in self.transfers.iter_mut().zip(returns)
-        {
-            returning
-                .ready
-                .iter()
-                .try_for_each(|event| check_status(event, "a read-back"))?;
-            let read = |bytes: &[u8]| readers.drain(..).for_each(|reader| reader(bytes));
+        for (t, returning) in self.transfers.iter_mut().zip(returns) {
+            if let Some(event) = &returning.ready {
+                check_status(event, "a read-back")?;
+            }
+            let read = |bytes: &[u8]| t.readers.drain(..).for_each(|reader| reader(bytes));
             // SAFETY: this memory gave `returning`, whose event was just checked.
-            unsafe { memory.complete_return(returning, read) }?;
+            unsafe { t.memory.complete_return(returning, read) }?;
         }
         self.on_success.drain(..).for_each(|step| step());
         Ok(timings)
     }
 
-    fn unless_failed<T>(&mut self, step: impl FnOnce() -> Result<T, DeviceError>) -> Option<T> {
-        let result = self.error.is_none().then(step)?;
-        result.map_err(|error| self.error = Some(error)).ok()
+    /// Runs `step` unless the frame has failed, and times the event that it returns.
+    fn queue(
+        &mut self,
+        name: &'static str,
+        traffic: usize,
+        step: impl FnOnce(&Gpu) -> Result<Option<Event>>,
+    ) {
+        match self.error.is_none().then(|| step(&self.gpu)) {
+            Some(Ok(Some(event))) => self.launches.push(Launch {
+                name,
+                traffic,
+                event,
+            }),
+            Some(Err(error)) => self.error = Some(error),
+            _ => {}
+        }
     }
 
     fn transfer(&mut self, memory: &Arc<Memory>) -> &mut Transfer<'a> {
-        let known = self
-            .transfers
-            .iter()
-            .position(|t| Arc::ptr_eq(&t.memory, memory));
+        let is_it = |transfer: &Transfer| Arc::ptr_eq(&transfer.memory, memory);
+        let known = self.transfers.iter().position(is_it);
         let place = known.unwrap_or_else(|| {
             self.transfers.push(Transfer {
                 memory: memory.clone(),

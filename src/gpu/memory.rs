@@ -15,10 +15,13 @@ use opencl3::event::Event;
 use opencl3::memory::{
     self, CL_MAP_READ, CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_ALLOC_HOST_PTR, ClMem,
 };
-use opencl3::types::{CL_NON_BLOCKING, cl_bool, cl_map_flags, cl_mem, cl_mem_flags};
+use opencl3::types::{cl_bool, cl_event, cl_map_flags, cl_mem, cl_mem_flags};
 
 use super::context::lock;
-use super::{DeviceError, During, Gpu};
+use super::{During, Gpu, Result};
+
+/// For a call's `blocking`.
+const QUEUED: cl_bool = opencl3::types::CL_NON_BLOCKING;
 
 pub(super) struct Memory {
     /// The host's view between frames: the staging area, or an input that waits to be written.
@@ -40,7 +43,7 @@ pub(super) struct Returning {
 
 impl Memory {
     /// `flags` must not name a host pointer.
-    pub(super) fn new(gpu: &Gpu, bytes: usize, flags: cl_mem_flags) -> Result<Self, DeviceError> {
+    pub(super) fn new(gpu: &Gpu, bytes: usize, flags: cl_mem_flags) -> Result<Self> {
         let buffer = allocate(gpu, bytes, flags)?;
         gpu.0.bytes_in_use.fetch_add(bytes, Ordering::Relaxed);
         Ok(Self::of(gpu, buffer, bytes, bytes))
@@ -50,11 +53,7 @@ impl Memory {
     ///
     /// # Safety
     /// `host` must stay valid, and be changed by nothing else, until the device has finished with it.
-    pub(super) unsafe fn lent(
-        gpu: &Gpu,
-        host: *mut [u8],
-        access: cl_mem_flags,
-    ) -> Result<Self, DeviceError> {
+    pub(super) unsafe fn lent(gpu: &Gpu, host: *mut [u8], access: cl_mem_flags) -> Result<Self> {
         let (bytes, flags) = (host.len(), access | memory::CL_MEM_USE_HOST_PTR);
         gpu.admit(bytes, bytes)?;
         // SAFETY: the caller's contract.
@@ -78,7 +77,7 @@ impl Memory {
 
     /// Has `fill` write every byte, then queues them for the device. This waits only if the last
     /// frame has not left a view.
-    pub(super) fn upload(&self, fill: impl FnOnce(&mut [u8])) -> Result<(), DeviceError> {
+    pub(super) fn upload(&self, fill: impl FnOnce(&mut [u8])) -> Result<()> {
         let view = self.take_view(CL_MAP_WRITE_INVALIDATE_REGION)?;
         // SAFETY: the view spans `bytes`, it is ours alone, and the last frame's transfers have ended.
         fill(unsafe { std::slice::from_raw_parts_mut(view.host.cast(), self.bytes) });
@@ -86,7 +85,7 @@ impl Memory {
             return view.unmap();
         }
         // SAFETY: the staging area is not touched again before the frame has been waited for.
-        unsafe { self.write(view.host, self.bytes, CL_NON_BLOCKING) }?;
+        unsafe { self.write(view.host, self.bytes, QUEUED) }?;
         *lock(&self.view) = Some(view);
         Ok(())
     }
@@ -100,64 +99,41 @@ impl Memory {
         source: *const c_void,
         bytes: usize,
         blocking: cl_bool,
-    ) -> Result<(), DeviceError> {
+    ) -> Result<()> {
         let (queue, buffer) = (self.gpu.0.queue.get(), self.handle());
         // SAFETY: the caller's contract; the driver checks the range.
         let event =
             unsafe { enqueue_write_buffer(queue, buffer, blocking, 0, bytes, source, 0, null()) };
-        event
-            .map(Event::new)
-            .map(drop)
-            .during("clEnqueueWriteBuffer")
+        event.map(release).during("clEnqueueWriteBuffer")
     }
 
     /// Queues what returns the memory to the host at a frame's end: to be read, to be written by the
     /// next frame, or both.
-    pub(super) fn queue_return(
-        &self,
-        is_read: bool,
-        is_input: bool,
-    ) -> Result<Returning, DeviceError> {
-        if self.gpu.info().shares_host_memory {
+    pub(super) fn queue_return(&self, is_read: bool, is_input: bool) -> Result<Returning> {
+        let (queue, buffer, bytes) = (self.gpu.0.queue.get(), self.handle(), self.bytes);
+        let shares_memory = self.gpu.info().shares_host_memory;
+        let (view, ready) = if shares_memory {
             let access = match (is_read, is_input) {
                 (true, true) => CL_MAP_READ | CL_MAP_WRITE,
                 (true, false) => CL_MAP_READ,
                 (false, _) => CL_MAP_WRITE_INVALIDATE_REGION,
             };
-            let (view, ready) = Mapping::new(&self.gpu, self.handle(), self.bytes, access)?;
-            return Ok(Returning {
-                view,
-                ready: Some(ready),
-                is_kept: is_input,
+            let (view, ready) = Mapping::new(&self.gpu, buffer, bytes, access)?;
+            (view, Some(ready))
+        } else {
+            let view = self.take_view(CL_MAP_READ)?;
+            // SAFETY: the staging area spans `bytes`, and is unmapped only later on this queue.
+            let read = is_read.then(|| unsafe {
+                enqueue_read_buffer(queue, buffer, QUEUED, 0, bytes, view.host, 0, null())
             });
-        }
-        let (view, queue, buffer) = (
-            self.take_view(CL_MAP_READ)?,
-            self.gpu.0.queue.get(),
-            self.handle(),
-        );
-        // SAFETY: the staging area spans `bytes`, and is unmapped only after this on the same queue.
-        let read = || unsafe {
-            enqueue_read_buffer(
-                queue,
-                buffer,
-                CL_NON_BLOCKING,
-                0,
-                self.bytes,
-                view.host,
-                0,
-                null(),
-            )
+            let ready = read.transpose().during("clEnqueueReadBuffer")?;
+            (view, ready.map(Event::new))
         };
-        let ready = is_read
-            .then(read)
-            .transpose()
-            .during("clEnqueueReadBuffer")?
-            .map(Event::new);
+        let is_kept = is_input || !shares_memory;
         Ok(Returning {
             view,
             ready,
-            is_kept: true,
+            is_kept,
         })
     }
 
@@ -169,7 +145,7 @@ impl Memory {
         &self,
         returning: Returning,
         read: impl FnOnce(&[u8]),
-    ) -> Result<(), DeviceError> {
+    ) -> Result<()> {
         // SAFETY: the caller's contract.
         read(unsafe { std::slice::from_raw_parts(returning.view.host.cast(), self.bytes) });
         if !returning.is_kept {
@@ -179,7 +155,7 @@ impl Memory {
         Ok(())
     }
 
-    fn take_view(&self, access: cl_map_flags) -> Result<Mapping, DeviceError> {
+    fn take_view(&self, access: cl_map_flags) -> Result<Mapping> {
         if let Some(view) = lock(&self.view).take() {
             return Ok(view);
         }
@@ -200,18 +176,16 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        self.gpu
-            .0
-            .bytes_in_use
-            .fetch_sub(self.owned, Ordering::Relaxed);
+        let in_use = &self.gpu.0.bytes_in_use;
+        in_use.fetch_sub(self.owned, Ordering::Relaxed);
     }
 }
 
-fn allocate(
-    gpu: &Gpu,
-    bytes: usize,
-    flags: cl_mem_flags,
-) -> Result<memory::Buffer<u8>, DeviceError> {
+fn release(event: cl_event) {
+    drop(Event::new(event));
+}
+
+fn allocate(gpu: &Gpu, bytes: usize, flags: cl_mem_flags) -> Result<memory::Buffer<u8>> {
     gpu.admit(gpu.bytes_in_use().saturating_add(bytes), bytes)?;
     gpu.0.allocations.fetch_add(1, Ordering::Relaxed);
     let (context, flags) = (&gpu.0.context, memory::CL_MEM_READ_WRITE | flags);
@@ -235,19 +209,14 @@ unsafe impl Send for Mapping {}
 
 impl Mapping {
     /// The memory may be used once the returned event has ended.
-    fn new(
-        gpu: &Gpu,
-        buffer: cl_mem,
-        bytes: usize,
-        access: cl_map_flags,
-    ) -> Result<(Self, Event), DeviceError> {
+    fn new(gpu: &Gpu, buffer: cl_mem, bytes: usize, access: cl_map_flags) -> Result<(Self, Event)> {
         let (queue, mut host) = (gpu.0.queue.get(), null_mut());
         // SAFETY: `buffer` is live, and the driver checks the range.
         let event = unsafe {
             enqueue_map_buffer(
                 queue,
                 buffer,
-                CL_NON_BLOCKING,
+                QUEUED,
                 access,
                 0,
                 bytes,
@@ -256,34 +225,27 @@ impl Mapping {
                 null(),
             )
         };
-        let (ready, gpu) = (Event::new(event.during("clEnqueueMapBuffer")?), gpu.clone());
-        Ok((
-            Self {
-                gpu,
-                buffer,
-                host,
-                staging: None,
-            },
-            ready,
-        ))
+        let ready = Event::new(event.during("clEnqueueMapBuffer")?);
+        let mapping = Self {
+            gpu: gpu.clone(),
+            buffer,
+            host,
+            staging: None,
+        };
+        Ok((mapping, ready))
     }
 
-    fn unmap(mut self) -> Result<(), DeviceError> {
+    fn unmap(mut self) -> Result<()> {
         self.release()
     }
 
-    fn release(&mut self) -> Result<(), DeviceError> {
-        let (queue, host) = (
-            self.gpu.0.queue.get(),
-            std::mem::replace(&mut self.host, null_mut()),
-        );
+    fn release(&mut self) -> Result<()> {
+        let queue = self.gpu.0.queue.get();
+        let host = std::mem::replace(&mut self.host, null_mut());
         // SAFETY: `host` came from mapping `buffer`, and no slice of it is left. The queue is in
         // order, so transfers that use it end first.
         let event = unsafe { enqueue_unmap_mem_object(queue, self.buffer, host, 0, null()) };
-        event
-            .map(Event::new)
-            .map(drop)
-            .during("clEnqueueUnmapMemObject")
+        event.map(release).during("clEnqueueUnmapMemObject")
     }
 }
 

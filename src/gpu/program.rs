@@ -1,50 +1,33 @@
 //! Builds programs from the sources under `kernels/`, specialised by defines.
 
-use std::ops::Index;
+use std::collections::HashMap;
 use std::sync::Arc;
 
+use opencl3::kernel::create_program_kernels;
 use opencl3::program as cl;
 
 use super::cache::{Cache, Key};
 use super::context::lock;
-use super::{Defines, DeviceError, During, Gpu, Kernel, Source};
+use super::kernel::Kernel;
+use super::{Defines, DeviceError, During, Gpu, Result, Source};
 
-/// A built program.
-pub(crate) struct Program {
-    program: Arc<cl::Program>,
-    gpu: Gpu,
-}
+/// A built program's kernels, by name.
+pub(crate) struct Program(HashMap<String, Kernel>);
 
 impl Program {
-    pub(crate) fn kernel(&self, name: &'static str) -> Result<Kernel, DeviceError> {
-        Kernel::new(&self.gpu, &self.program, name)
+    pub(super) fn kernel(&self, name: &str) -> &Kernel {
+        &self.0[name]
     }
 
-    pub(crate) fn kernels(&self, names: &[&'static str]) -> Result<KernelSet, DeviceError> {
-        let kernels = names.iter().map(|name| self.kernel(name));
-        kernels.collect::<Result<_, _>>().map(KernelSet)
-    }
-}
-
-/// Kernels of one program, by name.
-pub(crate) struct KernelSet(Vec<Kernel>);
-
-impl Index<&str> for KernelSet {
-    type Output = Kernel;
-
-    fn index(&self, name: &str) -> &Kernel {
-        let kernel = self.0.iter().find(|kernel| kernel.name == name);
-        kernel.expect("the set was made with this name")
+    /// The most work-items that a group of a kernel may have.
+    pub(crate) fn max_group(&self, name: &str) -> usize {
+        self.kernel(name).max_group
     }
 }
 
 impl Gpu {
     /// Builds a program, or takes it from memory or from the disk cache.
-    pub(crate) fn program(
-        &self,
-        source: Source,
-        defines: &Defines,
-    ) -> Result<Program, DeviceError> {
+    pub(crate) fn program(&self, source: Source, defines: &Defines) -> Result<Program> {
         // Some drivers print their warnings to the terminal.
         let options = format!("-cl-std=CL1.2 -w{}", defines.0);
         let key = Key::new(self.info(), source.text, &options);
@@ -55,29 +38,32 @@ impl Gpu {
             Some(program) => program,
             None => Arc::new(self.load_or_build(&Cache::of_user(), &key, source, &options)?),
         };
-        lock(&self.0.programs).insert(key, program.clone());
-        Ok(Program {
-            program,
-            gpu: self.clone(),
-        })
+        let kernels = create_program_kernels(&program).during("clCreateKernelsInProgram")?;
+        lock(&self.0.programs).insert(key, program);
+        let named = kernels.into_iter().map(|kernel| {
+            let name = kernel.function_name().during("clGetKernelInfo")?;
+            Ok((name, Kernel::new(self, kernel)?))
+        });
+        named.collect::<Result<_>>().map(Program)
     }
 
-    /// Builds a kernel whose group size is compiled in. `build` is given a limit, at most
-    /// `preferred`, and returns the kernel and the group size that it chose. A kernel's own limit
+    /// Builds the kernel `name`, whose group size is compiled in. `build` is given a limit, at most
+    /// `preferred`, and returns the program and the group size that it chose. A kernel's own limit
     /// is known only once it is built, so `build` may be asked again with a lower one.
     pub(crate) fn fit_kernel(
         &self,
+        name: &str,
         preferred: usize,
-        mut build: impl FnMut(usize) -> Result<(Kernel, usize), DeviceError>,
-    ) -> Result<(Kernel, usize), DeviceError> {
+        mut build: impl FnMut(usize) -> Result<(Program, usize)>,
+    ) -> Result<(Program, usize)> {
         let mut limit = preferred.min(self.info().max_work_group);
         loop {
-            let (kernel, group) = build(limit)?;
+            let (program, group) = build(limit)?;
             // A builder that exceeds its limit cannot go lower; the launch will say so.
-            if group <= kernel.max_group() || group > limit {
-                return Ok((kernel, group));
+            if group <= program.max_group(name) || group > limit {
+                return Ok((program, group));
             }
-            limit = kernel.max_group();
+            limit = program.max_group(name);
         }
     }
 
@@ -87,7 +73,7 @@ impl Gpu {
         key: &Key,
         source: Source,
         options: &str,
-    ) -> Result<cl::Program, DeviceError> {
+    ) -> Result<cl::Program> {
         let context = &self.0.context;
         if let Some(binary) = cache.load(key) {
             match cl::Program::create_and_build_from_binary(context, &[&binary], options) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::{Buffer, DeviceError, Frame, Gpu};
+use super::{Buffer, Frame, Gpu, Result};
 use crate::image::{Image, Pool, Size};
 
 /// A value that is kept for as long as its key stays the same.
@@ -40,12 +40,12 @@ pub(crate) struct Slot<T> {
 
 impl<T: Pod + Default> Slot<T> {
     /// As [`Gpu::buffer`].
-    pub(crate) fn buffer(&mut self, gpu: &Gpu, len: usize) -> Result<Buffer<T>, DeviceError> {
+    pub(crate) fn buffer(&mut self, gpu: &Gpu, len: usize) -> Result<Buffer<T>> {
         self.buffer.get(len, || gpu.buffer(len)).cloned()
     }
 
     /// As [`Gpu::host_buffer`].
-    pub(crate) fn host_buffer(&mut self, gpu: &Gpu, len: usize) -> Result<Buffer<T>, DeviceError> {
+    pub(crate) fn host_buffer(&mut self, gpu: &Gpu, len: usize) -> Result<Buffer<T>> {
         let make = || {
             self.pool = Pool::default();
             gpu.host_buffer(len)
@@ -61,7 +61,7 @@ impl<T: Pod + Default> Slot<T> {
         wanted: bool,
         size: Size,
         image: &'a mut Option<Image<T>>,
-    ) -> Result<Option<Buffer<T>>, DeviceError> {
+    ) -> Result<Option<Buffer<T>>> {
         if !wanted {
             self.pool = Pool::default();
             return Ok(None);
@@ -82,7 +82,7 @@ impl<T: Pod> Uploaded<T> {
         &mut self,
         gpu: &Gpu,
         image: Option<&Arc<Image<T>>>,
-    ) -> Result<Option<Buffer<T>>, DeviceError> {
+    ) -> Result<Option<Buffer<T>>> {
         self.0
             .take_if(|(known, _)| image.is_none_or(|image| !Arc::ptr_eq(known, image)));
         if let (None, Some(image)) = (&self.0, image) {

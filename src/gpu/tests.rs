@@ -13,6 +13,11 @@ fn open() -> Gpu {
     testing::device().gpu().unwrap().clone()
 }
 
+fn add_seven(gpu: &Gpu) -> Program {
+    let defines = Defines::default().with("STEP", 7);
+    gpu.program(ADD, &defines).unwrap()
+}
+
 #[test]
 fn frames_pass_through_mapped_and_staged_buffers() {
     for shares_host_memory in [true, false] {
@@ -21,10 +26,7 @@ fn frames_pass_through_mapped_and_staged_buffers() {
             ..open().info().clone()
         };
         let gpu = Gpu::open(&info, &DeviceSettings::default()).unwrap();
-        let program = gpu
-            .program(ADD, &Defines::default().with("STEP", 7))
-            .unwrap();
-        let add = program.kernel("add").unwrap();
+        let add = add_seven(&gpu);
         let input = gpu.host_buffer::<u8>(404).unwrap();
         let output = gpu.host_buffer::<i32>(101).unwrap();
         let mut allocations = Vec::new();
@@ -38,11 +40,8 @@ fn frames_pass_through_mapped_and_staged_buffers() {
                     echo = bytemuck::cast_slice::<_, i32>(bytes).to_vec()
                 });
             }
-            frame.launch(
-                &add,
-                add.cover([101, 1], [64, 1]).moving(808),
-                &[&input, &output, &101],
-            );
+            let grid = Grid::linear(101).moving(808);
+            frame.launch(&add, "add", grid, &args![input, output, 101]);
             let timings = frame.finish().unwrap();
             assert_eq!(sums, [value + 7; 101]);
             assert_eq!(echo, [value; 101].repeat(value as usize % 2));
@@ -60,28 +59,20 @@ fn frames_pass_through_mapped_and_staged_buffers() {
 #[test]
 fn frames_on_one_device_keep_their_own_launches_results_and_errors() {
     let gpu = open();
-    let program = gpu.program(ADD, &Defines::default().with("STEP", 7));
-    let add = program.unwrap().kernel("add").unwrap();
+    let add = add_seven(&gpu);
     let input = gpu.buffer_from(&[1]).unwrap();
     let outputs = [(); 3].map(|()| gpu.host_buffer::<i32>(1).unwrap());
     let (mut sums, mut carried) = ([0; 3], [Some("old"); 3]);
     let mut frames = [(); 3].map(|()| Frame::new(&gpu));
-    for (((frame, output), sum), place) in frames
-        .iter_mut()
-        .zip(&outputs)
-        .zip(&mut sums)
-        .zip(&mut carried)
-    {
-        frame.launch(&add, add.cover([1, 1], [1, 1]), &[&input, output, &1]);
+    let results = sums.iter_mut().zip(&mut carried);
+    for ((frame, output), (sum, place)) in frames.iter_mut().zip(&outputs).zip(results) {
+        frame.launch(&add, "add", Grid::linear(1), &args![input, output, 1]);
         frame.download(output, |values| *sum = values[0]);
         frame.carry(place, "new");
     }
     let [sound, mut failing, abandoned] = { frames };
-    failing.launch(
-        &add,
-        Grid::of_groups([1, 1], [1 << 30, 1]),
-        &[&input, &input, &1],
-    );
+    let too_wide = Grid::of_groups([1, 1], [1 << 30, 1]);
+    failing.launch(&add, "add", too_wide, &args![input, input, 1]);
     drop(abandoned);
     assert_eq!(sound.finish().unwrap().stages.len(), 1);
     assert!(matches!(failing.finish(), Err(DeviceError::Limit { .. })));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use opencl3::event::Event;
 
-use super::{DeviceError, During};
+use super::{DeviceError, During, Result};
 
 /// Where a frame's time went on the device. Empty for the reference.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,7 +35,7 @@ pub(super) struct Launch {
 }
 
 /// A command that died reports it here, even where clFinish succeeded.
-pub(super) fn check_status(event: &Event, call: &'static str) -> Result<(), DeviceError> {
+pub(super) fn check_status(event: &Event, call: &'static str) -> Result<()> {
     match event.command_execution_status().during("clGetEventInfo")?.0 {
         code @ ..0 => Err(DeviceError::Call { call, code }),
         _ => Ok(()),
@@ -43,7 +43,7 @@ pub(super) fn check_status(event: &Event, call: &'static str) -> Result<(), Devi
 }
 
 impl Timings {
-    pub(super) fn of(launches: &[Launch]) -> Result<Self, DeviceError> {
+    pub(super) fn of(launches: &[Launch]) -> Result<Self> {
         let mut timings = Self::default();
         let mut frame_start = None;
         for &Launch {

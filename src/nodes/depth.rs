@@ -57,10 +57,8 @@ impl DepthTopics {
 
     pub(super) fn consumers(&mut self, outbox: &Outbox) -> Consumers<'_> {
         for (output, row) in self.0.iter_mut().zip(OUTPUTS) {
-            let kept = output.take();
-            *output = outbox
-                .wants(row.topic)
-                .then(|| kept.unwrap_or_else(row.make));
+            let (kept, is_wanted) = (output.take(), outbox.wants(row.topic));
+            *output = is_wanted.then(|| kept.unwrap_or_else(row.make));
         }
         let wanted = self.0.iter_mut().flatten();
         wanted.map(|output| output.as_mut() as _).collect()

@@ -104,11 +104,8 @@ impl FilterProcessor {
         outbox: &mut Outbox,
     ) -> Size {
         let Size { width, height } = layers[0].size();
-        let (size, header, mut data) = (
-            Size::new(width, height * layers.len()),
-            header.clone(),
-            self.pool.take(),
-        );
+        let size = Size::new(width, height * layers.len());
+        let (header, mut data) = (header.clone(), self.pool.take());
         for layer in layers {
             data.extend_from_slice(bytemuck::cast_slice(layer.pixels()));
         }

@@ -78,13 +78,10 @@ impl Processor for FlowProcessor {
             self.flow.release();
             return Ok(report);
         }
-        let (step, mut frame) = self
-            .flow
-            .advance(pixels.raw(), factor, message.stamp(), wanted)?;
+        let (image, stamp) = (pixels.raw(), message.stamp());
+        let (step, mut frame) = self.flow.advance(image, factor, stamp, wanted)?;
         report.timings = std::mem::take(&mut frame.timings);
-        report
-            .warnings
-            .extend(motion::warning(step, &self.settings.flow, ""));
+        report.warnings = Vec::from_iter(motion::warning(step, &self.settings.flow, ""));
         motion::publish_flow(frame, outbox, &message.header);
         Ok(report)
     }

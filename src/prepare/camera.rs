@@ -8,10 +8,10 @@ use super::pack::{pack, packed_len};
 use super::plan::Source;
 use crate::camera::map::{CELL, FRACTION_BITS};
 use crate::gpu::{
-    self, Arg, Buffer, Cached, Defines, DeviceError, Frame, Gpu, Kernel, Slot, Uploaded,
+    self, Arg, Buffer, Cached, Defines, Frame, Grid, Program, Result, Slot, Uploaded, args,
     kernel_struct, source,
 };
-use crate::image::{Bgr0, Layout};
+use crate::image::{Bgr0, Layout, Size};
 
 const DECODE: gpu::Source = source!("common.cl", "prepare/pixels.cl", "prepare/decode.cl");
 const RECTIFY: gpu::Source = source!(
@@ -46,8 +46,8 @@ struct Stages<T> {
 
 #[derive(Default)]
 struct Stage<T> {
-    /// By its name and the factor of downsampling.
-    kernel: Cached<(&'static str, usize), Kernel>,
+    /// By the factor of downsampling.
+    program: Cached<usize, Program>,
     out: Slot<T>,
 }
 
@@ -63,14 +63,9 @@ kernel_struct! {
 }
 
 impl DeviceCamera {
-    pub(crate) fn upload(
-        &mut self,
-        frame: &mut Frame,
-        source: &Source<'_>,
-    ) -> Result<Buffer<u8>, DeviceError> {
-        let samples = self
-            .samples
-            .host_buffer(frame.gpu(), packed_len(source.image))?;
+    pub(crate) fn upload(&mut self, frame: &mut Frame, source: &Source<'_>) -> Result<Buffer<u8>> {
+        let bytes = packed_len(source.image);
+        let samples = self.samples.host_buffer(frame.gpu(), bytes)?;
         frame.upload(&samples, |packed| pack(source.image, source.window, packed));
         Ok(samples)
     }
@@ -80,7 +75,7 @@ impl DeviceCamera {
         frame: &mut Frame,
         source: &Source<'_>,
         samples: &Buffer<u8>,
-    ) -> Result<Scales<u8>, DeviceError> {
+    ) -> Result<Scales<u8>> {
         let decoded = match source.image.encoding().layout() {
             // These start with a grey plane.
             Layout::Mono | Layout::SemiPlanar { .. } => {
@@ -97,7 +92,7 @@ impl DeviceCamera {
         frame: &mut Frame,
         source: &Source<'_>,
         samples: &Buffer<u8>,
-    ) -> Result<Scales<Bgr0>, DeviceError> {
+    ) -> Result<Scales<Bgr0>> {
         let decoded = self.color.decode(frame, source, samples)?;
         self.color.resample(frame, source, &mut self.nodes, decoded)
     }
@@ -112,7 +107,7 @@ impl<T: Pod + Default> Stages<T> {
         frame: &mut Frame,
         source: &Source<'_>,
         samples: &Buffer<u8>,
-    ) -> Result<Buffer<T>, DeviceError> {
+    ) -> Result<Buffer<T>> {
         let (size, mut order) = (source.image.size(), SampleOrder::default());
         let names = match source.image.encoding().layout() {
             Layout::Mono => ["mono_to_color"; 2],
@@ -139,11 +134,9 @@ impl<T: Pod + Default> Stages<T> {
         };
         let stage = self.decode.get_or_insert_default();
         let out = stage.out.host_buffer(frame.gpu(), size.area())?;
-        let kernel = stage.kernel(frame.gpu(), DECODE, names[Self::KIND], 1)?;
-        let grid = kernel
-            .by_columns(size)
-            .moving(samples.bytes() + out.bytes());
-        frame.launch(kernel, grid, &[samples, &out, &size, &order]);
+        let kernel = (DECODE, names[Self::KIND], 1);
+        let args = args! { samples, out, size, order };
+        stage.launch(frame, kernel, size, samples.bytes() + out.bytes(), &args)?;
         Ok(out)
     }
 
@@ -154,66 +147,54 @@ impl<T: Pod + Default> Stages<T> {
         source: &Source<'_>,
         nodes: &mut Uploaded<[i32; 2]>,
         mut full: Buffer<T>,
-    ) -> Result<Scales<T>, DeviceError> {
+    ) -> Result<Scales<T>> {
         let (size, factor) = (source.image.size(), source.downsample);
         if let Some(nodes) = nodes.of(frame.gpu(), source.map.as_ref().map(|map| map.nodes()))? {
             let stage = self.rectify.get_or_insert_default();
             let out = stage.out.host_buffer(frame.gpu(), size.area())?;
-            let kernel = stage.kernel(
-                frame.gpu(),
-                RECTIFY,
-                ["rectify_grey", "rectify_color"][Self::KIND],
-                1,
-            )?;
-            let grid = kernel
-                .by_columns(size)
-                .moving(nodes.bytes() + 2 * out.bytes());
-            frame.launch(kernel, grid, &[&full, &nodes, &out, &size]);
+            let kernel = (RECTIFY, ["rectify_grey", "rectify_color"][Self::KIND], 1);
+            let args = args! { full, nodes, out, size };
+            stage.launch(frame, kernel, size, nodes.bytes() + 2 * out.bytes(), &args)?;
             full = out;
         } else {
             self.rectify = None;
         }
         if factor == 1 {
             self.downsample = None;
-            return Ok(Scales {
-                reduced: full.clone(),
-                full,
-            });
+            let reduced = full.clone();
+            return Ok(Scales { full, reduced });
         }
         let (stage, small) = (self.downsample.get_or_insert_default(), source.size());
         let reduced = stage.out.buffer(frame.gpu(), small.area())?;
-        let kernel = stage.kernel(
-            frame.gpu(),
-            DOWNSAMPLE,
-            ["downsample_grey", "downsample_color"][Self::KIND],
-            factor,
-        )?;
-        let grid = kernel
-            .by_columns(small)
-            .moving((factor * factor + 1) * reduced.bytes());
-        let arguments: [&dyn Arg; 4] = [&full, &reduced, &small, &(size.width as i32)];
-        frame.launch(kernel, grid, &arguments);
+        let name = ["downsample_grey", "downsample_color"][Self::KIND];
+        let traffic = (factor * factor + 1) * reduced.bytes();
+        let args = args! { full, reduced, small, size.width };
+        stage.launch(frame, (DOWNSAMPLE, name, factor), small, traffic, &args)?;
         Ok(Scales { full, reduced })
     }
 }
 
 impl<T> Stage<T> {
-    fn kernel(
+    fn launch(
         &mut self,
-        gpu: &Gpu,
-        source: gpu::Source,
-        name: &'static str,
-        factor: usize,
-    ) -> Result<&Kernel, DeviceError> {
+        frame: &mut Frame,
+        (source, name, factor): (gpu::Source, &'static str, usize),
+        size: Size,
+        traffic: usize,
+        args: &[&dyn Arg],
+    ) -> Result<()> {
+        let gpu = frame.gpu();
         let build = || {
-            let defines = (gpu.with_column_split(Defines::default()))
+            let defines = Grid::column_split(gpu, Defines::default())
                 .with("LANES", gpu.lanes(CELL))
                 .with("CELL", CELL)
                 .with("CELL_BITS", CELL.ilog2())
                 .with("FRACTION_BITS", FRACTION_BITS)
                 .with("FACTOR", factor);
-            gpu.program(source, &defines)?.kernel(name)
+            gpu.program(source, &defines)
         };
-        Ok(self.kernel.get((name, factor), build)?)
+        let grid = Grid::by_columns(gpu, size).moving(traffic);
+        frame.launch(self.program.get(factor, build)?, name, grid, args);
+        Ok(())
     }
 }

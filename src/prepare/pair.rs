@@ -2,7 +2,7 @@
 
 use super::{DeviceCamera, Grey, PairPlan, Prepared, Rectified};
 use crate::convolution::{DeviceFilter, Format};
-use crate::gpu::{Buffer, DeviceError, Frame, OnDevice, Slot, Uploaded};
+use crate::gpu::{Buffer, Frame, OnDevice, Result, Slot, Uploaded};
 use crate::image::{Image, Pool, Rgb, rgb};
 
 #[derive(Default)]
@@ -22,7 +22,7 @@ impl DevicePair {
         frame: &mut Frame<'a>,
         plan: &PairPlan<'_>,
         rectified: &'a mut Rectified,
-    ) -> Result<Prepared<OnDevice>, DeviceError> {
+    ) -> Result<Prepared<OnDevice>> {
         let ([left, right, third], [left_source, right_source]) = (&mut self.cameras, &plan.sides);
         let size = left_source.image.size();
         // All uploads come first, or the device would idle between kernels while the host copies.
@@ -30,11 +30,8 @@ impl DevicePair {
             left.upload(frame, left_source)?,
             right.upload(frame, right_source)?,
         ];
-        let color_samples = plan
-            .color
-            .as_ref()
-            .map(|source| third.upload(frame, source))
-            .transpose()?;
+        let upload = |source| third.upload(frame, source);
+        let color_samples = plan.color.as_ref().map(upload).transpose()?;
 
         let greys = [
             left.grey(frame, left_source, &samples[0])?,
@@ -53,24 +50,20 @@ impl DevicePair {
         if let Some(color) = color.as_ref().filter(|_| plan.wanted.rectified_color) {
             let (pool, image) = (self.color_pool.clone(), &mut rectified.color);
             frame.download(&color.full, move |pixels| {
-                *image = Some(Image::recycled(
-                    &pool,
-                    size,
-                    pixels.iter().copied().map(rgb),
-                ))
+                let pixels = pixels.iter().copied().map(rgb);
+                *image = Some(Image::recycled(&pool, size, pixels));
             });
         }
 
         let [left, right] = greys.map(|grey| grey.reduced);
         let mut outside =
             |side: usize| self.outside[side].of(frame.gpu(), plan.outside[side].as_ref());
+        let color = color.filter(|_| plan.wanted.color);
         Ok(Prepared {
             outside: [outside(0)?, outside(1)?],
             unfiltered: Grey::of(left_source, left.clone()),
             pair: self.prefilter(frame, plan, [left, right])?,
-            color: color
-                .filter(|_| plan.wanted.color)
-                .map(|color| color.reduced),
+            color: color.map(|color| color.reduced),
         })
     }
 
@@ -79,7 +72,7 @@ impl DevicePair {
         frame: &mut Frame,
         plan: &PairPlan<'_>,
         mut pair: [Buffer<u8>; 2],
-    ) -> Result<[Buffer<u8>; 2], DeviceError> {
+    ) -> Result<[Buffer<u8>; 2]> {
         let Some(filter) = &plan.prefilter else {
             (self.prefilter, self.filtered) = Default::default();
             return Ok(pair);

@@ -145,9 +145,8 @@ impl Preparer {
             source
         };
         let mut sources = [0, 1].map(|side| source(side, windows[side], pair[side], &sides[side]));
-        let color = color
-            .zip(color_window)
-            .map(|(image, window)| source(2, window, image, &sides[0]));
+        let color = color.zip(color_window);
+        let color = color.map(|(image, window)| source(2, window, image, &sides[0]));
         if monitor.begin_frame(|| sources.each_ref().map(reference::full_size)) {
             let map = geometry.map(Side::Right, monitor.correction());
             sides[1] = Rectification::new(geometry, map, factor);
@@ -158,9 +157,7 @@ impl Preparer {
             rig: geometry.rig.map(|rig| rig.downsampled(factor)),
             sides: sources,
             color,
-            outside: sides
-                .each_ref()
-                .map(|side| Some(side.outside.as_ref()?.1.clone())),
+            outside: [0, 1].map(|side| Some(sides[side].outside.as_ref()?.1.clone())),
             prefilter: self.prefilter.clone(),
             wanted,
             is_measured: monitor.wants_pair(),
@@ -178,10 +175,8 @@ impl Preparer {
     ) -> CalibrationHealth {
         let run = self.run.as_mut().expect("`plan` started it");
         let [left, right] = [0, 1].map(|side| match plan.wanted.rectified[side] {
-            true => plan
-                .is_measured
-                .then(|| rectified.grey[side].clone())
-                .flatten(),
+            true if plan.is_measured => rectified.grey[side].clone(),
+            true => None,
             false => rectified.grey[side].take(),
         });
         run.monitor.end_frame(left.zip(right).map(Into::into));

@@ -23,6 +23,7 @@ mod synthetic;
 mod tables;
 #[cfg(feature = "training")]
 #[doc(hidden)]
+#[path = "../../training/confidence.rs"]
 pub mod training;
 mod warning;
 mod winner;

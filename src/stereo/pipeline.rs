@@ -9,7 +9,7 @@ use super::plan::{Plan, Shape};
 use super::reference::{self, Memories};
 use super::{Outputs, StereoError, StereoFrame, StereoInput, StereoSettings, Warning};
 use crate::camera::StereoCalibration;
-use crate::depth::{Consumers, DepthOutput, DepthView, Projections, Rays};
+use crate::depth::{Consumers, DepthView, Projections, Rays};
 use crate::gpu::{Cached, Device, DeviceError, Footprint, Frame, Gpu, Location, Timings};
 use crate::image::RawImage;
 use crate::params::Table;
@@ -104,21 +104,11 @@ impl Stereo {
         wanted: Outputs,
     ) -> Result<StereoFrame, StereoError> {
         let mut projections = std::mem::take(&mut self.projections);
-        let consumers =
-            projections.consumers(Outputs::PROJECTED.map(|output| wanted.contains(output)));
-        let frame = self.process_for(input, wanted, consumers)?;
-        let (depth_mm, cloud, sparse_cloud) = (
-            projections.depth_mm.take(),
-            projections.cloud.take(),
-            projections.sparse_cloud.take(),
-        );
+        let consumers = projections.consumers(Outputs::PROJECTED.map(|one| wanted.contains(one)));
+        let mut frame = self.process_for(input, wanted, consumers)?;
+        (frame.depth_mm, frame.cloud, frame.sparse_cloud) = projections.take();
         self.projections = projections;
-        Ok(StereoFrame {
-            depth_mm,
-            cloud,
-            sparse_cloud,
-            ..frame
-        })
+        Ok(frame)
     }
 
     /// Has each frame bring its [`steps`](StereoFrame::steps) to the host.
@@ -138,17 +128,14 @@ impl Stereo {
             wanted -= Outputs::METRIC;
             consumers.clear();
         }
+        let (left, right) = (input.left, input.right);
         match self.device.gpu() {
-            Some(gpu) => self
-                .footprint(gpu, input.left, wanted, &consumers)
-                .admit(gpu)?,
-            None => reference::admit(&self.upright_shape(input.left))?,
+            Some(gpu) => self.footprint(gpu, left, wanted, &consumers).admit(gpu)?,
+            None => reference::admit(&self.upright_shape(left))?,
         }
         let (demand, extras) = self.demand(wanted, &consumers);
-        let pair = self
-            .preparer
-            .plan([input.left, input.right], input.color, extras)?;
-        let plan = self.plan_for(input.left, &pair)?;
+        let pair = self.preparer.plan([left, right], input.color, extras)?;
+        let plan = self.plan_for(left, &pair)?;
         let is_matched = demand.depth_view || !Outputs::RECTIFIED.contains(wanted);
         let work = Work {
             pair: &pair,
@@ -160,21 +147,13 @@ impl Stereo {
             None => self.run_reference(work, consumers),
         };
 
-        let health =
-            self.preparer
-                .finish(&pair, &mut rectified, self.settings.min_disparity.into());
-        let (
-            Shape {
-                min_disparity,
-                range,
-                ..
-            },
-            [left_rect, right_rect],
-        ) = (plan.shape, rectified.grey);
+        let min_disparity = self.settings.min_disparity.into();
+        let health = self.preparer.finish(&pair, &mut rectified, min_disparity);
+        let ([left_rect, right_rect], first) = (rectified.grey, plan.shape.min_disparity);
         Ok(StereoFrame {
             size: pair.size,
             rig: pair.rig,
-            searched: min_disparity..=min_disparity + range as i32 - 1,
+            searched: first..=first + plan.shape.range as i32 - 1,
             warnings: Warning::of_frame(&self.settings, pair.rig, &health, &maps),
             disparity: maps.disparity,
             disparity_color: maps.color,
@@ -224,8 +203,8 @@ impl Stereo {
         Work { pair, plan, demand }: Work<'_>,
         consumers: Consumers<'_>,
     ) -> (Maps, Rectified, Timings) {
-        let ((prepared, rectified), mut maps) =
-            (prepare::reference::prepare(pair), Maps::default());
+        let (prepared, rectified) = prepare::reference::prepare(pair);
+        let mut maps = Maps::default();
         if let Some(demand) = demand
             && let Some(depth) =
                 reference::match_pair(&mut self.on_host, plan, &prepared, demand, &mut maps)
@@ -260,20 +239,14 @@ impl Stereo {
     ) -> Result<Arc<Plan>, StereoError> {
         let (settings, rig) = (&self.settings, pair.rig);
         let shape = Shape::new(settings, pair.size, rig.is_some_and(|rig| rig.vertical));
-        if let Some(plan) = self
-            .plan
-            .as_ref()
-            .filter(|plan| (plan.shape, plan.rig) == (shape, rig))
+        if let Some(plan) = &self.plan
+            && (plan.shape, plan.rig) == (shape, rig)
         {
             return Ok(plan.clone());
         }
         let fit = |mask: &Mask| mask.fitted(image.size(), settings.prepare.downsample);
-        let plan = Plan::new(
-            settings,
-            shape,
-            rig,
-            self.mask.as_ref().map(fit).transpose()?,
-        );
+        let mask = self.mask.as_ref().map(fit).transpose()?;
+        let plan = Plan::new(settings, shape, rig, mask);
         Ok(self.plan.insert(Arc::new(plan)).clone())
     }
 
@@ -294,10 +267,9 @@ impl Stereo {
         let (shape, (demand, extras)) = (self.upright_shape(image), self.demand(wanted, consumers));
         let own = self.preparer.footprint(image, extras)
             + Matcher::footprint(gpu, &shape, demand, self.settings.temporal_filter);
-        let theirs = consumers
-            .iter()
-            .map(|consumer| consumer.footprint(shape.upright, &self.settings.cloud));
-        theirs.fold(own, |sum, footprint| sum + footprint)
+        consumers.iter().fold(own, |sum, consumer| {
+            sum + consumer.footprint(shape.upright, &self.settings.cloud)
+        })
     }
 }
 

@@ -7,8 +7,7 @@ use super::model::{self, FREQUENCIES, GREY_GAIN, KERNEL_VARIANCE, RADIUS};
 use super::{TofFrame, TofOutputs, TofSettings, packet};
 use crate::depth::{DepthView, Rays};
 use crate::gpu::{
-    Buffer, Defines, DeviceError, Frame, Gpu, Grid, Kernel, KernelSet, OnDevice, Program, Slot,
-    source,
+    Arg, Buffer, Defines, Frame, Gpu, Grid, OnDevice, Program, Result, Slot, args, source,
 };
 use crate::image::{Bgr0, Image, Pool, Size};
 
@@ -17,8 +16,9 @@ const BORDER: usize = 8;
 /// Pixels that a CPU's work-item takes.
 const CPU_LANES: usize = 8;
 
-pub(super) fn program(gpu: &Gpu, settings: &TofSettings) -> Result<Program, DeviceError> {
+pub(super) fn program(gpu: &Gpu, settings: &TofSettings) -> Result<Program> {
     let float = |value: f64| format!("{value:?}f");
+    let phase_scale = (LOG2_E / (2.0 * KERNEL_VARIANCE)).sqrt();
     let defines = Defines::default()
         .with("LANES", gpu.lanes(CPU_LANES))
         .with("HYPOTHESES", settings.hypotheses)
@@ -26,10 +26,7 @@ pub(super) fn program(gpu: &Gpu, settings: &TofSettings) -> Result<Program, Devi
         .with("RADIUS", RADIUS)
         .with("BORDER", BORDER)
         .with("GREY_GAIN", float(GREY_GAIN))
-        .with(
-            "PHASE_SCALE",
-            float((LOG2_E / (2.0 * KERNEL_VARIANCE)).sqrt()),
-        );
+        .with("PHASE_SCALE", float(phase_scale));
     let source = source!(
         "common.cl",
         "lanes.cl",
@@ -43,7 +40,7 @@ pub(super) fn program(gpu: &Gpu, settings: &TofSettings) -> Result<Program, Devi
 
 /// For one sensor. The kernels' headers give the layouts.
 pub(super) struct DeviceTof {
-    kernels: KernelSet,
+    program: Program,
     size: Size,
     candidates: Buffer<[f32; 4]>,
     nearness: Buffer<f32>,
@@ -62,7 +59,7 @@ pub(super) struct DeviceTof {
 }
 
 impl DeviceTof {
-    pub(super) fn new(gpu: &Gpu, view: &View, settings: &TofSettings) -> Result<Self, DeviceError> {
+    pub(super) fn new(gpu: &Gpu, view: &View, settings: &TofSettings) -> Result<Self> {
         let candidates = Vec::from_iter(model::candidates().into_iter().map(|wraps| {
             let [a, b, c] = [0, 1, 2].map(|f| f32::from(FREQUENCIES[f].period * wraps[f]));
             [
@@ -89,7 +86,7 @@ impl DeviceTof {
         });
         let plane = (size.width + 2 * BORDER) * (size.height + 2 * BORDER);
         Ok(Self {
-            kernels: program(gpu, settings)?.kernels(&["demodulate", "unwrap_phases", "vote"])?,
+            program: program(gpu, settings)?,
             size,
             candidates: gpu.buffer_from(&candidates)?,
             nearness: gpu.buffer_from(&nearness)?,
@@ -115,27 +112,47 @@ impl DeviceTof {
         frame: &mut Frame<'a>,
         capture: Capture<'_>,
         result: &'a mut TofFrame,
-    ) -> Result<Option<DepthView<OnDevice>>, DeviceError> {
+    ) -> Result<Option<DepthView<OnDevice>>> {
         let (size, wants) = (self.size, |output| capture.wanted.contains(output));
-        let ir = self
-            .ir
-            .output(frame, wants(TofOutputs::IR), size, &mut result.ir)?;
-        let confidence = self.confidence.output(
-            frame,
-            wants(TofOutputs::CONFIDENCE),
-            size,
-            &mut result.confidence,
-        )?;
+        let is_wanted = wants(TofOutputs::IR);
+        let ir = self.ir.output(frame, is_wanted, size, &mut result.ir)?;
+        let (is_wanted, image) = (wants(TofOutputs::CONFIDENCE), &mut result.confidence);
+        let confidence = self.confidence.output(frame, is_wanted, size, image)?;
         let color = capture.needs_color.then(|| self.color.clone());
         frame.upload(&self.packet, |bytes| {
             bytes.copy_from_slice(&capture.packet[..bytes.len()])
         });
-        self.demodulate(frame, capture.settings, ir.as_ref(), color.as_ref());
+        let (s, area) = (capture.settings, size.area());
+        let lanes = frame.gpu().lanes(CPU_LANES);
+        let grid = Grid::per_pixel(Size::new(size.width / lanes, size.height));
+        let mut launch = |name, traffic, args: &[&dyn Arg]| {
+            frame.launch(&self.program, name, grid.moving(traffic), args)
+        };
+        let extras = ir.as_ref().map_or(0, |_| 2) + color.as_ref().map_or(0, |_| 4);
+        let traffic = self.packet.bytes() + (6 * 4 + 6 * 4 + 1 + extras) * area;
+        let args = args! {
+            self.packet, self.phasors, size, s.exact_reference,
+            self.signal, self.saturated, ir, color
+        };
+        launch("demodulate", traffic, &args);
         if !capture.needs_depth {
             return Ok(None);
         }
-        self.unwrap_phases(frame, capture.settings);
-        self.vote(frame, capture.settings, confidence.as_ref());
+
+        let voters = 2 * 4 * s.hypotheses;
+        let args = args! {
+            self.signal, self.saturated, self.candidates, size, s.bilateral, s.max_phase() as f32,
+            self.voters
+        };
+        launch("unwrap_phases", (6 * 4 + 1 + voters) * area, &args);
+
+        let bytes = voters + 2 * 4 + 4 + confidence.as_ref().map_or(0, |_| 4);
+        let args = args! {
+            self.voters, self.nearness, self.geometry, size, s.min_confidence as f32,
+            s.limits().map(|metres| metres as f32), s.limit_before_parallax(),
+            self.depth, confidence
+        };
+        launch("vote", bytes * area, &args);
         frame.download(&self.depth, |depth| result.density = Some(density(depth)));
         if wants(TofOutputs::DEPTH) {
             frame.download_image(&self.depth, size, &self.depth_pool, &mut result.depth);
@@ -148,78 +165,5 @@ impl DeviceTof {
             color,
             stereo: None,
         }))
-    }
-
-    fn demodulate(
-        &self,
-        frame: &mut Frame,
-        settings: &TofSettings,
-        ir: Option<&Buffer<u16>>,
-        color: Option<&Buffer<Bgr0>>,
-    ) {
-        let bytes = 6 * 4 + 6 * 4 + 1 + ir.map_or(0, |_| 2) + color.map_or(0, |_| 4);
-        let (kernel, grid) = self.stage(frame.gpu(), "demodulate");
-        let grid = grid.moving(self.packet.bytes() + bytes * self.size.area());
-        let exact = i32::from(settings.exact_reference);
-        frame.launch(
-            kernel,
-            grid,
-            &[
-                &self.packet,
-                &self.phasors,
-                &self.size,
-                &exact,
-                &self.signal,
-                &self.saturated,
-                &ir,
-                &color,
-            ],
-        );
-    }
-
-    fn unwrap_phases(&self, frame: &mut Frame, settings: &TofSettings) {
-        let (kernel, grid) = self.stage(frame.gpu(), "unwrap_phases");
-        let grid = grid.moving((6 * 4 + 1 + 2 * 4 * settings.hypotheses) * self.size.area());
-        let (bilateral, max_phase) = (i32::from(settings.bilateral), settings.max_phase() as f32);
-        frame.launch(
-            kernel,
-            grid,
-            &[
-                &self.signal,
-                &self.saturated,
-                &self.candidates,
-                &self.size,
-                &bilateral,
-                &max_phase,
-                &self.voters,
-            ],
-        );
-    }
-
-    fn vote(&self, frame: &mut Frame, settings: &TofSettings, confidence: Option<&Buffer<f32>>) {
-        let bytes = 2 * 4 * settings.hypotheses + 2 * 4 + 4 + confidence.map_or(0, |_| 4);
-        let (kernel, grid) = self.stage(frame.gpu(), "vote");
-        let [min_depth, max_depth] = settings.limits().map(|metres| metres as f32);
-        frame.launch(
-            kernel,
-            grid.moving(bytes * self.size.area()),
-            &[
-                &self.voters,
-                &self.nearness,
-                &self.geometry,
-                &self.size,
-                &(settings.min_confidence as f32),
-                &min_depth,
-                &max_depth,
-                &i32::from(settings.limit_before_parallax()),
-                &self.depth,
-                &confidence,
-            ],
-        );
-    }
-
-    fn stage(&self, gpu: &Gpu, name: &str) -> (&Kernel, Grid) {
-        let items = Size::new(self.size.width / gpu.lanes(CPU_LANES), self.size.height);
-        (&self.kernels[name], self.kernels[name].per_pixel(items))
     }
 }

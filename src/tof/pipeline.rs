@@ -4,7 +4,7 @@ use super::device::{self, DeviceTof};
 use super::frame::{Capture, View};
 use super::{Sensor, TofError, TofFrame, TofOutputs, TofSettings, packet, reference};
 use crate::camera::Calibration;
-use crate::depth::{Consumers, DepthOutput, Projections};
+use crate::depth::{Consumers, Projections};
 use crate::gpu::{Cached, Device, Frame};
 use crate::params::Table;
 
@@ -24,18 +24,15 @@ impl Tof {
     /// # Errors
     /// If the settings are out of range, or the device fails.
     pub fn new(device: &Device, settings: TofSettings) -> Result<Self, TofError> {
-        settings.validate()?;
-        device
-            .gpu()
-            .map(|gpu| device::program(gpu, &settings))
-            .transpose()?;
-        Ok(Self {
+        let mut tof = Self {
             device: device.clone(),
+            settings: TofSettings::default(),
+            view: None,
             on_device: Cached::default(),
             projections: Projections::default(),
-            settings,
-            view: None,
-        })
+        };
+        tof.configure(settings)?;
+        Ok(tof)
     }
 
     /// Changes the settings. Only `hypotheses` needs another program.
@@ -44,10 +41,9 @@ impl Tof {
     /// As [`new`](Self::new); the old settings then stay in force.
     pub fn configure(&mut self, settings: TofSettings) -> Result<(), TofError> {
         settings.validate()?;
-        self.device
-            .gpu()
-            .map(|gpu| device::program(gpu, &settings))
-            .transpose()?;
+        if let Some(gpu) = self.device.gpu() {
+            device::program(gpu, &settings)?;
+        }
         let reorder = settings.exact_reference != self.settings.exact_reference;
         self.settings = settings;
         if let Some(view) = self.view.take_if(|_| reorder) {
@@ -80,19 +76,10 @@ impl Tof {
             TofOutputs::SPARSE_CLOUD,
         ];
         let consumers = projections.consumers(projected.map(|output| wanted.contains(output)));
-        let frame = self.process_for(packet, wanted, consumers)?;
-        let (depth_mm, cloud, sparse_cloud) = (
-            projections.depth_mm.take(),
-            projections.cloud.take(),
-            projections.sparse_cloud.take(),
-        );
+        let mut frame = self.process_for(packet, wanted, consumers)?;
+        (frame.depth_mm, frame.cloud, frame.sparse_cloud) = projections.take();
         self.projections = projections;
-        Ok(TofFrame {
-            depth_mm,
-            cloud,
-            sparse_cloud,
-            ..frame
-        })
+        Ok(frame)
     }
 
     /// Makes the decoder's own outputs, and gives the depth to `consumers` within the same frame.
@@ -102,10 +89,8 @@ impl Tof {
         wanted: TofOutputs,
         consumers: Consumers<'_>,
     ) -> Result<TofFrame, TofError> {
-        let (view, settings) = (
-            self.view.as_ref().ok_or(TofError::Uncalibrated)?,
-            &self.settings,
-        );
+        let view = self.view.as_ref().ok_or(TofError::Uncalibrated)?;
+        let settings = &self.settings;
         let (got, expected) = (packet.len(), packet::length(view.sensor.size()));
         if got != expected {
             return Err(TofError::PacketSize { got, expected });
@@ -127,9 +112,8 @@ impl Tof {
             }
             return Ok(result);
         };
-        let decoder = self
-            .on_device
-            .get(settings.hypotheses, || DeviceTof::new(gpu, view, settings))?;
+        let build = || DeviceTof::new(gpu, view, settings);
+        let decoder = self.on_device.get(settings.hypotheses, build)?;
         let mut frame = Frame::new(gpu);
         if let Some(depth) = decoder.decode(&mut frame, capture, &mut result)? {
             for consumer in consumers {

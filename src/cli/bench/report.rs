@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::workload::Workload;
-use crate::gpu::{DeviceError, Frame, Gpu, Timings};
+use crate::gpu::{Frame, Gpu, Result, Timings};
 
 #[derive(Serialize)]
 pub(super) struct Report {
@@ -63,7 +63,7 @@ fn megabytes(bytes: usize) -> f64 {
 }
 
 /// Bytes a second, read and written, of the quickest of a few copies too large for any cache.
-fn copy_bandwidth(gpu: &Gpu) -> Result<f64, DeviceError> {
+fn copy_bandwidth(gpu: &Gpu) -> Result<f64> {
     let bytes = (256 << 20)
         .min(gpu.info().max_allocation)
         .min(gpu.info().memory / 8);
@@ -85,7 +85,7 @@ impl Report {
         frames: &[(Timings, Duration)],
         reference: Option<Duration>,
         allocations: usize,
-    ) -> Result<Self, DeviceError> {
+    ) -> Result<Self> {
         let all_stages = || frames.iter().flat_map(|(timings, _)| &timings.stages);
         let last_stages = &frames[frames.len() - 1].0.stages;
         let stages = last_stages.iter().map(|stage| Stage {

@@ -3,12 +3,12 @@
 use super::model::{self, Interval, SceneFrame, at_one_metre, nodes};
 use crate::camera::Rig;
 use crate::depth::{DepthView, InversePinhole};
-use crate::flow::device::{CPU_LANES, DeviceFlow, launch};
-use crate::gpu::{Arg, Buffer, DeviceError, Frame, Gpu, KernelSet, OnDevice, Slot, source};
+use crate::flow::device::{CPU_LANES, DeviceFlow, by_lanes};
+use crate::gpu::{Buffer, Frame, Gpu, Grid, OnDevice, Program, Result, Slot, args, source};
 use crate::image::Size;
 
 pub(in crate::flow) struct DeviceSceneFlow {
-    kernels: KernelSet,
+    program: Program,
     size: Size,
     /// The earlier frame's, and the later one's.
     disparities: [Buffer<f32>; 2],
@@ -22,7 +22,7 @@ pub(in crate::flow) struct DeviceSceneFlow {
 }
 
 impl DeviceSceneFlow {
-    pub(in crate::flow) fn new(gpu: &Gpu, size: Size) -> Result<Self, DeviceError> {
+    pub(in crate::flow) fn new(gpu: &Gpu, size: Size) -> Result<Self> {
         let source = source!(
             "common.cl",
             "lanes.cl",
@@ -32,19 +32,10 @@ impl DeviceSceneFlow {
             "flow/scene/growth.cl",
             "flow/scene/velocity.cl"
         );
-        let program = gpu.program(
-            source,
-            &model::defines().with("LANES", gpu.lanes(CPU_LANES)),
-        )?;
+        let defines = model::defines().with("LANES", gpu.lanes(CPU_LANES));
         let node_pair = || gpu.buffer(2 * nodes(size).area());
         Ok(Self {
-            kernels: program.kernels(&[
-                "scene_disparity",
-                "scene_track",
-                "scene_sample",
-                "scene_fit",
-                "scene_velocity",
-            ])?,
+            program: gpu.program(source, &defines)?,
             size,
             disparities: [gpu.buffer(size.area())?, gpu.buffer(size.area())?],
             track: gpu.buffer(2 * size.area())?,
@@ -65,20 +56,10 @@ impl DeviceSceneFlow {
         rig: &Rig,
     ) {
         self.disparities.swap(0, 1);
-        let (kernel, area) = (&self.kernels["scene_disparity"], self.size.area());
-        let grid = kernel.cover([area, 1], [256, 1]).moving(9 * area);
-        let (count, scale) = (area as i32, at_one_metre(rig));
-        frame.launch(
-            kernel,
-            grid,
-            &[
-                &view.depth,
-                &view.measured,
-                &count,
-                &scale,
-                &self.disparities[1],
-            ],
-        );
+        let (area, later) = (self.size.area(), &self.disparities[1]);
+        let grid = Grid::linear(area).moving(9 * area);
+        let args = args! { view.depth, view.measured, area, at_one_metre(rig), later };
+        frame.launch(&self.program, "scene_disparity", grid, &args);
     }
 
     pub(in crate::flow) fn launch<'a>(
@@ -87,67 +68,32 @@ impl DeviceSceneFlow {
         pair: &DeviceFlow,
         interval: Interval,
         result: &'a mut SceneFrame,
-    ) -> Result<(), DeviceError> {
+    ) -> Result<()> {
         let (size, nodes, flow) = (self.size, nodes(self.size), pair.flow());
-        let velocity =
-            self.velocity
-                .output(frame, interval.wants_velocity, size, &mut result.velocity)?;
-        let contact =
-            self.contact
-                .output(frame, interval.wants_contact, size, &mut result.contact)?;
-        let ([first, second], [before, after]) = (pair.greys(), &self.disparities);
-        let Self {
-            kernels,
-            track,
-            node_flow,
-            node_track,
-            node_weight,
-            fit,
-            ..
-        } = &*self;
+        let (program, track, rig) = (&self.program, &self.track, &interval.rig);
+        let (is_wanted, image) = (interval.wants_velocity, &mut result.velocity);
+        let velocity = self.velocity.output(frame, is_wanted, size, image)?;
+        let (is_wanted, image) = (interval.wants_contact, &mut result.contact);
+        let contact = self.contact.output(frame, is_wanted, size, image)?;
 
-        let arguments: [&dyn Arg; 7] = [first, second, flow, before, after, &size, track];
-        launch(frame, &kernels["scene_track"], size, 8, &arguments);
-        let (kernel, node_planes) = (
-            &kernels["scene_sample"],
-            [node_flow as &dyn Arg, node_track, node_weight, &nodes],
-        );
-        let grid = kernel.per_pixel(nodes).moving(32 * nodes.area());
-        frame.launch(
-            kernel,
-            grid,
-            &[&[flow as &dyn Arg, track, &size], &node_planes[..]].concat(),
-        );
-        launch(
-            frame,
-            &kernels["scene_fit"],
-            nodes,
-            7,
-            &[&node_planes[..], &[fit]].concat(),
-        );
+        let grid = by_lanes(frame.gpu(), size, 8);
+        let args = args! { pair.greys(), flow, self.disparities, size, track };
+        frame.launch(program, "scene_track", grid, &args);
 
-        let (kernel, pinhole) = (
-            &kernels["scene_velocity"],
-            InversePinhole::from(interval.rig.left),
-        );
-        frame.launch(
-            kernel,
-            kernel.per_pixel(size).moving(33 * size.area()),
-            &[
-                flow,
-                track,
-                &size,
-                node_track,
-                fit,
-                &nodes,
-                &pinhole,
-                &at_one_metre(&interval.rig),
-                &interval.seconds,
-                &interval.certainty,
-                &velocity,
-                &contact,
-            ],
-        );
+        let at_nodes = args! { self.node_flow, self.node_track, self.node_weight, nodes };
+        let grid = Grid::per_pixel(nodes).moving(32 * nodes.area());
+        let args = args! { flow, track, size, at_nodes };
+        frame.launch(program, "scene_sample", grid, &args);
+
+        let grid = by_lanes(frame.gpu(), nodes, 7);
+        frame.launch(program, "scene_fit", grid, &args![at_nodes, self.fit]);
+
+        let grid = Grid::per_pixel(size).moving(33 * size.area());
+        let args = args! {
+            flow, track, size, self.node_track, self.fit, nodes, InversePinhole::from(rig.left),
+            at_one_metre(rig), interval.seconds, interval.certainty, velocity, contact
+        };
+        frame.launch(program, "scene_velocity", grid, &args);
         Ok(())
     }
 }

@@ -15,7 +15,7 @@ use crate::gpu::{Device, DeviceSettings};
 use crate::image::Size;
 use crate::messages::{CameraInfo, Header};
 use crate::prepare::PrepareError;
-use crate::stereo::{Stereo, StereoError, StereoFrame, StereoInput};
+use crate::stereo::{Stereo, StereoError, StereoFrame, StereoInput, Warning};
 use crate::stream::{
     Diagnosis, Failure, Input, Job, Outbox, PairingSettings, Pixels, Processor, Report, Role,
     Topic, Wanted,
@@ -114,54 +114,45 @@ impl Processor for StereoProcessor {
         let mut consumers = self.depth.consumers(outbox);
         let has_cloud = consumers.iter().any(|consumer| consumer.uses_color());
         let mut input = StereoInput::new(left_pixels.raw(), right_pixels.raw());
-        let color = if has_cloud {
-            color(job, input.left.size())
-        } else {
-            Ok(None)
+        let color = match has_cloud {
+            true => color(job, input.left.size()),
+            false => Ok(None),
         };
         input.color = color.as_ref().ok().and_then(|c| Some(c.as_ref()?.raw()));
-        let moves = motion::wanted(outbox) != MotionOutputs::default();
+        let (wanted, settings) = (motion::wanted(outbox), &self.motion_settings);
+        let moves = wanted != MotionOutputs::default();
         if moves {
-            self.motion
-                .request(&self.motion_settings, left.stamp(), motion::wanted(outbox));
+            self.motion.request(settings, left.stamp(), wanted);
             consumers.push(&mut self.motion);
         } else {
             self.motion = Motion::default();
         }
-        let frame = self
-            .stereo
-            .process_for(input, topics::demand(outbox), consumers);
+        let wanted = topics::demand(outbox);
+        let frame = self.stereo.process_for(input, wanted, consumers);
         let mut frame = frame.map_err(|error| self.blame(error, job))?;
         self.announce(&frame);
 
-        let mut report = Report {
+        let warn = |warning: &Warning| Diagnosis::warning(warning.code(), warning);
+        let mut warnings = Vec::from_iter(frame.warnings.iter().map(warn));
+        let counts = frame.counts.as_ref();
+        let report = Report {
             size: frame.size,
-            density: frame
-                .counts
-                .as_ref()
-                .map_or(f32::NAN, |c| c.density() as f32),
+            density: counts.map_or(f32::NAN, |counts| counts.density() as f32),
             timings: std::mem::take(&mut frame.timings),
             vertical_offset: frame.health.alignment.map(|a| a.offset as f32),
-            warnings: frame
-                .warnings
-                .iter()
-                .map(|w| Diagnosis::warning(w.code(), w))
-                .collect(),
             ..Report::default()
         };
         topics::publish(frame, [&header, &right.header], outbox);
         self.depth.publish(outbox, &header);
         let moved = self.motion.take();
         let restart = |step| motion::warning(step, &self.motion_settings.flow, "flow_");
-        report.warnings.extend(moved.step.and_then(restart));
+        warnings.extend(moved.step.and_then(restart));
         motion::publish(moved, outbox, &header);
-        report.warnings.extend(color.err());
+        warnings.extend(color.err());
         if moves && self.recalibrations > 2 {
             let message = "no motion outputs: camera_info changes with every frame, and depths \
                            under two calibrations cannot be compared; have the driver keep it fixed";
-            report
-                .warnings
-                .push(Diagnosis::warning("motion_restarted", message));
+            warnings.push(Diagnosis::warning("motion_restarted", message));
         }
         if header.frame_id.is_empty() && has_cloud {
             let message = format!(
@@ -169,11 +160,9 @@ impl Processor for StereoProcessor {
                  camera's optical frame",
                 left.topic()
             );
-            report
-                .warnings
-                .push(Diagnosis::warning("no_frame_id", message));
+            warnings.push(Diagnosis::warning("no_frame_id", message));
         }
-        Ok(report)
+        Ok(Report { warnings, ..report })
     }
 }
 

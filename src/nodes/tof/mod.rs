@@ -87,19 +87,14 @@ impl Processor for TofProcessor {
         let packet: TofPacket = job.first().decode()?;
         self.gaps.count(packet.sequence, &job.losses);
         self.calibrate(job.required(CALIBRATION.name))?;
-        let wanted = OUTPUTS
-            .into_iter()
-            .filter(|&(topic, _)| outbox.wants(topic));
-        let wanted = wanted.map(|(_, outputs)| outputs).collect();
-        let frame = match self
-            .tof
-            .process_for(packet.data, wanted, self.depth.consumers(outbox))
-        {
-            Err(error @ TofError::PacketSize { .. }) => {
-                Err(job.first().refusal("bad_packet", error))
-            }
-            other => other.map_err(Failure::from),
-        }?;
+        let wanted = OUTPUTS.iter().filter(|&&(topic, _)| outbox.wants(topic));
+        let wanted = wanted.map(|&(_, outputs)| outputs).collect();
+        let consumers = self.depth.consumers(outbox);
+        let frame = self.tof.process_for(packet.data, wanted, consumers);
+        let frame = frame.map_err(|error| match error {
+            TofError::PacketSize { .. } => job.first().refusal("bad_packet", error),
+            error => error.into(),
+        })?;
 
         let missing_packets = std::mem::take(&mut self.gaps.missing);
         let lost = (missing_packets > 0).then(|| {

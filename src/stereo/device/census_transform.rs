@@ -1,24 +1,15 @@
 //! From a grey pair to its descriptors.
 
 use super::planes::Planes;
-use crate::gpu::{Buffer, Frame};
+use crate::gpu::{Buffer, Frame, args};
 
-pub(super) fn launch(frame: &mut Frame, p: &Planes, [left, right]: &[Buffer<u8>; 2]) {
+pub(super) fn launch(frame: &mut Frame, p: &Planes, pair: &[Buffer<u8>; 2]) {
     let written = p.each_point(p.descriptor_bytes() + 10) + p.right_bytes.bytes();
-    p.launch_by_lanes(
-        frame,
-        "census_transform",
-        2 * p.shape.upright.area() + written,
-        &[
-            left,
-            right,
-            &p.left,
-            &p.right,
-            &p.right_bytes,
-            &p.guide,
-            &p.winners,
-            &p.right_view,
-            &p.geometry,
-        ],
-    );
+    let grid = p
+        .by_lanes(frame.gpu())
+        .moving(2 * p.shape.upright.area() + written);
+    let args = args! {
+        pair, p.left, p.right, p.right_bytes, p.guide, p.winners, p.right_view, p.geometry
+    };
+    frame.launch(&p.program, "census_transform", grid, &args);
 }

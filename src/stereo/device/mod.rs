@@ -24,7 +24,7 @@ use zncc::Zncc;
 
 use super::maps::{Demand, Maps};
 use super::plan::{Plan, Shape};
-use crate::gpu::{Buffer, DeviceError, Footprint, Frame, Gpu, OnDevice, Uploaded};
+use crate::gpu::{Buffer, Footprint, Frame, Gpu, OnDevice, Result, Uploaded};
 use crate::prepare::Prepared;
 
 /// The programs and buffers for one [`Shape`].
@@ -63,9 +63,9 @@ impl Matcher {
         Planes::footprint(gpu, shape) + Footprint::device(search) + outputs
     }
 
-    pub(super) fn new(gpu: &Gpu, shape: Shape) -> Result<Self, DeviceError> {
+    pub(super) fn new(gpu: &Gpu, shape: Shape) -> Result<Self> {
         let (planes, area) = (Planes::new(gpu, shape)?, shape.upright.area());
-        let images = || Ok::<_, DeviceError>([gpu.buffer(area)?, gpu.buffer(area)?]);
+        let images = || Result::<_>::Ok([gpu.buffer(area)?, gpu.buffer(area)?]);
         let winners = || gpu.buffer(planes.winners.len());
         let search = match shape.zncc_window {
             Some(window) => Search::Zncc(Zncc::new(gpu, &planes, window)?),
@@ -93,16 +93,16 @@ impl Matcher {
         input: &Prepared<OnDevice>,
         demand: Demand,
         maps: &'a mut Maps,
-    ) -> Result<Option<Depth>, DeviceError> {
+    ) -> Result<Option<Depth>> {
         let (p, own) = (&self.planes, self.mask.of(frame.gpu(), plan.mask.as_ref())?);
         let masks = Masks {
             own: own.as_ref(),
             outside: &input.outside,
         };
-        let pair = match &self.transposed {
-            Some(transposed) => reorient::transpose(frame, p, &input.pair, transposed),
-            None => &input.pair,
-        };
+        if let Some(transposed) = &self.transposed {
+            reorient::transpose(frame, p, &input.pair, transposed);
+        }
+        let pair = self.transposed.as_ref().unwrap_or(&input.pair);
         match &self.search {
             Search::Zncc(zncc) => {
                 census_transform::launch(frame, p, pair);
@@ -115,14 +115,14 @@ impl Matcher {
             Search::BothViews {
                 sgm,
                 mirrored,
-                winners: [left, right],
+                winners: views @ [left, right],
             } => {
-                let mirrored = reorient::mirror(frame, p, pair, mirrored);
+                reorient::mirror(frame, p, pair, mirrored);
                 census_transform::launch(frame, p, mirrored);
                 sgm.launch(frame, p, plan, right);
                 census_transform::launch(frame, p, pair);
                 sgm.launch(frame, p, plan, left);
-                left_right_check::merge_views(frame, p, left, right);
+                left_right_check::merge_views(frame, p, views);
             }
         }
         left_right_check::launch(frame, p, plan, masks);

@@ -3,8 +3,8 @@
 use bytemuck::Pod;
 
 use crate::gpu::{
-    Arg, Buffer, Defines, DeviceError, Footprint, Frame, Gpu, KernelSet, Profile, Source,
-    kernel_struct, source,
+    Buffer, Defines, Footprint, Frame, Gpu, Grid, Profile, Program, Result, Source, kernel_struct,
+    source,
 };
 use crate::image::Image;
 use crate::stereo::constants::{
@@ -32,21 +32,6 @@ const SOURCE: Source = source!(
     "stereo/write_outputs.cl",
     "stereo/count_status.cl"
 );
-const KERNELS: [&str; 13] = [
-    "reorient",
-    "census_transform",
-    "merge_views",
-    "left_right_check",
-    "speckle_filter",
-    "index_matches",
-    "fill_holes",
-    "weighted_median",
-    "region_features",
-    "score_regions",
-    "subpixel_confidence",
-    "write_outputs",
-    "count_status",
-];
 
 /// The widest run of grid points that a work-item takes.
 const VECTOR: usize = 16;
@@ -73,6 +58,21 @@ kernel_struct! {
     }
 }
 
+impl Strides {
+    pub(super) fn new(origin: i32, pitch: i32, is_transposed: bool) -> Self {
+        let (column, row) = if is_transposed {
+            (pitch, 1)
+        } else {
+            (1, pitch)
+        };
+        Self {
+            origin,
+            column,
+            row,
+        }
+    }
+}
+
 /// Upright masks that are 1 where a pixel is not to be used.
 #[derive(Clone, Copy)]
 pub(super) struct Masks<'a> {
@@ -85,7 +85,7 @@ pub(super) struct Masks<'a> {
 pub(super) struct Planes {
     pub(super) shape: Shape,
     pub(super) geometry: Geometry,
-    pub(super) kernels: KernelSet,
+    pub(super) program: Program,
     pub(super) left: Buffer<[u32; 2]>,
     pub(super) right: Buffer<u32>,
     /// Only for a CPU.
@@ -120,7 +120,7 @@ impl Planes {
         }
     }
 
-    pub(super) fn new(gpu: &Gpu, shape: Shape) -> Result<Self, DeviceError> {
+    pub(super) fn new(gpu: &Gpu, shape: Shape) -> Result<Self> {
         let (grid, image) = (shape.grid(), shape.image());
         let (pitch, len) = extent(&shape);
         let right_pitch = shape.stride() * pitch;
@@ -130,6 +130,7 @@ impl Planes {
             + 2 * shape.range
             + (NEARER_REACH + FURTHER_REACH) as usize;
         let on_cpu = gpu.profile() == Profile::Cpu;
+        let right_bytes = 4 * grid.height * right_pitch + 2 * guard;
         let indices = || filled(gpu, len, VOID as i16);
         let defines = defines(&shape)
             .with("LANES", gpu.lanes(VECTOR))
@@ -148,11 +149,7 @@ impl Planes {
             },
             left: filled(gpu, len, [0; 2])?,
             right: filled(gpu, grid.height * right_pitch + 2 * guard, 0)?,
-            right_bytes: filled(
-                gpu,
-                usize::from(on_cpu) * (4 * grid.height * right_pitch + 2 * guard),
-                0,
-            )?,
+            right_bytes: filled(gpu, if on_cpu { right_bytes } else { 0 }, 0)?,
             guide: filled(gpu, len, NO_GREY as i16)?,
             winners: gpu.buffer(len)?,
             right_view: gpu.buffer(len)?,
@@ -168,44 +165,21 @@ impl Planes {
             disparities: gpu.buffer(len)?,
             confidences: gpu.buffer(len)?,
             statuses: gpu.buffer(len)?,
-            kernels: gpu
-                .program(SOURCE, &gpu.with_column_split(defines))?
-                .kernels(&KERNELS)?,
+            program: gpu.program(SOURCE, &Grid::column_split(gpu, defines))?,
         })
     }
 
-    /// Launches a window filter that moves `traffic` bytes, with a work-item for every `LANES` grid
-    /// points of a row.
-    pub(super) fn launch_by_lanes(
-        &self,
-        frame: &mut Frame,
-        name: &str,
-        traffic: usize,
-        arguments: &[&dyn Arg],
-    ) {
-        let (kernel, grid, lanes) = (
-            &self.kernels[name],
-            self.shape.grid(),
-            frame.gpu().lanes(VECTOR),
-        );
+    /// The split of a window filter: a work-item for every `LANES` grid points of a row.
+    pub(super) fn by_lanes(&self, gpu: &Gpu) -> Grid {
+        let (grid, lanes) = (self.shape.grid(), gpu.lanes(VECTOR));
         let group = [if lanes > 1 { 8 } else { 64 }, 4];
-        let grid = kernel.cover([grid.width.div_ceil(lanes), grid.height], group);
-        frame.launch(kernel, grid.moving(traffic), arguments);
+        Grid::cover([grid.width.div_ceil(lanes), grid.height], group)
     }
 
     /// Through a plane, in the order of the outputs.
     pub(super) fn upright(&self) -> Strides {
         let pitch = self.geometry.pitch;
-        let (column, row) = if self.shape.vertical {
-            (pitch, 1)
-        } else {
-            (1, pitch)
-        };
-        Strides {
-            origin: APRON * pitch + GAP,
-            column,
-            row,
-        }
+        Strides::new(APRON * pitch + GAP, pitch, self.shape.vertical)
     }
 
     /// The traffic of a stage that moves `bytes` for each grid point.
@@ -248,11 +222,8 @@ impl Planes {
         plane: &Buffer<T>,
         image: &'a mut Image<T>,
     ) {
-        let (grid, origin, pitch) = (
-            self.shape.grid(),
-            self.upright().origin as usize,
-            self.geometry.pitch as usize,
-        );
+        let (grid, pitch) = (self.shape.grid(), self.geometry.pitch as usize);
+        let origin = self.upright().origin as usize;
         frame.download(plane, move |values| {
             *image = Image::from_fn(grid, |x, y| values[origin + y * pitch + x])
         });
@@ -280,14 +251,12 @@ pub(super) fn defines(shape: &Shape) -> Defines {
 fn extent(shape: &Shape) -> (usize, usize) {
     let grid = shape.grid();
     let pitch = grid.width.next_multiple_of(VECTOR) + GAP as usize;
-    (
-        pitch,
-        (grid.height + 2 * APRON as usize) * pitch + GAP as usize,
-    )
+    let rows = grid.height + 2 * APRON as usize;
+    (pitch, rows * pitch + GAP as usize)
 }
 
 /// The device checks its limits before the host allocates.
-fn filled<T: Pod>(gpu: &Gpu, len: usize, value: T) -> Result<Buffer<T>, DeviceError> {
+fn filled<T: Pod>(gpu: &Gpu, len: usize, value: T) -> Result<Buffer<T>> {
     let buffer = gpu.buffer(len)?;
     buffer.overwrite(&vec![value; len])?;
     Ok(buffer)

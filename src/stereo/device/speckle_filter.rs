@@ -1,15 +1,11 @@
 //! From the checked matches to those that are kept.
 
 use super::planes::Planes;
-use crate::gpu::Frame;
+use crate::gpu::{Frame, args};
 use crate::stereo::plan::Plan;
 
 pub(super) fn launch(frame: &mut Frame, p: &Planes, plan: &Plan) {
-    let (support, range) = (&plan.speckle_support, &plan.speckle_range);
-    p.launch_by_lanes(
-        frame,
-        "speckle_filter",
-        p.each_point(4),
-        &[&p.checked, &p.kept, &p.geometry, support, range],
-    );
+    let grid = p.by_lanes(frame.gpu()).moving(p.each_point(4));
+    let args = args! { p.checked, p.kept, p.geometry, plan.speckle_support, plan.speckle_range };
+    frame.launch(&p.program, "speckle_filter", grid, &args);
 }

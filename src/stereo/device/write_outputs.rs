@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::count_status::{self, Counts};
 use super::planes::{Masks, Planes};
-use crate::gpu::{Buffer, DeviceError, Footprint, Frame, Gpu, Slot};
+use crate::gpu::{Buffer, Footprint, Frame, Gpu, Grid, Result, Slot, args};
 use crate::image::{Rgb, Size};
 use crate::stereo::Outputs;
 use crate::stereo::maps::{Demand, Maps};
@@ -27,7 +27,7 @@ struct Slots {
     memories: Slot<u32>,
     disparity: Slot<f32>,
     depth: Slot<f32>,
-    error: Slot<f32>,
+    depth_error: Slot<f32>,
     confidence: Slot<f32>,
     status: Slot<u8>,
     measured: Slot<u8>,
@@ -36,15 +36,8 @@ struct Slots {
 }
 
 impl OutputBuffers {
-    pub(super) fn footprint(
-        size: Size,
-        Demand {
-            outputs,
-            depth_view,
-            ..
-        }: Demand,
-        temporal_filter: bool,
-    ) -> Footprint {
+    pub(super) fn footprint(size: Size, demand: Demand, temporal_filter: bool) -> Footprint {
+        let (outputs, depth_view) = (demand.outputs, demand.depth_view);
         let bytes = [
             (depth_view || outputs.contains(Outputs::DEPTH), 4),
             (depth_view, 1),
@@ -60,7 +53,7 @@ impl OutputBuffers {
             .fold(memories, |sum, bytes| sum + Footprint::output(bytes))
     }
 
-    pub(super) fn new(gpu: &Gpu, shape: &Shape) -> Result<Self, DeviceError> {
+    pub(super) fn new(gpu: &Gpu, shape: &Shape) -> Result<Self> {
         Ok(Self {
             plan: None,
             by_disparity: gpu.buffer(16 * shape.range)?,
@@ -77,11 +70,8 @@ impl OutputBuffers {
         (plan, demand): (&Arc<Plan>, Demand),
         (grey, masks): (&Buffer<u8>, Masks<'_>),
         maps: &'a mut Maps,
-    ) -> Result<Option<Depth>, DeviceError> {
-        let is_continued = self
-            .plan
-            .as_ref()
-            .is_some_and(|last| Arc::ptr_eq(last, plan));
+    ) -> Result<Option<Depth>> {
+        let is_continued = matches!(&self.plan, Some(last) if Arc::ptr_eq(last, plan));
         frame.carry(&mut self.plan, plan.clone());
         if !is_continued {
             self.slots.memories = Slot::default();
@@ -89,96 +79,51 @@ impl OutputBuffers {
             self.by_score.overwrite(&plan.by_score)?;
         }
 
-        let (s, size, wants) = (&mut self.slots, p.shape.upright, |output| {
-            demand.outputs.contains(output)
-        });
-        let disparity =
-            s.disparity
-                .output(frame, wants(Outputs::DISPARITY), size, &mut maps.disparity)?;
-        let error = s.error.output(
-            frame,
-            wants(Outputs::DEPTH_ERROR),
-            size,
-            &mut maps.depth_error,
-        )?;
-        let confidence = s.confidence.output(
-            frame,
-            wants(Outputs::CONFIDENCE),
-            size,
-            &mut maps.confidence,
-        )?;
-        let color = s.color.output(
-            frame,
-            wants(Outputs::DISPARITY_COLOR),
-            size,
-            &mut maps.color,
-        )?;
-        let depth = s
-            .depth
-            .output(frame, wants(Outputs::DEPTH), size, &mut maps.depth)?;
-        let status = s
-            .status
-            .output(frame, wants(Outputs::STATUS), size, &mut maps.status)?;
+        let (s, size) = (&mut self.slots, p.shape.upright);
+        let wants = |output| demand.outputs.contains(output);
+        macro_rules! output {
+            ($name:ident, $flag:ident) => {
+                s.$name
+                    .output(frame, wants(Outputs::$flag), size, &mut maps.$name)?
+            };
+        }
+        let disparity = output!(disparity, DISPARITY);
+        let error = output!(depth_error, DEPTH_ERROR);
+        let confidence = output!(confidence, CONFIDENCE);
+        let color = output!(color, DISPARITY_COLOR);
+        let (mut depth, mut status) = (output!(depth, DEPTH), output!(status, STATUS));
         // Later kernels may need what the host does not.
         let (gpu, area) = (frame.gpu(), size.area());
-        let depth = depth.or(demand
-            .depth_view
-            .then(|| s.depth.host_buffer(gpu, area))
-            .transpose()?);
-        let status = status.or(wants(Outputs::COUNTS)
-            .then(|| s.status.host_buffer(gpu, area))
-            .transpose()?);
-        let measured = demand
-            .depth_view
-            .then(|| s.measured.buffer(gpu, area))
-            .transpose()?;
-        let memories = plan
-            .temporal_filter
-            .then(|| s.memories.buffer(gpu, area))
-            .transpose()?;
+        let (mut measured, mut memories) = (None, None);
+        if demand.depth_view {
+            depth = Some(s.depth.host_buffer(gpu, area)?);
+            measured = Some(s.measured.buffer(gpu, area)?);
+        }
+        if wants(Outputs::COUNTS) {
+            status = Some(s.status.host_buffer(gpu, area)?);
+        }
+        if plan.temporal_filter {
+            memories = Some(s.memories.buffer(gpu, area)?);
+        }
 
         let written = Self::footprint(size, demand, plan.temporal_filter);
         let greys = (p.shape.stride() - 1) * area;
         let traffic = p.each_point(4) + greys + 2 * written.device + written.transferred;
-        let kernel = &p.kernels["write_outputs"];
-        frame.launch(
-            kernel,
-            kernel
-                .by_columns(size.blocks(p.shape.stride()))
-                .moving(traffic),
-            &[
-                &p.disparities,
-                &p.confidences,
-                &p.statuses,
-                grey,
-                &masks.own,
-                &masks.outside[0],
-                &self.by_disparity,
-                &self.by_score,
-                &memories,
-                &disparity,
-                &depth,
-                &error,
-                &confidence,
-                &status,
-                &measured,
-                &color,
-                &size,
-                &p.upright(),
-                &plan.gates,
-                &i32::from(is_continued),
-            ],
-        );
+        let grid = Grid::by_columns(gpu, size.blocks(p.shape.stride())).moving(traffic);
+        let args = args! {
+            p.disparities, p.confidences, p.statuses, grey, masks.own, masks.outside[0],
+            self.by_disparity, self.by_score, memories,
+            disparity, depth, error, confidence, status, measured, color,
+            size, p.upright(), plan.gates, is_continued
+        };
+        frame.launch(&p.program, "write_outputs", grid, &args);
         if let Some(status) = status.filter(|_| wants(Outputs::COUNTS)) {
             count_status::launch(frame, p, &status, &mut s.counts, &mut maps.counts)?;
         }
         frame.download(&p.region_scores, |scores| maps.regions = scores.to_vec());
         if demand.steps {
-            p.download_steps(
-                frame,
-                plan.medians.len(),
-                maps.steps.insert(Default::default()),
-            );
+            let steps = maps.steps.insert(Default::default());
+            p.download_steps(frame, plan.medians.len(), steps);
         }
         Ok(depth.zip(measured))
     }

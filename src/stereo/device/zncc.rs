@@ -1,15 +1,15 @@
 //! Launches block matching.
 
 use super::planes::{self, Planes};
-use crate::gpu::{Buffer, DeviceError, Frame, Gpu, Grid, Kernel, Profile, source};
+use crate::gpu::{Buffer, Frame, Gpu, Grid, Profile, Program, Result, args, source};
+use crate::image::Size;
 use crate::stereo::plan::moment_shift;
 
 const STATISTICS_ROWS: usize = 16;
 const GROUP: usize = 128;
 
 pub(super) struct Zncc {
-    window_statistics: Kernel,
-    correlate: Kernel,
+    program: Program,
     windows: [Buffer<[i32; 2]>; 2],
     /// A group's columns, rows and indices.
     tile: [usize; 3],
@@ -18,7 +18,7 @@ pub(super) struct Zncc {
 }
 
 impl Zncc {
-    pub(super) fn new(gpu: &Gpu, planes: &Planes, window: usize) -> Result<Self, DeviceError> {
+    pub(super) fn new(gpu: &Gpu, planes: &Planes, window: usize) -> Result<Self> {
         // A tile with its margins is a whole number of groups wide, and fits 16 KiB.
         let (span, depth) = match window {
             ..=33 => (GROUP, 16),
@@ -32,20 +32,14 @@ impl Zncc {
             .with("TILE", tile[0])
             .with("DEPTH", depth)
             .with("STATISTICS_ROWS", STATISTICS_ROWS);
-        let program = gpu.program(
-            source!("common.cl", "stereo/common.cl", "stereo/zncc.cl"),
-            &defines,
-        )?;
-        let correlate = program.kernel("correlate")?;
-        let area = planes.shape.grid().area();
+        let source = source!("common.cl", "stereo/common.cl", "stereo/zncc.cl");
+        let (program, area) = (gpu.program(source, &defines)?, planes.shape.grid().area());
         Ok(Self {
-            window_statistics: program.kernel("window_statistics")?,
-            group: if gpu.profile() == Profile::Cpu {
-                1
-            } else {
-                correlate.max_group().min(GROUP)
+            group: match gpu.profile() {
+                Profile::Cpu => 1,
+                _ => program.max_group("correlate").min(GROUP),
             },
-            correlate,
+            program,
             windows: [gpu.buffer(area)?, gpu.buffer(area)?],
             tile,
             window,
@@ -53,37 +47,19 @@ impl Zncc {
     }
 
     /// From the images to the winners of both views, which must be clear.
-    pub(super) fn launch(&self, frame: &mut Frame, p: &Planes, [left, right]: &[Buffer<u8>; 2]) {
-        let (size, [left_windows, right_windows]) = (p.shape.grid(), &self.windows);
-        let runs = 2 * size.height.div_ceil(STATISTICS_ROWS);
-        frame.launch(
-            &self.window_statistics,
-            self.window_statistics
-                .cover([size.width, runs], [64, 1])
-                .moving(p.each_point(20)),
-            &[left, right, left_windows, right_windows, &p.geometry],
-        );
+    pub(super) fn launch(&self, frame: &mut Frame, p: &Planes, pair: &[Buffer<u8>; 2]) {
+        let Size { width, height } = p.shape.grid();
+        let runs = 2 * height.div_ceil(STATISTICS_ROWS);
+        let grid = Grid::cover([width, runs], [64, 1]).moving(p.each_point(20));
+        let args = args! { pair, self.windows, p.geometry };
+        frame.launch(&self.program, "window_statistics", grid, &args);
+
         let [columns, rows, depth] = self.tile;
         let layers = p.shape.range / depth;
-        let groups = [
-            size.width.div_ceil(columns) * layers,
-            size.height.div_ceil(rows),
-        ];
-        let image_bytes = 4 + 2 * self.window.div_ceil(rows);
-        frame.launch(
-            &self.correlate,
-            Grid::of_groups(groups, [self.group, 1])
-                .moving(p.each_point(layers * (image_bytes + 32))),
-            &[
-                left,
-                right,
-                left_windows,
-                right_windows,
-                &p.winners,
-                &p.right_view,
-                &p.geometry,
-                &(rows as i32),
-            ],
-        );
+        let groups = [width.div_ceil(columns) * layers, height.div_ceil(rows)];
+        let traffic = p.each_point(layers * (4 + 2 * self.window.div_ceil(rows) + 32));
+        let grid = Grid::of_groups(groups, [self.group, 1]).moving(traffic);
+        let args = args! { pair, self.windows, p.winners, p.right_view, p.geometry, rows };
+        frame.launch(&self.program, "correlate", grid, &args);
     }
 }

@@ -23,7 +23,7 @@ use super::maps::{Demand, Maps};
 use super::plan::{Plan, Shape};
 use super::steps::Steps;
 use super::{Outputs, PixelStatus};
-use crate::gpu::{DeviceError, OnHost};
+use crate::gpu::{DeviceError, OnHost, Result};
 use crate::image::Image;
 use crate::prepare::Prepared;
 
@@ -31,7 +31,7 @@ use crate::prepare::Prepared;
 pub(super) type Memories = Option<(Arc<Plan>, Image<write_outputs::Memory>)>;
 
 /// The reference keeps two bytes of every cell, and knows no bands.
-pub(super) fn admit(shape: &Shape) -> Result<(), DeviceError> {
+pub(super) fn admit(shape: &Shape) -> Result<()> {
     let cells = shape.grid().area() * shape.range;
     DeviceError::unless_within("`device:=reference` (pixels x disparities)", cells, 1 << 30)
 }
@@ -48,15 +48,10 @@ pub(super) fn match_pair(
     let turned = |image: &Image<u8>| reorient::transpose(shape, image);
     let masks = [plan.mask.as_deref(), input.outside[0].as_ref()];
     let hidden = Image::from_fn(shape.upright, |x, y| {
-        masks
-            .iter()
-            .flatten()
-            .fold(0, |any, mask| any | mask[(x, y)])
+        (masks.iter().flatten()).fold(0, |any, mask| any | mask[(x, y)])
     });
-    let outside = input
-        .outside
-        .each_ref()
-        .map(|mask| mask.as_ref().map(turned));
+    let outside = input.outside.each_ref();
+    let outside = outside.map(|mask| mask.as_ref().map(turned));
     let pair = input.pair.each_ref().map(turned);
 
     let descriptors = census_transform(shape, &pair);
@@ -96,13 +91,8 @@ pub(super) fn match_pair(
     };
     subpixel_confidence::subpixel_confidence(shape, &regions, &mut steps);
     let past = memories.take().filter(|(last, _)| Arc::ptr_eq(last, plan));
-    let (pixels, means) = write_outputs::write_outputs(
-        plan,
-        &steps,
-        &input.pair[0],
-        &hidden,
-        past.map(|(_, past)| past),
-    );
+    let (grey, past) = (&input.pair[0], past.map(|(_, past)| past));
+    let (pixels, means) = write_outputs::write_outputs(plan, &steps, grey, &hidden, past);
     *memories = plan.temporal_filter.then(|| (plan.clone(), means));
 
     let wants = |output| demand.outputs.contains(output);

@@ -6,7 +6,7 @@ use super::reference::rig;
 use crate::camera::Rig;
 use crate::cloud::CloudSettings;
 use crate::depth::{DepthConsumer, DepthView, Projections};
-use crate::gpu::{DeviceError, Footprint, Frame, OnDevice, OnHost, Profile, testing};
+use crate::gpu::{DeviceError, Footprint, Frame, OnDevice, OnHost, Profile, Result, testing};
 use crate::image::{Image, Size};
 use crate::params::{Table, Value};
 use crate::stereo::{Outputs, PixelStatus, StereoError, StereoFrame, StereoInput, StereoSettings};
@@ -327,12 +327,7 @@ impl DepthConsumer for Refuser {
         Footprint::default()
     }
 
-    fn launch(
-        &mut self,
-        _: &mut Frame,
-        _: &DepthView<OnDevice>,
-        _: &CloudSettings,
-    ) -> Result<(), DeviceError> {
+    fn launch(&mut self, _: &mut Frame, _: &DepthView<OnDevice>, _: &CloudSettings) -> Result<()> {
         DeviceError::unless_within("this test", 1, 0)
     }
 

@@ -1,7 +1,7 @@
 //! Launches `kernels/stereo/sgm/cpu.cl`.
 
 use super::band::{Band, Layout, band_rows, room, vertical_paths};
-use crate::gpu::{Buffer, Defines, DeviceError, Frame, Gpu, Grid, Kernel, Source, source};
+use crate::gpu::{Buffer, Defines, Frame, Gpu, Grid, Program, Result, Source, args, source};
 use crate::stereo::device::planes::Planes;
 use crate::stereo::plan::Shape;
 
@@ -16,8 +16,7 @@ const SOURCE: Source = source!(
 const STRIP: usize = 32;
 
 pub(super) struct Paths {
-    aggregate_columns: Kernel,
-    aggregate_rows: Kernel,
+    program: Program,
     volume: Buffer<u8>,
     /// The work-items of `aggregate_rows`, each with a part of `scratch`.
     workers: usize,
@@ -25,11 +24,7 @@ pub(super) struct Paths {
 }
 
 impl Paths {
-    pub(super) fn new(
-        gpu: &Gpu,
-        shape: &Shape,
-        defines: Defines,
-    ) -> Result<(Self, Layout), DeviceError> {
+    pub(super) fn new(gpu: &Gpu, shape: &Shape, defines: Defines) -> Result<(Self, Layout)> {
         let program = gpu.program(SOURCE, &defines.with("STRIP", STRIP))?;
         let cells = shape.range.next_multiple_of(32);
         let row_bytes = vertical_paths(shape).next_multiple_of(STRIP) * cells;
@@ -39,8 +34,7 @@ impl Paths {
             .min(gpu.info().max_allocation / scratch_bytes)
             .clamp(1, band_rows);
         let paths = Self {
-            aggregate_columns: program.kernel("aggregate_columns")?,
-            aggregate_rows: program.kernel("aggregate_rows")?,
+            program,
             volume: gpu.buffer(band_rows * row_bytes)?,
             workers,
             scratch: gpu.buffer(workers * scratch_bytes)?,
@@ -52,40 +46,21 @@ impl Paths {
         let ((vertical, horizontal), descriptors) = (band.visits(&p.shape), p.descriptor_bytes());
         let strips = vertical_paths(&p.shape).div_ceil(STRIP);
         let traffic = vertical * (3 * band.cells + 2 * descriptors);
-        frame.launch(
-            &self.aggregate_columns,
-            Grid::of_groups([strips, 1], [1, 1]).moving(traffic),
-            &[
-                &p.left,
-                &p.right_bytes,
-                &self.volume,
-                band.carries,
-                &p.geometry,
-                &band.penalties,
-                &band.for_kernel(),
-            ],
-        );
+        let grid = Grid::of_groups([strips, 1], [1, 1]).moving(traffic);
+        let common = args! { p.geometry, band.penalties, band.for_kernel() };
+        let args = args! { p.left, p.right_bytes, self.volume, band.carries, common };
+        frame.launch(&self.program, "aggregate_columns", grid, &args);
         let Some(winners) = band.winners else {
             return;
         };
         let points = p.shape.grid().width * band.rows;
         let traffic =
             (vertical + 4 * horizontal) * band.cells + 2 * horizontal * descriptors + 12 * points;
-        frame.launch(
-            &self.aggregate_rows,
-            Grid::of_groups([self.workers, 1], [1, 1]).moving(traffic),
-            &[
-                &p.left,
-                &p.right_bytes,
-                &self.volume,
-                &self.scratch,
-                winners,
-                &p.right_view,
-                &p.geometry,
-                &band.penalties,
-                &band.for_kernel(),
-                &(p.shape.piece() as i32),
-            ],
-        );
+        let grid = Grid::of_groups([self.workers, 1], [1, 1]).moving(traffic);
+        let args = args! {
+            p.left, p.right_bytes, self.volume, self.scratch, winners, p.right_view,
+            common, p.shape.piece()
+        };
+        frame.launch(&self.program, "aggregate_rows", grid, &args);
     }
 }

@@ -1,7 +1,9 @@
 //! Launches `kernels/stereo/sgm/aggregate_costs.cl` and `winner_takes_all.cl`.
 
 use super::band::{Band, Layout, band_rows, room, vertical_paths};
-use crate::gpu::{Buffer, Defines, DeviceError, Frame, Gpu, Grid, Kernel, Profile, Source, source};
+use crate::gpu::{
+    Buffer, Defines, Frame, Gpu, Grid, Profile, Program, Result, Source, args, source,
+};
 use crate::stereo::device::planes::Planes;
 use crate::stereo::plan::Shape;
 
@@ -31,39 +33,28 @@ pub(super) struct Paths {
 
 /// A kernel whose groups take `lines` lines with `group` work-items.
 struct Grouped {
-    kernel: Kernel,
+    program: Program,
     lines: usize,
     group: usize,
 }
 
 impl Paths {
-    pub(super) fn new(
-        gpu: &Gpu,
-        shape: &Shape,
-        defines: &Defines,
-    ) -> Result<(Self, Layout), DeviceError> {
+    pub(super) fn new(gpu: &Gpu, shape: &Shape, defines: &Defines) -> Result<(Self, Layout)> {
         let (chunk, aggregate_costs, winner_takes_all) = build(gpu, shape, defines)?;
         let cells = shape.range.next_multiple_of(chunk);
         let row_bytes = vertical_paths(shape) * cells / 2;
         let band_rows = band_rows(shape, room(gpu, 4), row_bytes);
         let volume = || gpu.buffer(band_rows * row_bytes);
-        let volumes = [volume()?, volume()?, volume()?, volume()?];
-        Ok((
-            Self {
-                aggregate_costs,
-                winner_takes_all,
-                volumes,
-            },
-            Layout { cells, band_rows },
-        ))
+        let paths = Self {
+            aggregate_costs,
+            winner_takes_all,
+            volumes: [volume()?, volume()?, volume()?, volume()?],
+        };
+        Ok((paths, Layout { cells, band_rows }))
     }
 
     pub(super) fn launch(&self, frame: &mut Frame, p: &Planes, band: Band<'_>) {
-        let Self {
-            aggregate_costs,
-            winner_takes_all,
-            volumes: [a, b, c, d],
-        } = self;
+        let (aggregate_costs, winner_takes_all) = (&self.aggregate_costs, &self.winner_takes_all);
         let (width, share, piece) = (p.shape.grid().width, p.shape.row.share, p.shape.piece());
         let ((vertical, horizontal), descriptors) = (band.visits(&p.shape), p.descriptor_bytes());
         let column_groups = vertical_paths(&p.shape).div_ceil(aggregate_costs.lines);
@@ -80,23 +71,12 @@ impl Paths {
         // A vertical path also reads the right descriptors of the columns that it skips.
         let skipped = paths.min(2) * vertical * 4 * (share - 1);
         let traffic = paths * vertical * band.cells / 2 + visits * descriptors + skipped;
-        frame.launch(
-            &aggregate_costs.kernel,
-            Grid::of_groups([groups, 1], [aggregate_costs.group, 1]).moving(traffic),
-            &[
-                &p.left,
-                &p.right,
-                a,
-                b,
-                c,
-                d,
-                band.carries,
-                &p.geometry,
-                &band.penalties,
-                &band.for_kernel(),
-                &(piece as i32),
-            ],
-        );
+        let grid = Grid::of_groups([groups, 1], [aggregate_costs.group, 1]).moving(traffic);
+        let args = args! {
+            p.left, p.right, self.volumes, band.carries,
+            p.geometry, band.penalties, band.for_kernel(), piece
+        };
+        frame.launch(&aggregate_costs.program, "aggregate_costs", grid, &args);
         let Some(winners) = band.winners else {
             return;
         };
@@ -104,22 +84,11 @@ impl Paths {
         let points = width * band.rows;
         let traffic = (vertical + points) * band.cells + points * (descriptors + 12);
         let groups = [width.div_ceil(winner_takes_all.lines), band.rows];
-        frame.launch(
-            &winner_takes_all.kernel,
-            Grid::of_groups(groups, [winner_takes_all.group, 1]).moving(traffic),
-            &[
-                &p.left,
-                &p.right,
-                a,
-                b,
-                c,
-                d,
-                winners,
-                &p.right_view,
-                &p.geometry,
-                &(band.first_row as i32),
-            ],
-        );
+        let grid = Grid::of_groups(groups, [winner_takes_all.group, 1]).moving(traffic);
+        let args = args! {
+            p.left, p.right, self.volumes, winners, p.right_view, p.geometry, band.first_row
+        };
+        frame.launch(&winner_takes_all.program, "winner_takes_all", grid, &args);
     }
 }
 
@@ -140,37 +109,29 @@ fn preferred_split(gpu: &Gpu, shape: &Shape) -> (usize, usize) {
 }
 
 /// Both kernels, with the chunk that they are built for: the first at which a line fits a group.
-fn build(
-    gpu: &Gpu,
-    shape: &Shape,
-    defines: &Defines,
-) -> Result<(usize, Grouped, Grouped), DeviceError> {
+fn build(gpu: &Gpu, shape: &Shape, defines: &Defines) -> Result<(usize, Grouped, Grouped)> {
     let (mut chunk, path_lines) = preferred_split(gpu, shape);
     loop {
         let (chunks, is_last) = (shape.range.div_ceil(chunk), chunk == LARGEST_CHUNK);
         let grouped = |source, name, most_lines: usize| {
-            let (kernel, group) = gpu.fit_kernel(256, |limit| {
+            let (program, group) = gpu.fit_kernel(name, 256, |limit| {
                 let lines = 1 << (limit / chunks).clamp(1, most_lines).ilog2();
-                let defines = defines
-                    .clone()
-                    .with("WORDS", chunk / 4)
-                    .with("LINES", lines);
-                Ok((gpu.program(source, &defines)?.kernel(name)?, lines * chunks))
+                let defines = defines.clone().with("WORDS", chunk / 4);
+                let program = gpu.program(source, &defines.with("LINES", lines))?;
+                Ok((program, lines * chunks))
             })?;
-            let lines = group / chunks;
-            Ok::<_, DeviceError>(Grouped {
-                kernel,
+            let (lines, fits) = (group / chunks, group <= program.max_group(name));
+            Result::<_>::Ok((fits || is_last).then_some(Grouped {
+                program,
                 lines,
                 group,
-            })
+            }))
         };
-        if chunks <= gpu.info().max_work_group || is_last {
-            let aggregate_costs = grouped(AGGREGATE_COSTS, "aggregate_costs", path_lines)?;
-            let winner_takes_all = grouped(WINNER_TAKES_ALL, "winner_takes_all", 32)?;
-            let fits = |built: &Grouped| built.group <= built.kernel.max_group();
-            if fits(&aggregate_costs) && fits(&winner_takes_all) || is_last {
-                return Ok((chunk, aggregate_costs, winner_takes_all));
-            }
+        if (chunks <= gpu.info().max_work_group || is_last)
+            && let Some(aggregate_costs) = grouped(AGGREGATE_COSTS, "aggregate_costs", path_lines)?
+            && let Some(winner_takes_all) = grouped(WINNER_TAKES_ALL, "winner_takes_all", 32)?
+        {
+            return Ok((chunk, aggregate_costs, winner_takes_all));
         }
         chunk *= 2;
     }

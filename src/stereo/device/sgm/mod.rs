@@ -7,7 +7,7 @@ mod gpu;
 use band::{Band, Layout, band_rows, room, vertical_paths};
 
 use super::planes::{self, Planes};
-use crate::gpu::{Buffer, DeviceError, Frame, Gpu, Profile};
+use crate::gpu::{Buffer, Frame, Gpu, Profile, Result};
 use crate::stereo::plan::{Plan, Shape};
 
 pub(super) struct Sgm {
@@ -32,7 +32,7 @@ impl Sgm {
         buffers * row_bytes * band_rows(shape, room(gpu, buffers), row_bytes)
     }
 
-    pub(super) fn new(gpu: &Gpu, planes: &Planes) -> Result<Self, DeviceError> {
+    pub(super) fn new(gpu: &Gpu, planes: &Planes) -> Result<Self> {
         let shape = &planes.shape;
         let defines = planes::defines(shape)
             .with("RANGE", shape.range)

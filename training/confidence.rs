@@ -1,4 +1,5 @@
-//! Fits the confidence model, for `training/fit_confidence.rs`.
+//! Fits the confidence model, for `fit_confidence.rs`. It needs the matcher's private stages, and
+//! so is built as a module of `stereo`.
 
 use std::path::Path;
 
