@@ -28,7 +28,7 @@ OTHER_CALLS = [
     "clCreateCommandQueue",
     "clCreateProgramWithBinary",
     "clBuildProgram",
-    "clCreateKernel",
+    "clCreateKernelsInProgram",
     "clGetKernelInfo",
     "clGetKernelWorkGroupInfo",
     "clSetKernelArg",

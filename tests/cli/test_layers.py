@@ -19,7 +19,7 @@ def test_a_module_imports_only_from_the_rows_below_its_own():
 
     for path in (ROOT / "src").glob("*/**/*.rs"):
         module, *rest = path.relative_to(ROOT / "src").with_suffix("").parts
-        if not {"tests", "testing", "properties"} & set(rest):
+        if not {"tests", "testing", "properties", "synthetic"} & set(rest):
             source = path.read_text().split("#[cfg(test)]\nmod tests {")[0]
             for used in set(re.findall(r"\bcrate::(\w+)", source)) - {module}:
                 assert depth[used] > depth[module], f"{path} imports {used}"

@@ -99,5 +99,6 @@ def test_a_dump_draws_no_warning_and_leaves_the_preset_its_say(
 
 
 def test_a_dump_whose_preset_was_edited_says_what_overrides_it(params, stereo, dump):
-    (warning,) = warnings(stereo(*params({"/stereo": dump | {"preset": "fast"}}))[0])
+    warning, unmatched = warnings(stereo(*params({"/stereo": dump | {"preset": "fast"}}))[0])
+    assert "of the pixels are measured" in unmatched
     assert "`balanced`" in warning and "sgm_p1" in warning

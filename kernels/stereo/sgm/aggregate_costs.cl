@@ -117,9 +117,12 @@ INLINE void sweep(global const uint2 *left, global const uint *right, global Nib
 kernel __attribute__((reqd_work_group_size(LINES * CHUNKS, 1, 1)))
 void aggregate_costs(global const uint2 *restrict left, global const uint *restrict right,
                      global Nibbles *rightward, global Nibbles *leftward, global Nibbles *downward,
-                     global Nibbles *upward, global uint *carries, Geometry g, Penalties penalties, Band band,
-                     int piece) {
+                     global Nibbles *upward, global uint *carries, Geometry geometry, Penalties penalties,
+                     Band rows, int piece) {
     local uint summaries[2 * SUMMARIES];
+    // Without these copies NVIDIA's compiler loads the fields anew at each use, at a cost of up to 20%.
+    Geometry g = geometry;
+    Band band = rows;
     int column_groups = (shared_lines(g.width) + LINES - 1) / LINES, pieces = (g.width + piece - 1) / piece;
     int row_groups = (shared_lines(band.rows) + LINES - 1) / LINES;
     int group = get_group_id(0) + (band.is_prepass ? column_groups : 0), horizontal = group - 2 * column_groups;

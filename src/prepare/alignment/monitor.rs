@@ -4,7 +4,8 @@
 //! the result takes effect a fixed number of frames later: no frame waits for it, and the same
 //! frames always give the same bits.
 
-use std::thread::JoinHandle;
+use std::panic::resume_unwind;
+use std::thread::{JoinHandle, spawn};
 
 use super::report::Measurement;
 use super::{Alignment, CalibrationHealth};
@@ -48,9 +49,8 @@ impl Monitor {
         let before = self.correction;
         if self.auto_align && self.latest.is_none() {
             self.accept(measure(first_pair(), self.vertical, None));
-        } else if let Some(thread) = self.running.take_if(|_| self.frames % PERIOD == DELAY) {
-            let measurement = thread.join();
-            self.accept(measurement.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        } else if self.auto_align {
+            self.collect();
         }
         self.correction != before
     }
@@ -62,14 +62,11 @@ impl Monitor {
 
     /// Takes the pair, if it was wanted.
     pub(crate) fn end_frame(&mut self, pair: Option<Pair>) {
+        self.collect();
         let (vertical, correction) = (self.vertical, self.correction);
         match pair {
             Some(pair) if self.latest.is_none() => self.accept(measure(pair, vertical, correction)),
-            Some(pair) => {
-                self.running = Some(std::thread::spawn(move || {
-                    measure(pair, vertical, correction)
-                }))
-            }
+            Some(pair) => self.running = Some(spawn(move || measure(pair, vertical, correction))),
             None => {}
         }
         self.frames += 1;
@@ -85,14 +82,18 @@ impl Monitor {
         self.latest.as_ref().map(report).unwrap_or_default()
     }
 
+    /// Takes the measurement that is due. Only a correction needs it before the frame's end.
+    fn collect(&mut self) {
+        if let Some(thread) = self.running.take_if(|_| self.frames % PERIOD == DELAY) {
+            self.accept(thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        }
+    }
+
     fn accept(&mut self, measurement: Measurement) {
         if let Some(found) = measurement.alignment.filter(|_| self.auto_align) {
             let size = measurement.size;
-            if found
-                .less(self.correction.unwrap_or_default())
-                .magnitude(size)
-                > NEGLIGIBLE
-            {
+            let change = found.less(self.correction.unwrap_or_default());
+            if change.magnitude(size) > NEGLIGIBLE {
                 self.correction = (found.magnitude(size) > NEGLIGIBLE).then_some(found);
             }
         }
