@@ -139,9 +139,10 @@ INLINE MeanFeatures mean_features(global const RegionFeatures *features, int2 re
     MeanFeatures sum = {0};
     UNROLLED for (int dy = -radius; dy <= radius; dy++) {
         UNROLLED for (int dx = -radius; dx <= radius; dx++) {
-            RegionFeatures own = features[clamp(y + dy, 0, regions.y - 1) * regions.x + clamp(x + dx, 0, regions.x - 1)];
-            sum.nearer += own.nearer, sum.further += own.further, sum.holes += own.holes;
-            sum.weakness += own.weakness, sum.blankness += own.blankness, sum.repetition += own.repetition;
+            // A pointer, since Mesa 22.3 gives wrong fields in a copy of this struct.
+            global const RegionFeatures *own = features + clamp(y + dy, 0, regions.y - 1) * regions.x + clamp(x + dx, 0, regions.x - 1);
+            sum.nearer += own->nearer, sum.further += own->further, sum.holes += own->holes;
+            sum.weakness += own->weakness, sum.blankness += own->blankness, sum.repetition += own->repetition;
         }
     }
     const int n = (2 * radius + 1) * (2 * radius + 1);

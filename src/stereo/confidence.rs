@@ -1,7 +1,7 @@
 //! The model behind `confidence` and `depth/error`.
 //!
 //! A score is 128 plus 16 times the log-odds that a disparity is within 2 px, by logistic
-//! regression on features of a point's 5x5 taps and of its region. `training.rs` fits the weights.
+//! regression on features of a point's 5x5 taps and of its region. `training/` fits the weights.
 
 use crate::gpu::kernel_struct;
 
