@@ -53,11 +53,11 @@ impl Fault {
 }
 
 /// One message.
-pub(crate) struct Record {
+pub(crate) struct Record<Bytes = Vec<u8>> {
     pub(crate) topic: String,
     /// When it was recorded, in nanoseconds since the epoch.
     pub(crate) time: u64,
-    pub(crate) cdr: Vec<u8>,
+    pub(crate) cdr: Bytes,
 }
 
 /// A message that can be fetched.

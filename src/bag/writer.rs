@@ -75,7 +75,7 @@ impl BagWriter {
     }
 
     /// Adds a message on a declared topic.
-    pub(crate) fn write(&mut self, record: &Record) -> Result<(), BagError> {
+    pub(crate) fn write(&mut self, record: &Record<impl AsRef<[u8]>>) -> Result<(), BagError> {
         let topic = self.contents.topics.get_mut(&record.topic);
         let count = &mut topic.expect("the topic is declared").count;
         let header = MessageHeader {
@@ -86,7 +86,9 @@ impl BagWriter {
         };
         *count += 1;
         self.contents.cover((record.time, record.time));
-        let written = self.mcap.write_to_known_channel(&header, &record.cdr);
+        let written = self
+            .mcap
+            .write_to_known_channel(&header, record.cdr.as_ref());
         written.map_err(|error| self.failure(error.into()))
     }
 

@@ -53,7 +53,9 @@ impl Layout {
             lay_out: impl Fn([u32; 4]) -> [u8; STEP],
         ) {
             let words: &[[u32; 4]] = bytemuck::cast_slice(points);
-            packed.extend(words.iter().flat_map(|&point| lay_out(point)));
+            for &point in words {
+                packed.extend_from_slice(&lay_out(point));
+            }
         }
         let mut packed = pool.take();
         packed.reserve_exact(HEADROOM + self.point_step * (points.len() + 1));

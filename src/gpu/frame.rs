@@ -101,7 +101,8 @@ impl<'a> Frame<'a> {
     ) {
         let pool = pool.clone();
         self.download(buffer, move |pixels| {
-            *image = Some(Image::recycled(&pool, size, pixels.iter().copied()))
+            let fill = |target: &mut Vec<T>| target.extend_from_slice(&pixels[..size.area()]);
+            *image = Some(Image::recycled(&pool, size, fill));
         });
     }
 

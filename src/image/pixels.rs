@@ -73,10 +73,10 @@ impl<T> Image<T> {
         Self { size, pixels }
     }
 
-    /// Takes the first `size.area()` of `values`, into memory that returns to `pool`.
-    pub(crate) fn recycled(pool: &Pool<T>, size: Size, values: impl Iterator<Item = T>) -> Self {
+    /// Has `fill` append the pixels to memory that returns to `pool`.
+    pub(crate) fn recycled(pool: &Pool<T>, size: Size, fill: impl FnOnce(&mut Vec<T>)) -> Self {
         let mut pixels = pool.take();
-        pixels.extend(values.take(size.area()));
+        fill(&mut pixels);
         Self { size, pixels }
     }
 

@@ -50,8 +50,8 @@ impl DevicePair {
         if let Some(color) = color.as_ref().filter(|_| plan.wanted.rectified_color) {
             let (pool, image) = (self.color_pool.clone(), &mut rectified.color);
             frame.download(&color.full, move |pixels| {
-                let pixels = pixels.iter().copied().map(rgb);
-                *image = Some(Image::recycled(&pool, size, pixels));
+                let fill = |target: &mut Vec<_>| target.extend(pixels.iter().copied().map(rgb));
+                *image = Some(Image::recycled(&pool, size, fill));
             });
         }
 

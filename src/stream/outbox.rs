@@ -23,9 +23,7 @@ impl Outgoing {
     }
 
     pub(crate) fn into_cdr(self) -> Vec<u8> {
-        let (mut buffer, start) = (self.encode)(&Pool::default());
-        buffer.drain(..start);
-        buffer.into_vec()
+        self.with_cdr(&Pool::default(), <[u8]>::to_vec)
     }
 }
 

@@ -7,6 +7,7 @@ use super::export::Export;
 use crate::bag::{Bag, BagWriter, Record};
 use crate::cli::usage::UsageError;
 use crate::files;
+use crate::image::Pool;
 use crate::messages::{Message, TfMessage, Time};
 use crate::stream::{Outgoing, Wanted};
 
@@ -26,6 +27,7 @@ pub(super) struct Sink {
     /// The outputs that go into the bag.
     recorded: Wanted,
     export: Option<Export>,
+    pool: Pool<u8>,
 }
 
 impl Sink {
@@ -61,6 +63,7 @@ impl Sink {
             namespace: namespace.to_owned(),
             recorded,
             export,
+            pool: Pool::default(),
         })
     }
 
@@ -77,18 +80,15 @@ impl Sink {
             export.begin_frame(batch.stamp);
         }
         for message in batch.outputs {
-            let output = message.topic;
-            let record = Record {
-                topic: format!("{}{}", self.namespace, output.name),
-                time: batch.time,
-                cdr: message.into_cdr(),
-            };
-            if self.recorded.contains(&output) {
-                self.bag.write(&record)?;
-            }
-            if let Some(export) = &mut self.export {
-                export.save(output, &record.cdr)?;
-            }
+            let (output, time) = (message.topic, batch.time);
+            let topic = format!("{}{}", self.namespace, output.name);
+            message.with_cdr(&self.pool, |cdr| {
+                if self.recorded.contains(&output) {
+                    self.bag.write(&Record { topic, time, cdr })?;
+                }
+                let export = self.export.as_mut();
+                export.map_or(Ok(()), |export| export.save(output, cdr))
+            })?;
         }
         Ok(())
     }
