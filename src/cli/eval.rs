@@ -67,10 +67,8 @@ fn score(
     scene: &IndexEntry,
     out: Option<&mut OutputFolder>,
 ) -> anyhow::Result<Accuracy> {
-    let (left, right) = (
-        files::read_image(&scene.left)?,
-        files::read_image(&scene.right)?,
-    );
+    let left = files::read_image(&scene.left)?;
+    let right = files::read_image(&scene.right)?;
     let (truth, factor) = (scene.read_truth()?, settings.prepare.downsample);
     ensure!(
         truth.size() == left.size(),

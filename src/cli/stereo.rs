@@ -41,10 +41,8 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let node: StereoNodeSettings = args.parameters.resolve::<StereoProcessor, _>()?;
     let (device, mut settings) = node.into_pipeline();
-    let (left, right) = (
-        files::read_image(&args.left)?,
-        files::read_image(&args.right)?,
-    );
+    let left = files::read_image(&args.left)?;
+    let right = files::read_image(&args.right)?;
     let calibration = (!args.calib.is_empty())
         .then(|| files::read_calibration(&args.calib))
         .transpose()?;
@@ -59,11 +57,9 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         _ => {}
     }
     let mut wanted = Outputs::all() - Outputs::RECTIFIED;
-    wanted.set(
-        Outputs::LEFT_RECT | Outputs::RIGHT_RECT,
-        settings.prepare.rectify,
-    );
-
+    if settings.prepare.rectify {
+        wanted |= Outputs::LEFT_RECT | Outputs::RIGHT_RECT;
+    }
     let mask = PathBuf::from(&settings.mask_file);
     let mut out = OutputFolder::create(&args.out, "stereo", [&args.left, &args.right, &mask])?;
     let mut stereo = Stereo::new(&Device::open(&device)?, settings)?;
@@ -78,10 +74,8 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
 
     add_outputs(&mut out, &frame)?;
     if let Some(steps) = &frame.steps {
-        let (range, vertical) = (
-            frame.searched.clone().count(),
-            frame.rig.is_some_and(|rig| rig.vertical),
-        );
+        let range = frame.searched.clone().count();
+        let vertical = frame.rig.is_some_and(|rig| rig.vertical);
         for (number, (name, picture)) in (1..).zip(steps.pictures(range as i32, vertical)) {
             out.add(format!("stage_{number}_{name}.png"), &files::png(&picture)?)?;
         }
@@ -102,18 +96,11 @@ pub(super) fn disparity_pfm(disparity: &Image<f32>) -> Vec<u8> {
 fn add_outputs(out: &mut OutputFolder, frame: &StereoFrame) -> anyhow::Result<()> {
     let cloud = |cloud: &crate::cloud::PointCloud| Ok(files::ply(cloud.points()));
     let floats = |image| Ok(files::pfm(image));
+    let disparity = frame.disparity.as_ref().map(disparity_pfm);
+    let color = frame.disparity_color.as_ref().map(files::png);
     for (name, bytes) in [
-        (
-            "disparity.pfm",
-            frame
-                .disparity
-                .as_ref()
-                .map(|image| Ok(disparity_pfm(image))),
-        ),
-        (
-            "disparity.png",
-            frame.disparity_color.as_ref().map(files::png),
-        ),
+        ("disparity.pfm", disparity.map(Ok)),
+        ("disparity.png", color),
         ("confidence.pfm", frame.confidence.as_ref().map(floats)),
         ("pixel_status.png", frame.status.as_ref().map(files::png)),
         ("depth.pfm", frame.depth.as_ref().map(floats)),

@@ -66,19 +66,15 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         }
         tracing::debug!("{}: {:?}", path.display(), frame.timings);
         densities += frame.density.unwrap_or_default();
+        let cloud = frame.cloud.map(|cloud| files::ply(cloud.points()));
+        let confidence = frame.confidence.as_ref().map(files::pfm);
         for (name, bytes) in [
-            (
-                "depth.png",
-                frame.depth_mm.as_ref().map(files::png).transpose()?,
-            ),
-            ("ir.png", frame.ir.as_ref().map(files::png).transpose()?),
-            ("confidence.pfm", frame.confidence.as_ref().map(files::pfm)),
-            (
-                "cloud.ply",
-                frame.cloud.map(|cloud| files::ply(cloud.points())),
-            ),
+            ("depth.png", frame.depth_mm.as_ref().map(files::png)),
+            ("ir.png", frame.ir.as_ref().map(files::png)),
+            ("confidence.pfm", confidence.map(Ok)),
+            ("cloud.ply", cloud.map(Ok)),
         ] {
-            output.add(format!("{prefix}{name}"), &bytes.expect("it was wanted"))?;
+            output.add(format!("{prefix}{name}"), &bytes.expect("it was wanted")?)?;
         }
     }
     output.commit()?;
@@ -121,10 +117,8 @@ fn list_packets(args: &Args) -> anyhow::Result<Vec<(PathBuf, String)>> {
     let mut paths = Vec::new();
     for entry in folder.read_dir().in_file(folder)? {
         let entry = entry.in_file(folder)?;
-        let (path, hidden) = (
-            entry.path(),
-            entry.file_name().as_encoded_bytes().starts_with(b"."),
-        );
+        let path = entry.path();
+        let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
         if !hidden && !path.is_dir() && !calibration.contains(&path.canonicalize().in_file(&path)?)
         {
             paths.push(path);

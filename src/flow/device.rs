@@ -166,10 +166,8 @@ impl DeviceFlow {
                 run("flow_enlarge", 3, &args)
             }
             Stage::Adopt { warm } => {
-                let (last, scale) = (
-                    warm.map(|_| last),
-                    warm.unwrap_or(0.0) / (1 << index) as f32,
-                );
+                let last = warm.map(|_| last);
+                let scale = warm.unwrap_or(0.0) / (1 << index) as f32;
                 let args = args! { greys, flow, spare, size, last, self.size, index, scale };
                 run("flow_adopt", 8, &args)
             }

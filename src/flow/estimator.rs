@@ -35,7 +35,7 @@ struct Previous {
 }
 
 /// One image's settings, pixels, stamp in nanoseconds, and wanted outputs.
-pub(super) type Work<'a, L> = (&'a FlowSettings, &'a Grey<L>, i64, FlowOutputs);
+pub(super) type FlowInput<'a, L> = (&'a FlowSettings, &'a Grey<L>, i64, FlowOutputs);
 
 /// Optical flow on prepared images.
 #[derive(Default)]
@@ -53,7 +53,7 @@ impl Estimator {
     pub(super) fn launch<'a>(
         &'a mut self,
         frame: &mut Frame<'a>,
-        (settings, grey, stamp, wanted): Work<'_, OnDevice>,
+        (settings, grey, stamp, wanted): FlowInput<'_, OnDevice>,
         result: &'a mut FlowFrame,
     ) -> Result<(Step, &'a DeviceFlow)> {
         let (schedule, current) = self.plan(settings, grey, stamp);
@@ -70,7 +70,7 @@ impl Estimator {
 
     pub(super) fn reference(
         &mut self,
-        (settings, grey, stamp, wanted): Work<'_, OnHost>,
+        (settings, grey, stamp, wanted): FlowInput<'_, OnHost>,
         result: &mut FlowFrame,
     ) -> (Step, &Field) {
         let (schedule, current) = self.plan(settings, grey, stamp);

@@ -1,6 +1,6 @@
 //! Flow, scene flow and time to contact of a stereo camera, within that camera's own frames.
 
-use super::estimator::{Estimator, Work};
+use super::estimator::{Estimator, FlowInput};
 use super::scene_flow::{self, DeviceSceneFlow, Interval, SceneFrame};
 use super::{FlowFrame, FlowOutputs, FlowSettings, Step};
 use crate::camera::Rig;
@@ -63,7 +63,7 @@ struct Request {
 }
 
 impl Request {
-    fn work<'a, L: Location>(&'a self, grey: &'a Grey<L>) -> Work<'a, L> {
+    fn input<'a, L: Location>(&'a self, grey: &'a Grey<L>) -> FlowInput<'a, L> {
         (&self.settings.flow, grey, self.stamp, self.wanted.flow)
     }
 
@@ -124,8 +124,8 @@ impl DepthConsumer for Motion {
         else {
             return Ok(());
         };
-        let (work, estimator) = (request.work(grey), &mut self.estimator);
-        let (step, flow) = estimator.launch(frame, work, &mut result.flow)?;
+        let (input, estimator) = (request.input(grey), &mut self.estimator);
+        let (step, flow) = estimator.launch(frame, input, &mut result.flow)?;
         result.step = Some(step);
         if !request.wants_scene_flow() {
             return Ok(());
@@ -145,8 +145,8 @@ impl DepthConsumer for Motion {
         else {
             return;
         };
-        let (work, estimator) = (request.work(grey), &mut self.estimator);
-        let (step, flow) = estimator.reference(work, &mut result.flow);
+        let (input, estimator) = (request.input(grey), &mut self.estimator);
+        let (step, flow) = estimator.reference(input, &mut result.flow);
         result.step = Some(step);
         if request.wants_scene_flow() {
             self.on_host.swap(0, 1);

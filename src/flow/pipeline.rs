@@ -82,15 +82,15 @@ impl Flow {
         let mut result = FlowFrame::default();
         let Some(gpu) = self.device.gpu() else {
             let grey = prepare::reference::grey(&source);
-            let work = (settings, &grey, stamp, wanted);
-            let (step, _) = self.estimator.reference(work, &mut result);
+            let input = (settings, &grey, stamp, wanted);
+            let (step, _) = self.estimator.reference(input, &mut result);
             return Ok((step, result));
         };
         let mut frame = Frame::new(gpu);
         let samples = self.camera.upload(&mut frame, &source)?;
         let pixels = self.camera.grey(&mut frame, &source, &samples)?.reduced;
-        let work = (settings, &Grey::of(&source, pixels), stamp, wanted);
-        let (step, _) = self.estimator.launch(&mut frame, work, &mut result)?;
+        let input = (settings, &Grey::of(&source, pixels), stamp, wanted);
+        let (step, _) = self.estimator.launch(&mut frame, input, &mut result)?;
         result.timings = frame.finish()?;
         Ok((step, result))
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use opencl3::memory::CL_MEM_ALLOC_HOST_PTR;
-use opencl3::types::CL_BLOCKING;
+use opencl3::types::{CL_BLOCKING, cl_mem_flags};
 
 use super::memory::Memory;
 use super::{Gpu, Result};
@@ -21,23 +21,18 @@ pub(crate) struct Buffer<T> {
 impl Gpu {
     /// Memory that only kernels touch from frame to frame.
     pub(crate) fn buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        Ok(Buffer::new(
-            Memory::new(self, len.saturating_mul(size_of::<T>()), 0)?,
-            len,
-        ))
+        self.allocate(len, 0)
     }
 
     /// Memory for a frame's input or output.
     pub(crate) fn host_buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        let flags = if self.info().shares_host_memory {
-            CL_MEM_ALLOC_HOST_PTR
-        } else {
-            0
-        };
-        Ok(Buffer::new(
-            Memory::new(self, len.saturating_mul(size_of::<T>()), flags)?,
-            len,
-        ))
+        let is_shared = self.info().shares_host_memory;
+        self.allocate(len, if is_shared { CL_MEM_ALLOC_HOST_PTR } else { 0 })
+    }
+
+    fn allocate<T>(&self, len: usize, flags: cl_mem_flags) -> Result<Buffer<T>> {
+        let memory = Memory::new(self, len.saturating_mul(size_of::<T>()), flags)?;
+        Ok(Buffer::new(memory, len))
     }
 
     /// A buffer that holds `values`, for tables made at set-up.
@@ -72,10 +67,8 @@ impl<T: Pod> Buffer<T> {
         if values.is_empty() {
             return Ok(());
         }
+        let (source, bytes) = (values.as_ptr().cast(), size_of_val(values));
         // SAFETY: the call blocks, so `values` outlives the copy.
-        unsafe {
-            self.memory
-                .write(values.as_ptr().cast(), size_of_val(values), CL_BLOCKING)
-        }
+        unsafe { self.memory.write(source, bytes, CL_BLOCKING) }
     }
 }

@@ -46,12 +46,8 @@ impl Timings {
     pub(super) fn of(launches: &[Launch]) -> Result<Self> {
         let mut timings = Self::default();
         let mut frame_start = None;
-        for &Launch {
-            name,
-            traffic,
-            ref event,
-        } in launches
-        {
+        for launch in launches {
+            let (name, traffic, event) = (launch.name, launch.traffic, &launch.event);
             check_status(event, name)?;
             // Some drivers keep no times, which is no reason to lose the frame.
             let start = event.profiling_command_start().unwrap_or(0);

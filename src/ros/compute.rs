@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, ensure};
 use futures::channel::oneshot;
 
+use super::memory::release_freed_blocks;
 use super::outputs::Outputs;
 use crate::messages::FrameStats;
 use crate::stream::{Failure, Health, Job, Outcome, Outgoing, Processor, Synchroniser, Worker};
@@ -166,13 +167,12 @@ fn work<P: Processor>(
 ) -> Result<()> {
     shared.lock().health.begin(shared.now());
     let mut worker = Worker::<P>::new(settings)?;
-    shared
-        .lock()
-        .health
-        .finish(&Outcome::default(), shared.now());
+    let now = shared.now();
+    shared.lock().health.finish(&Outcome::default(), now);
     shared.lock().device = worker.device_name().to_owned();
     tracing::info!("{READY} {}", worker.device_name());
 
+    let mut last_shape = None;
     while let Some(task) = shared.next_task() {
         match task {
             Task::Configure(Change {
@@ -187,12 +187,19 @@ fn work<P: Processor>(
                 };
                 if outcome.is_ok() {
                     shared.lock().synchroniser.configure(pairing);
+                    last_shape = None;
                 }
                 reply.send(outcome).ok();
             }
             Task::Process(job) => {
                 shared.lock().health.begin(shared.now());
-                let mut outcome = worker.process(&job, &outputs.wanted());
+                let wanted = outputs.wanted();
+                let mut outcome = worker.process(&job, &wanted);
+                let shape = (outcome.stats.as_ref()).map(|s| (s.width, s.height, wanted));
+                if shape.is_some() && shape != last_shape {
+                    release_freed_blocks();
+                    last_shape = shape;
+                }
                 let sent = outbox.send(std::mem::take(&mut outcome.messages));
                 let mut state = shared.lock();
                 state.health.finish(&outcome, shared.now());

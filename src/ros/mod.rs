@@ -13,6 +13,7 @@ mod host;
 mod inputs;
 mod interfaces;
 mod logging;
+mod memory;
 mod outputs;
 mod parameters;
 mod program;

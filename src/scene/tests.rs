@@ -156,10 +156,8 @@ fn noise_is_seeded_and_all_that_changes_in_a_still_scene() {
 #[test]
 fn culling_by_tile_hides_nothing() {
     let (scene, time) = (Scene::new(SIZE), 5.0);
-    let (view, ray) = (
-        scene.view(Side::Left, time),
-        picture::rays(scene.rig().left),
-    );
+    let view = scene.view(Side::Left, time);
+    let ray = picture::rays(scene.rig().left);
     let everything = view.sight(&[[0.0; 2]], 1e3);
     let cast = |x, y| everything.cast(ray(x as f32, y as f32)).unwrap().depth;
     assert_eq!(scene.truth(time).depth, Image::from_fn(SIZE, cast));

@@ -117,10 +117,8 @@ impl TofSimulator {
         let third_of_a_turn = Complex::new(-0.5, 0.75_f32.sqrt());
         let mut samples = [0.0; 9];
         for (index, steps) in samples.chunks_mut(3).enumerate() {
-            let (gain, offset) = (
-                FREQUENCIES[index].gain,
-                self.sensor.phase_offset(index, pixel),
-            );
+            let gain = FREQUENCIES[index].gain;
+            let offset = self.sensor.phase_offset(index, pixel);
             let mut wave = light[index] * Complex::from_polar(gain.recip() as f32, -offset as f32);
             let noise = (9.0 + 0.03 * wave.norm_sqr().sqrt()).sqrt();
             for sample in steps {

@@ -1,5 +1,6 @@
 //! Pairs with known truth, for the tests and for fitting the confidence.
 
+use std::ops::Range;
 use std::path::Path;
 
 use crate::files;
@@ -51,19 +52,12 @@ impl Pair {
     pub(super) fn render(size: Size, layers: &[Layer<'_>], noise: f32, seed: u64) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
         let hit = |right: bool, x: f32, y: f32| {
-            layers.iter().find_map(
-                |Layer {
-                     plane: [origin, by_x, by_y],
-                     paint,
-                 }| {
-                    let x = if right {
-                        (x + origin + by_y * y) / (1.0 - by_x)
-                    } else {
-                        x
-                    };
-                    Some((paint(x, y)?, origin + by_x * x + by_y * y))
-                },
-            )
+            layers.iter().find_map(|layer| {
+                let [origin, by_x, by_y] = layer.plane;
+                let seen = (x + origin + by_y * y) / (1.0 - by_x);
+                let x = if right { seen } else { x };
+                Some(((layer.paint)(x, y)?, origin + by_x * x + by_y * y))
+            })
         };
         let [left, right] = [false, true].map(|right| {
             Image::from_fn(size, |x, y| {
@@ -115,40 +109,27 @@ pub(super) fn blank_wall(grey: f32, noise: f32, seed: u64) -> Pair {
 pub(super) fn fence(
     period: f32,
     disparity: f32,
-    columns: std::ops::Range<f32>,
+    columns: Range<f32>,
     contrast: f32,
     seed: u64,
 ) -> Pair {
     let bars =
         |x: f32, _| (columns.contains(&x) && x.rem_euclid(period) < period / 3.0).then_some(60.0);
     let wall = |x, y| Some(160.0 + contrast * texture(seed, 2.0, x, y));
-    Pair::render(
-        SMALL,
-        &[layer(disparity, &bars), layer(8.0, &wall)],
-        1.5,
-        seed,
-    )
+    let layers = [layer(disparity, &bars), layer(8.0, &wall)];
+    Pair::render(SMALL, &layers, 1.5, seed)
 }
 
 /// A board with a pattern of this `period`, over `columns`, before a textured wall.
-pub(super) fn striped_board(
-    period: f32,
-    disparity: f32,
-    columns: std::ops::Range<f32>,
-    seed: u64,
-) -> Pair {
+pub(super) fn striped_board(period: f32, disparity: f32, columns: Range<f32>, seed: u64) -> Pair {
     let stripes = |x: f32, y: f32| {
         columns.contains(&x).then(|| {
             120.0 + 45.0 * (std::f32::consts::TAU * x / period).sin() + 15.0 * (0.3 * y).sin()
         })
     };
     let wall = |x, y| Some(150.0 + 15.0 * texture(seed, 2.0, x, y));
-    Pair::render(
-        SMALL,
-        &[layer(disparity, &stripes), layer(8.0, &wall)],
-        1.5,
-        seed,
-    )
+    let layers = [layer(disparity, &stripes), layer(8.0, &wall)];
+    Pair::render(SMALL, &layers, 1.5, seed)
 }
 
 /// Poles 4 px wide from these columns, 20 grey levels and 5 px of disparity away from their wall.
@@ -213,12 +194,8 @@ impl Pair {
     /// This left image beside another pair's right one, both cut to [`SMALL`].
     pub(super) fn unrelated_to(&self, other: &Self) -> Self {
         let cut = |image: &Image<u8>| {
-            Image::from_fn(SMALL, |x, y| {
-                image.clamped(
-                    (x, y),
-                    (0, (image.size().height - SMALL.height) as isize / 2),
-                )
-            })
+            let top = (image.size().height - SMALL.height) as isize / 2;
+            Image::from_fn(SMALL, |x, y| image.clamped((x, y), (0, top)))
         };
         Self {
             left: cut(&self.left),

@@ -80,10 +80,8 @@ pub(super) fn decode(capture: Capture<'_>, frame: &mut TofFrame) -> Option<Depth
 
 fn demodulate(capture: Capture<'_>, pixel: Pixel) -> Signal {
     let sensor = &capture.view.sensor;
-    let (pixel, mut signal) = (
-        sensor.pixel(capture.view.mirrored, pixel),
-        Signal::default(),
-    );
+    let pixel = sensor.pixel(capture.view.mirrored, pixel);
+    let mut signal = Signal::default();
     for (index, frequency) in FREQUENCIES.iter().enumerate() {
         let sample = |step| packet::sample(capture.packet, sensor.size(), 3 * index + step, pixel);
         let samples = [0, 1, 2].map(sample);

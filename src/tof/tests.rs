@@ -175,10 +175,8 @@ fn darkness_glare_and_garbage_give_no_surface() {
 
 #[test]
 fn short_tables_and_impossible_lenses_are_refused_by_name() {
-    let (tables, lens) = (
-        vec![0; 1_302_572],
-        [365.0, 365.0, 0.0, 256.0, 205.0, 0.0, 0.0, 0.0, 0.0, 0.0],
-    );
+    let tables = vec![0; 1_302_572];
+    let lens = [365.0, 365.0, 0.0, 256.0, 205.0, 0.0, 0.0, 0.0, 0.0, 0.0];
     let refusal = |tables: &[u8], lens: &[u8]| Sensor::new(tables, lens).unwrap_err().to_string();
     assert!(refusal(&tables[1..], &ir_parameters(lens)).contains("1302571 bytes"));
     assert!(refusal(&tables, &ir_parameters(lens)[..56]).contains("56 bytes"));

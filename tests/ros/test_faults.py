@@ -10,10 +10,10 @@ from harness import ERROR, WARN, nanos
 from sensors import Rig, assert_distance, image, wall
 
 TOPICS = ("disparity", "depth/image", "points2")
+# Those of a running stream. The command line's tests fail the calls of the set-up too.
 CALLS = [
     "clEnqueueMapBuffer",
     "clEnqueueUnmapMemObject",
-    "clWaitForEvents",
     "clSetKernelArg",
     "clEnqueueNDRangeKernel",
     "clFinish",

@@ -66,17 +66,10 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let frames = (0..args.frames)
         .map(|_| timed(&mut workload.frame))
         .collect::<Result<Vec<_>, _>>()?;
-    let reference = workload
-        .reference
-        .as_mut()
-        .map(|frame| timed(frame))
-        .transpose()?;
-    let report = Report::new(
-        &workload,
-        &frames,
-        reference.map(|(_, time)| time),
-        allocations(&workload.device) - before,
-    )?;
+    let reference = workload.reference.as_mut().map(|frame| timed(frame));
+    let reference = reference.transpose()?.map(|(_, time)| time);
+    let allocations = allocations(&workload.device) - before;
+    let report = Report::new(&workload, &frames, reference, allocations)?;
     let text = if args.json {
         serde_json::to_string(&report)?
     } else {

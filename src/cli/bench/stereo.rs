@@ -16,10 +16,8 @@ use crate::stream::{Outbox, Processor, Role, Synchroniser, Wanted};
 
 pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result<Workload> {
     let node: StereoNodeSettings = parameters.resolve::<StereoProcessor, _>()?;
-    let (device, settings) = (
-        Device::open(StereoProcessor::device(&node))?,
-        node.matcher(),
-    );
+    let device = Device::open(StereoProcessor::device(&node))?;
+    let settings = node.matcher();
     let range = settings.disparity_range;
     let method = match settings.stereo_algorithm {
         0 => "ZNCC".to_owned(),

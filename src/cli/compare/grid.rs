@@ -119,10 +119,8 @@ impl Grid {
                 return Ok(grid);
             }
         };
-        let (step, row) = (
-            image.step as usize,
-            size.width * channels * size_of::<f32>(),
-        );
+        let step = image.step as usize;
+        let row = size.width * channels * size_of::<f32>();
         ensure!(
             step >= row && image.data.len() / step >= size.height,
             "the image's data is shorter than its size says"
@@ -206,10 +204,8 @@ impl Grid {
             let [there, back] = [(self, other), (other, self)].map(|(a, b)| a.nearest(b, reach));
             let lost = |distances: &[f32]| distances.iter().filter(|d| d.is_infinite()).count();
             let surplus = there.len().abs_diff(back.len());
-            let (count, changed) = (
-                there.len().max(back.len()),
-                lost(&there).max(lost(&back)).max(surplus),
-            );
+            let count = there.len().max(back.len());
+            let changed = lost(&there).max(lost(&back)).max(surplus);
             let found = there.into_iter().filter(|distance| distance.is_finite());
             let mut distances = Vec::from_iter(found.take(count - changed));
             distances.resize(count - changed, f32::NAN);

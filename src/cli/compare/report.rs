@@ -120,10 +120,8 @@ impl TopicReport {
         } = self.tolerances;
         let is_exact = changed + outliers + f64::from(difference) == 0.0;
         let by_value = || {
-            let (a, b) = (
-                Grid::decode(&self.type_name, a)?,
-                Grid::decode(&self.type_name, b)?,
-            );
+            let a = Grid::decode(&self.type_name, a)?;
+            let b = Grid::decode(&self.type_name, b)?;
             if is_exact {
                 a.check_details(&b)?;
             }

@@ -88,10 +88,8 @@ pub(in crate::flow) fn scene_flow(
             [right * z, down * z, z]
         };
         let z = at_one_metre(&interval.rig) / track.disparity;
-        let (from, to) = (
-            point(Vector::zeros(), z),
-            point(track.flow, z / (1.0 + growth)),
-        );
+        let from = point(Vector::zeros(), z);
+        let to = point(track.flow, z / (1.0 + growth));
         let velocity = [0, 1, 2].map(|axis| (to[axis] - from[axis]) / interval.seconds);
         let certain = growth > interval.certainty * (count / precision).sqrt();
         Some((

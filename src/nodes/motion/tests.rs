@@ -104,10 +104,8 @@ fn a_still_scene_makes_no_contact_within_ten_seconds() {
     for (from, seconds) in [(0.0, FRAME), (0.1, FRAME / 2.0)] {
         let (_, contact) = watcher.watch(from, from + seconds);
         let valid = contact.pixels().iter().filter(|time| !time.is_nan());
-        let (alarms, valid) = (
-            valid.clone().filter(|&&time| time < 10.0).count(),
-            valid.count(),
-        );
+        let alarms = valid.clone().filter(|&&time| time < 10.0).count();
+        let valid = valid.count();
         println!(
             "at {:.0} Hz: {alarms} alarms in {valid} valid pixels",
             1.0 / seconds

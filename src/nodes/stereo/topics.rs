@@ -99,10 +99,9 @@ pub(super) fn demand(outbox: &Outbox) -> Outputs {
     let wanted = OUTPUTS.iter().filter(|output| outbox.wants(output.0));
     let mut outputs: Outputs = wanted.map(|output| output.1).collect();
     let is_projected = DepthTopics::offered().any(|topic| outbox.wants(topic));
-    outputs.set(
-        Outputs::COUNTS,
-        is_projected || !Outputs::RECTIFIED.contains(outputs),
-    );
+    if is_projected || !Outputs::RECTIFIED.contains(outputs) {
+        outputs |= Outputs::COUNTS;
+    }
     outputs
 }
 
@@ -114,10 +113,8 @@ pub(super) fn publish(mut frame: StereoFrame, headers: [&Header; 2], outbox: &mu
 
 fn put_camera_info(frame: &mut StereoFrame, Destination(outbox, topic, [header, _]): Destination) {
     if let Some(rig) = frame.rig {
-        outbox.put(
-            topic,
-            CameraInfo::new(header.clone(), &Calibration::from(rig.left)),
-        );
+        let info = CameraInfo::new(header.clone(), &Calibration::from(rig.left));
+        outbox.put(topic, info);
     }
 }
 

@@ -44,10 +44,8 @@ fn calibrated() -> Node<TofProcessor> {
 
 #[test]
 fn the_simulated_driver_gives_every_output() {
-    let (mut node, wanted) = (
-        Node::<TofProcessor>::new(""),
-        Wanted::from(SimulatedTof::TOPICS),
-    );
+    let mut node = Node::<TofProcessor>::new("");
+    let wanted = Wanted::from(SimulatedTof::TOPICS);
     let mut outbox = Outbox::new(&wanted);
     SimulatedTof::new(Motion::Still, 0).put(&mut outbox, &header(7 * MS), 0.0);
     for message in outbox.into_messages() {

@@ -118,10 +118,8 @@ fn corners(image: &Image<u8>) -> Vec<(usize, usize)> {
     let contrast = |(x, y): (usize, usize)| {
         let (mut xx, mut xy, mut yy) = (0, 0, 0);
         for y in y + 1..y + PATCH - 1 {
-            let (row, below) = (
-                &image.row(y)[x + 1..][..PATCH - 1],
-                &image.row(y + 1)[x + 1..],
-            );
+            let row = &image.row(y)[x + 1..][..PATCH - 1];
+            let below = &image.row(y + 1)[x + 1..];
             for (pair, &under) in row.windows(2).zip(below) {
                 let [gx, gy] = [pair[1], under].map(|next| i32::from(next) - i32::from(pair[0]));
                 (xx, xy, yy) = (xx + gx * gx, xy + gx * gy, yy + gy * gy);

@@ -136,10 +136,8 @@ impl Measurement {
         let infinity = rig.map_or(f64::NEG_INFINITY, |rig| rig.disparity_offset);
         let floor = min_disparity.min(0.0).max(infinity);
         let disparities = || self.disparities.iter().copied();
-        let (disparity, nearest) = (
-            percentile(50, disparities())?,
-            percentile(90, disparities())?,
-        );
+        let disparity = percentile(50, disparities())?;
+        let nearest = percentile(90, disparities())?;
         (disparity < floor - NOISE && nearest < floor + NOISE)
             .then_some(CalibrationWarning::Swapped { disparity })
     }

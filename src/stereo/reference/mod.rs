@@ -96,10 +96,8 @@ pub(super) fn match_pair(
     *memories = plan.temporal_filter.then(|| (plan.clone(), means));
 
     let wants = |output| demand.outputs.contains(output);
-    let (depth, status) = (
-        pixels.map(|pixel| pixel.depth),
-        pixels.map(|pixel| pixel.status),
-    );
+    let depth = pixels.map(|pixel| pixel.depth);
+    let status = pixels.map(|pixel| pixel.status);
     *maps = Maps {
         disparity: wants(Outputs::DISPARITY).then(|| pixels.map(|pixel| pixel.disparity)),
         color: wants(Outputs::DISPARITY_COLOR).then(|| pixels.map(|pixel| pixel.color)),

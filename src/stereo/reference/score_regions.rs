@@ -52,10 +52,8 @@ pub(super) fn region_features(
             let mean = costs.iter().sum::<i32>() / costs.len() as i32;
             best.min(mean - CHANCE_DIP) - costs.into_iter().fold(i32::MAX, i32::min)
         };
-        let (nearer, further) = (
-            gain(range..range + range.max(NEARER_REACH)),
-            gain(-FURTHER_REACH..0),
-        );
+        let nearer = gain(range..range + range.max(NEARER_REACH));
+        let further = gain(-FURTHER_REACH..0);
         let grey = |point, dx| i32::from(descriptors.left.clamped(point, (dx, 0)).grey);
         let is_uneven = |&&point: &&(usize, usize)| {
             (grey(point, -1) + grey(point, 1) - 2 * grey(point, 0)).abs() > shape.stride() as i32

@@ -45,22 +45,13 @@ pub(super) fn write_outputs(
             (past.0 - now.0).abs() <= 16 * STILL_DISPARITY
                 && i32::from(past.1.abs_diff(now.1)) <= STILL_GREY
         };
-        let past = memories
-            .as_ref()
-            .map(|memories| memories[(x, y)])
-            .filter(is_still);
-        (
-            past.map_or(now.0, |past| (3 * past.0 + now.0 + 2) / 4),
-            now.1,
-        )
+        let past = memories.as_ref().map(|memories| memories[(x, y)]);
+        let blend = |past: Memory| (3 * past.0 + now.0 + 2) / 4;
+        (past.filter(is_still).map_or(now.0, blend), now.1)
     });
     let pixels = Image::from_fn(shape.upright, |x, y| {
-        gated(
-            plan,
-            estimates[(x, y)],
-            (means[(x, y)].0 + 8) / 16,
-            hidden[(x, y)] > 0,
-        )
+        let disparity = (means[(x, y)].0 + 8) / 16;
+        gated(plan, estimates[(x, y)], disparity, hidden[(x, y)] > 0)
     });
     (pixels, means)
 }
@@ -77,25 +68,16 @@ fn upsampled(shape: &Shape, steps: &Steps, grey: &Image<u8>, x: usize, y: usize)
     if shape.stride() == 1 {
         return at((x, y));
     }
-    let size = shape.upright;
-    let around = [0, 1, 2, 3].map(|i| {
-        (
-            (x + i % 2).min(size.width - 1) / 2,
-            (y + i / 2).min(size.height - 1) / 2,
-        )
-    });
+    let (right, bottom) = (shape.upright.width - 1, shape.upright.height - 1);
+    let around = [0, 1, 2, 3].map(|i| ((x + i % 2).min(right) / 2, (y + i / 2).min(bottom) / 2));
     let most_like = around
         .into_iter()
         .min_by_key(|&(column, row)| grey[(2 * column, 2 * row)].abs_diff(grey[(x, y)]));
     let chosen = at(most_like.expect("there are four"));
     let own = chosen.disparity;
-    let disparities = around.map(|point| at(point).disparity).map(|other| {
-        if (other - own).abs() <= SAME_SURFACE {
-            other
-        } else {
-            own
-        }
-    });
+    let others = around.map(|point| at(point).disparity);
+    let is_near = |other: i32| (other - own).abs() <= SAME_SURFACE;
+    let disparities = others.map(|other| if is_near(other) { other } else { own });
     let disparity = (disparities.iter().sum::<i32>() + 2) / 4;
     Estimate {
         disparity,
@@ -115,30 +97,18 @@ fn gated(plan: &Plan, estimate: Estimate, disparity: i32, hidden: bool) -> Pixel
         confidence,
         deviation,
     } = plan.by_score[score];
-    let (error, confidence) = (
-        entry.depth_step * deviation,
-        if estimated { confidence } else { 0.0 },
-    );
+    let error = entry.depth_step * deviation;
+    let confidence = if estimated { confidence } else { 0.0 };
 
     let (refusal, depth) = match () {
         () if hidden => (Masked, none),
-        () if !confident => (
-            cause,
-            if cause == TooNear {
-                f32::NEG_INFINITY
-            } else {
-                none
-            },
-        ),
+        () if !confident && cause == TooNear => (cause, f32::NEG_INFINITY),
+        () if !confident => (cause, none),
         () if disparity > plan.gates.max_disparity => (TooNear, f32::NEG_INFINITY),
         () if disparity < plan.gates.min_disparity => (TooFar, f32::INFINITY),
         () if error > plan.gates.max_error => (LowConfidence, none),
         () => {
-            let status = if reason == Measured {
-                0
-            } else {
-                PixelStatus::FILLED
-            } | reason as u8;
+            let status = reason as u8 | (u8::from(reason != Measured) * PixelStatus::FILLED);
             let [red, green, blue, _] = entry.color;
             return Pixel {
                 disparity: entry.disparity,

@@ -41,11 +41,9 @@ impl Misses {
 #[test]
 fn nothing_to_match_gives_next_to_no_depth() {
     let scene = Scene::new(SMALL);
-    let (one_view, another, dark) = (
-        room(&scene, 0.0),
-        room(&scene, 2.0),
-        blank_wall(5.0, 2.0, 1),
-    );
+    let one_view = room(&scene, 0.0);
+    let another = room(&scene, 2.0);
+    let dark = blank_wall(5.0, 2.0, 1);
     let upside_down = Pair {
         right: crate::image::Image::from_fn(SMALL, |x, y| another.right[(x, SMALL.height - 1 - y)]),
         ..another

@@ -65,21 +65,9 @@ fn compare(
         macro_rules! stages {
             ($($stage:ident),*) => {$(assert_same(&got.$stage, &expected.$stage, &format!("{name}, {parameters}: {}", stringify!($stage)));)*};
         }
-        stages!(
-            guide,
-            winners,
-            right_view,
-            checked,
-            evidence,
-            kept,
-            filled,
-            reasons,
-            smooth,
-            region_features,
-            disparities,
-            confidences,
-            statuses
-        );
+        stages!(guide, winners, right_view, checked, evidence, kept);
+        stages!(filled, reasons, smooth, region_features);
+        stages!(disparities, confidences, statuses);
         for (got, expected) in floats(&frame).iter().zip(&floats(&expected_frame)) {
             assert_same(
                 got,

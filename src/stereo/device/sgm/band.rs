@@ -46,10 +46,8 @@ pub(super) fn room(gpu: &Gpu, buffers: usize) -> usize {
 
 /// The height of equal bands, each of which fits `room` at `row_bytes` a row.
 pub(super) fn band_rows(shape: &Shape, room: usize, row_bytes: usize) -> usize {
-    let (share, lines) = (
-        shape.row.share,
-        shape.grid().height.div_ceil(shape.row.share),
-    );
+    let share = shape.row.share;
+    let lines = shape.grid().height.div_ceil(shape.row.share);
     let fitting = (room / (share * row_bytes)).max(1);
     share * lines.div_ceil(lines.div_ceil(fitting))
 }
