@@ -20,7 +20,7 @@ export tests work complaint
 run_alone() {
     local log=$work/$1.log
     if "$tests" --exact "$1" >"$log" 2>"$log.err" && ! grep -qE "$complaint" "$log.err"; then
-        echo "ok      $1"
+        echo "ok      $1 ($SECONDS s)"
     else
         echo "FAILED  $1"
         head -n 60 "$log" "$log.err"

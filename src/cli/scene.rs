@@ -6,6 +6,7 @@ use super::parameters::{NodeKind, ParameterArgs};
 use super::recording::{OutputArgs, progress_bar};
 use super::signals::Interrupt;
 use crate::bag::{BagWriter, Record};
+use crate::image::Pool;
 use crate::messages::Time;
 use crate::nodes::scene::{SceneSettings, SceneStream};
 use crate::nodes::tof::CALIBRATION;
@@ -51,13 +52,12 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         )?;
     }
     let frames = args.frames.unwrap_or(scene.lap());
-    let bar = progress_bar(frames);
+    let (bar, pool) = (progress_bar(frames), Pool::default());
     for number in (0..frames).take_while(|_| !interrupt.has_come()) {
         let time = START + number * 1_000_000_000 / u64::from(settings.rate);
         for message in scene.frame(number, Time::from_nanos(time as i64), &wanted) {
             let topic = absolute(message.topic.name);
-            let cdr = message.into_cdr();
-            bag.write(&Record { topic, time, cdr })?;
+            message.with_cdr(&pool, |cdr| bag.write(&Record { topic, time, cdr }))?;
         }
         bar.inc(1);
     }

@@ -5,17 +5,10 @@ use bytemuck::Pod;
 use super::*;
 use crate::gpu::{Device, testing};
 use crate::image::{Image, Rgb, Size};
-use crate::params::{ParameterError, Table, Value};
+use crate::params::{ParameterError, testing::resolve};
 
 fn settings(assignments: &str) -> Result<FilterSettings, ParameterError> {
-    let pairs = assignments
-        .split(' ')
-        .filter_map(|pair| pair.split_once('='));
-    FilterSettings::resolve(
-        &pairs
-            .map(|(name, value)| (name.to_owned(), Value::parse(value)))
-            .collect(),
-    )
+    resolve(assignments)
 }
 
 /// Every layer's samples, in whichever form they come.

@@ -10,8 +10,8 @@ use super::stereo::StereoProcessor;
 use crate::camera::{Rig, StereoCalibration};
 use crate::image::{Encoding, Size};
 use crate::messages::{CameraInfo, ImageMessage, Message};
-use crate::params::{Kind, Spec, Table};
-use crate::stream::testing::{MS, Node, header, overrides};
+use crate::params::{Kind, Spec, Table, testing::resolve};
+use crate::stream::testing::{MS, Node, header};
 use crate::stream::{Processor, Severity};
 
 const STRANGE: [f64; 10] = [
@@ -100,7 +100,7 @@ fn parameters<P: Processor>() -> impl Strategy<Value = String> {
     let chosen = prop::collection::vec(select(Vec::from_iter(assignments)), 0..6);
     let joined = chosen.prop_map(|words| format!("device:=reference {}", words.join(" ")));
     joined.prop_filter("the table refuses these", |text| {
-        P::Settings::resolve(&overrides(text)).is_ok()
+        resolve::<P::Settings>(text).is_ok()
     })
 }
 

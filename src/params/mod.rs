@@ -8,6 +8,8 @@ mod error;
 mod given;
 mod spec;
 mod table;
+#[cfg(any(test, feature = "training"))]
+pub(crate) mod testing;
 mod value;
 
 use std::collections::BTreeMap;

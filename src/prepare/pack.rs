@@ -12,7 +12,7 @@ pub(super) fn packed_len(image: RawImage<'_>) -> usize {
     encoding.row_bytes(size.width) / encoding.sample_bytes() * encoding.rows(size.height)
 }
 
-/// Writes the samples as bytes. Of 16-bit ones, those in `window` are told apart.
+/// Writes the samples as bytes. 16-bit ones are narrowed to `window`.
 pub(super) fn pack(image: RawImage<'_>, window: Window, mut packed: &mut [u8]) {
     let narrow = window.narrower();
     for row in image.rows() {

@@ -28,7 +28,7 @@ const MAX_REQUESTS: usize = QosProfile::parameters().depth;
 pub(super) type Current<S> = Rc<RefCell<Parameters<S>>>;
 
 /// Serves `parameters` from now on. A change takes effect only if `apply` accepts its settings.
-/// That is also told whether to read the settings' files anew.
+/// Its second argument says whether to read the settings' files anew.
 pub(super) fn serve<S: Table + Clone + 'static>(
     node: &mut Node,
     parameters: Parameters<S>,

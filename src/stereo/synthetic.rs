@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::files;
 use crate::gpu::Device;
 use crate::image::{Image, Rgb, Size};
-use crate::params::{Table, Value};
+use crate::params::testing::resolve;
 use crate::scene::Scene;
 use crate::stereo::{Stereo, StereoInput, StereoSettings};
 
@@ -79,16 +79,7 @@ impl Pair {
 }
 
 pub(super) fn settings(parameters: &str) -> StereoSettings {
-    let assignments = parameters
-        .split_whitespace()
-        .map(|word| word.split_once('=').unwrap());
-    let overrides: crate::params::Overrides = assignments
-        .map(|(name, value)| (name.to_owned(), Value::parse(value)))
-        .collect();
-    for name in overrides.keys() {
-        crate::params::check_name(&StereoSettings::specs(), name).unwrap();
-    }
-    StereoSettings::resolve(&overrides).unwrap()
+    resolve(parameters).unwrap()
 }
 
 pub(super) fn pipeline(device: &Device, parameters: &str) -> Stereo {

@@ -22,6 +22,7 @@ impl Outgoing {
         view(&buffer[start..])
     }
 
+    #[cfg(test)]
     pub(crate) fn into_cdr(self) -> Vec<u8> {
         self.with_cdr(&Pool::default(), <[u8]>::to_vec)
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{Diagnosis, Health, Outcome, Processor, Synchroniser, Wanted, Worker};
 use crate::messages::{Header, Message, Time};
-use crate::params::{Overrides, Table, Value};
+use crate::params::testing::resolve;
 
 pub(crate) const MS: i64 = 1_000_000;
 
@@ -14,16 +14,6 @@ pub(crate) fn header(stamp: i64) -> Header {
         stamp: Time::from_nanos(stamp),
         frame_id: "optical".to_owned(),
     }
-}
-
-/// From words of the form `name:=value`.
-pub(crate) fn overrides(assignments: &str) -> Overrides {
-    let pairs = assignments
-        .split_whitespace()
-        .map(|word| word.split_once(":=").unwrap());
-    pairs
-        .map(|(name, value)| (name.to_owned(), Value::parse(value)))
-        .collect()
 }
 
 pub(crate) struct Node<P: Processor> {
@@ -38,7 +28,7 @@ pub(crate) struct Node<P: Processor> {
 impl<P: Processor> Node<P> {
     /// With all inputs subscribed, and all outputs wanted.
     pub(crate) fn new(assignments: &str) -> Self {
-        let settings = P::Settings::resolve(&overrides(assignments)).unwrap();
+        let settings = resolve(assignments).unwrap();
         let inputs = P::inputs(&settings);
         let mut node = Self {
             inputs: inputs.iter().map(|input| input.topic.name).collect(),

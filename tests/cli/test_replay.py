@@ -274,7 +274,7 @@ def test_export_saves_pictures_and_clouds(replay, scene_bag, tmp_path):
     assert (tmp_path / f"files/points2/{name}.ply").stat().st_size > 15 * 320 * 240 / 2
 
 
-def test_a_real_bag_works_with_the_flags_that_it_is_told(replay, data, tmp_path):
+def test_a_real_bag_works_with_the_advised_flags(replay, data, tmp_path):
     bag = data("bags/v9-sqlite3-s3e-stereo")
     found = findings(replay(bag, status=1))
     assert "differ by 2." in found["unpaired"] and "--calib" in found["no_calibration"]

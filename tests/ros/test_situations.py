@@ -139,7 +139,7 @@ def test_an_uncalibrated_camera_gets_one_error(ros):
     assert_distance(ros.exchange(rig, "depth/image"), 2.0)
 
 
-def test_a_baseline_in_millimetres_is_doubted(ros):
+def test_a_baseline_in_millimetres_gets_a_warning(ros):
     node = ros.start("stereo_node")
     rig = Rig(ros)
     ros.exchange(rig, "depth/image")

@@ -11,9 +11,9 @@ use crate::messages::{
 };
 use crate::nodes::depth::{DEPTH, POINTS};
 use crate::nodes::motion::MOTION_TOPICS;
-use crate::params::Table;
+use crate::params::{Table, testing::resolve};
 use crate::stereo::Outputs;
-use crate::stream::testing::{MS, Node, header, overrides};
+use crate::stream::testing::{MS, Node, header};
 
 const SIZE: Size = Size::new(128, 64);
 const SHIFT: usize = 10;
@@ -246,10 +246,8 @@ fn a_baseline_in_millimetres_is_warned_of_until_the_parameter_supplies_one() {
     node.show_wall();
     assert!(node.diagnosis("implausible_baseline").contains("0.1000"));
 
-    let settings = overrides("device:=reference baseline:=0.1");
-    node.worker
-        .configure(Table::resolve(&settings).unwrap())
-        .unwrap();
+    let settings = resolve("device:=reference baseline:=0.1").unwrap();
+    node.worker.configure(settings).unwrap();
     node.wait(2000);
     assert_near(depth(&node.show_wall())[CENTRE], 2.0);
     assert_eq!(node.diagnoses(), []);
@@ -323,7 +321,7 @@ fn the_cloud_takes_the_colour_topic_if_that_is_sound() {
 #[test]
 fn the_colour_topic_is_needed_only_for_a_coloured_cloud() {
     let needs = |assignments, topic| {
-        let settings = StereoNodeSettings::resolve(&overrides(assignments)).unwrap();
+        let settings = resolve::<StereoNodeSettings>(assignments).unwrap();
         let color = StereoProcessor::inputs(&settings).pop().unwrap();
         StereoProcessor::needs(&settings, &color, &Wanted::from([topic]))
     };
@@ -383,7 +381,7 @@ fn without_a_calibration_only_disparity_and_its_kin_are_offered() {
 
 #[test]
 fn upstream_values_are_converted_or_remarked_on() {
-    let resolve = |assignments| StereoNodeSettings::resolve(&overrides(assignments)).unwrap();
+    let resolve = |assignments| resolve::<StereoNodeSettings>(assignments).unwrap();
     assert!(resolve("").remarks.is_empty());
 
     let sgbm =

@@ -3,10 +3,10 @@ use std::sync::LazyLock;
 use super::*;
 use crate::messages::{FrameStats, ImageMessage, Message};
 use crate::nodes::simulated_tof::SimulatedTof;
-use crate::params::Table;
+use crate::params::testing::resolve;
 use crate::scene::{Motion, TofSimulator};
 use crate::stream::Wanted;
-use crate::stream::testing::{MS, Node, header, overrides};
+use crate::stream::testing::{MS, Node, header};
 
 static SIMULATOR: LazyLock<TofSimulator> = LazyLock::new(|| TofSimulator::new(Motion::Still, 0));
 static PACKET: LazyLock<Vec<u8>> = LazyLock::new(|| SIMULATOR.packet(0.0));
@@ -71,10 +71,8 @@ fn camera_info_follows_the_mirror_while_running() {
     let mut node = calibrated();
     node.wanted = Wanted::from([DEPTH_INFO]);
     for (exact, cx, p2) in [(false, 252.0, 0.003), (true, 259.0, -0.003)] {
-        let given = overrides(&format!("exact_reference:={exact}"));
-        node.worker
-            .configure(Table::resolve(&given).unwrap())
-            .unwrap();
+        let settings = resolve(&format!("exact_reference:={exact}")).unwrap();
+        node.worker.configure(settings).unwrap();
         send_packet(&mut node, 0, &PACKET);
         let info = CameraInfo::from_cdr(&node.outputs()["depth/camera_info"]).unwrap();
         assert_eq!((info.k[2], info.p[2], info.d[3] as f32), (cx, cx, p2));
