@@ -37,10 +37,7 @@ check_oclgrind() (
     export OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so OCLGRIND_DATA_RACES=1 \
         OCLGRIND_LOCAL_MEM_SIZE=16384 OCLGRIND_MAX_WGSIZE=256 OCLGRIND_NUM_THREADS=1 \
         XDG_CACHE_HOME=$work
-    run_reference_tests --skip stereo::
-    # Oclgrind 21.10 widens a true vector comparison to 255, not 1, and the optimiser makes such
-    # code of the CPU's census. Nor does it know the marks that inlining leaves in unoptimised code.
-    OCLGRIND_BUILD_OPTIONS="-cl-opt-disable -Dalways_inline=unused" run_reference_tests stereo::
+    run_reference_tests
 )
 
 check_rusticl() {

@@ -30,6 +30,8 @@ impl Gpu {
     pub(crate) fn program(&self, source: Source, defines: &Defines) -> Result<Program> {
         // Some drivers print their warnings to the terminal.
         let options = format!("-cl-std=CL1.2 -w{}", defines.0);
+        #[cfg(test)]
+        let options = options + super::testing::simulator_options(self, source);
         let key = Key::new(self.info(), source.text, &options);
         #[cfg(test)]
         super::testing::dump_program(self, source, &options, &key);

@@ -48,6 +48,16 @@ pub(crate) fn variants() -> impl Iterator<Item = (String, Device)> {
     })
 }
 
+/// Oclgrind 21.10 widens a true vector comparison to 255, not 1, and the optimiser makes such code
+/// of the CPU's census. Nor does it know the marks that inlining leaves in unoptimised code.
+pub(super) fn simulator_options(gpu: &Gpu, source: Source) -> &'static str {
+    let is_cpu_census = gpu.profile() == Profile::Cpu && source.name.contains("census_transform");
+    match gpu.info().platform == "Oclgrind" && is_cpu_census {
+        true => " -cl-opt-disable -Dalways_inline=unused",
+        false => "",
+    }
+}
+
 /// Saves what an Intel GPU would be given to compile in the folder `PARALLAX_DUMP_PROGRAMS`.
 pub(super) fn dump_program(gpu: &Gpu, source: Source, options: &str, key: &Key) {
     let Some(folder) = std::env::var_os("PARALLAX_DUMP_PROGRAMS") else {
