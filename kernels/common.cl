@@ -1,7 +1,15 @@
-// What the kernels that are tuned for CPUs as well as GPUs have in common.
+// What all kernels have in common.
 
-// PoCL would leave the larger functions as calls, and spill every vector around them.
-#define INLINE static inline __attribute__((always_inline))
+// Every kernel takes PROOF last, and all its work-items end at PROVE, so none may return early.
+// That counts the groups that ran to their end: see src/gpu/proof.rs.
+#define PROOF global uint *finished_groups, int counter
+#define PROVE count_group(finished_groups + counter)
+INLINE void count_group(global uint *count) {
+    // A CPU runs a group's work-items in order.
+    if (!ON_CPU) barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) == get_local_size(0) - 1 && get_local_id(1) == get_local_size(1) - 1) atomic_add(count, 1u);
+}
+
 #define UNROLLED _Pragma("unroll")
 
 // The `Type` at any address in `space`, to read or to assign. On a CPU this is one instruction,
@@ -9,9 +17,9 @@
 #define UNALIGNED(space, Type, address) \
     (((space struct __attribute__((packed)) { Type value; } *)(address))->value)
 
-// Work-item (x, y) makes one pixel. With WHOLE_ROWS, for CPUs, work-item (0, y) makes all of row y
+// Work-item (x, y) makes one pixel. On a CPU, work-item (0, y) makes all of row y
 // in a loop, from which the compiler lifts what the row shares, and which it may vectorise.
-#if WHOLE_ROWS
+#if ON_CPU
 #define FOR_COLUMNS(x, count) for (int x = 0; x < (count); x++)
 #else
 #define FOR_COLUMNS(x, count) for (int x = get_global_id(0); x < (count); x = INT_MAX)

@@ -38,3 +38,8 @@ typedef VECTOR(float) floats;
 typedef VECTOR(int) ints;
 
 #define convert(type, value) VECTOR(convert_##type)(value)
+
+// Declares the work-item's first column `x` and row `y`. Surplus work-items skip the block after it.
+#define FOR_PIXELS(columns, rows)                           \
+    int x = get_global_id(0) * LANES, y = get_global_id(1); \
+    if (x < (columns) && y < (rows))

@@ -1,4 +1,4 @@
-//! Depth and motion for robots, on any OpenCL device.
+//! Depth and motion for robots, on any OpenCL or CUDA device.
 //!
 //! Open a [`gpu::Device`], build a pipeline on it, and hand it images. The pipelines are
 //! [`stereo`], [`flow`], [`filter`] and [`tof`]. None of them needs ROS. [`files`] reads images
@@ -49,6 +49,7 @@ pub mod tof;
 #[cfg_attr(not(feature = "ros"), allow(dead_code))]
 mod arguments;
 mod bag;
+mod check;
 mod convolution;
 mod depth;
 mod messages;

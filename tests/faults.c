@@ -6,8 +6,13 @@
 //   next N    the same, but counting from the first fault of any kind
 //   always N  every call, for as long as the file is there
 //   hang N    every call waits for as long as the file is there
-// `dead_kernel` is a kernel that ends with an error. With $DISCRETE set, the device claims to have
-// memory of its own. Each call that waits for the device adds its name to the file $WAITS.
+// These names stand for faults other than an error code:
+//   dead_kernel     a kernel ends with an error
+//   skipped_launch  a kernel never runs, and all reports success
+//   short_launch    the same for its last row of work-groups, or its last group
+//   wrong_input     some bytes of an upload change
+// With $DISCRETE set, the device claims to have memory of its own. Each call that waits for the device
+// or submits to it adds its name to the file $WAITS, and so does the making of a profiling queue.
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -18,7 +23,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { OUT_OF_RESOURCES = -5, HOST_UNIFIED_MEMORY = 0x1035, EXECUTION_STATUS = 0x11d3 };
+enum { OUT_OF_RESOURCES = -5, HOST_UNIFIED_MEMORY = 0x1035, EXECUTION_STATUS = 0x11d3, PROFILING = 2 };
 
 static bool has_failed;
 
@@ -42,9 +47,10 @@ static bool fails(const char *name, int *calls) {
     return has_failed = true;
 }
 
-static void log_wait(const char *name, bool blocking) {
-    const bool waits = !strcmp(name, "clFinish") || !strcmp(name, "clWaitForEvents") ||
-                       (blocking && (strstr(name, "ReadBuffer") || strstr(name, "WriteBuffer") || strstr(name, "MapBuffer")));
+static void log_wait(const char *name, uint32_t third) {
+    const bool waits = !strcmp(name, "clFinish") || !strcmp(name, "clWaitForEvents") || !strcmp(name, "clFlush") ||
+                       (third & PROFILING && !strcmp(name, "clCreateCommandQueue")) ||
+                       (third && (strstr(name, "ReadBuffer") || strstr(name, "WriteBuffer") || strstr(name, "MapBuffer")));
     FILE *file = waits && getenv("WAITS") ? fopen(getenv("WAITS"), "a") : NULL;
     if (!file) return;
     fprintf(file, "%s\n", name);
@@ -84,13 +90,12 @@ RETURNS_STATUS(clGetKernelInfo)
 RETURNS_STATUS(clGetKernelWorkGroupInfo)
 RETURNS_OBJECT(clCreateBuffer, e)
 RETURNS_STATUS(clSetKernelArg)
-RETURNS_STATUS(clEnqueueNDRangeKernel)
 RETURNS_STATUS(clEnqueueReadBuffer)
 RETURNS_STATUS(clEnqueueWriteBuffer)
 RETURNS_STATUS(clEnqueueCopyBuffer)
 RETURNS_OBJECT(clEnqueueMapBuffer, j)
-RETURNS_STATUS(clEnqueueUnmapMemObject)
 RETURNS_STATUS(clWaitForEvents)
+RETURNS_STATUS(clFlush)
 RETURNS_STATUS(clFinish)
 RETURNS_STATUS(clGetEventProfilingInfo)
 
@@ -108,4 +113,25 @@ word clGetEventInfo(WORDS) {
     const word status = REAL("clGetEventInfo");
     if ((uint32_t)b == EXECUTION_STATUS && d && fails("dead_kernel", &kernels)) *(int32_t *)d = OUT_OF_RESOURCES;
     return status;
+}
+
+word clEnqueueNDRangeKernel(WORDS) {
+    static int calls, skips, cuts;
+    if (fails("clEnqueueNDRangeKernel", &calls)) return OUT_OF_RESOURCES;
+    const size_t *group = (size_t *)f;
+    size_t items[2] = {((size_t *)e)[0], ((size_t *)e)[1]};
+    const int axis = items[1] > group[1];
+    if (fails("skipped_launch", &skips)) items[axis] = 0;
+    if (fails("short_launch", &cuts)) items[axis] -= group[axis];
+    e = (word)items;
+    if (items[axis] > 0) return REAL("clEnqueueNDRangeKernel");
+    b = c = 0, d = i;
+    return REAL("clEnqueueMarkerWithWaitList");
+}
+
+word clEnqueueUnmapMemObject(WORDS) {
+    static int calls, uploads;
+    if (fails("clEnqueueUnmapMemObject", &calls)) return OUT_OF_RESOURCES;
+    if (fails("wrong_input", &uploads)) memset((void *)c, 255, 64);
+    return REAL("clEnqueueUnmapMemObject");
 }

@@ -75,9 +75,9 @@ INLINE void emit8(Target target, int at, float8 values) {
 
 // The matrix has at least LANES columns.
 kernel void box_blur(global const SAMPLE *restrict matrix, global void *out, global float *blur, int2 size,
-                     int radius, int segment, int channels, int form, global const float *restrict inverse) {
+                     int radius, int segment, int channels, int form, global const float *restrict inverse, PROOF) {
     const Target target = {out, blur, size.x / channels, channels, form};
-    const int begin = get_group_id(1) * segment, end = min(begin + segment, size.y);
+    const int begin = group_id(1) * segment, end = min(begin + segment, size.y);
     const int reach = PASSES * (radius + 1);
     // The last vector overlaps its neighbour.
     const int own = get_global_id(0) * LANES, column = min(own, size.x - LANES);
@@ -117,4 +117,5 @@ kernel void box_blur(global const SAMPLE *restrict matrix, global void *out, glo
             for (int step = whole; step < steps; step++)
                 emit(target, starts[lane] + (top + step) * channels, tile[step][lane]);
     }
+    PROVE;
 }

@@ -23,12 +23,12 @@ INLINE float take_ends(local const float *values, uint *from, uint *to, uint uni
     return sum;
 }
 
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void box_blur(
+kernel void GROUP_OF(GROUP) box_blur(
     global const SAMPLE *restrict matrix, global void *out, global float *blur, int2 size, int radius,
-    int segment, int channels, int form, int passes) {
-    local float line[GROUP * RUN], runs[GROUP], blocks[GROUP / BLOCK + 1];
-    const int item = get_local_id(0), own = item * RUN, column = get_group_id(0);
-    const int begin = get_group_id(1) * segment, end = min(begin + segment, size.y);
+    int segment, int channels, int form, int passes, PROOF) {
+    SHARED float line[GROUP * RUN], runs[GROUP], blocks[GROUP / BLOCK + 1];
+    const int item = get_local_id(0), own = item * RUN, column = group_id(0);
+    const int begin = group_id(1) * segment, end = min(begin + segment, size.y);
     const int first = max(begin - passes * radius, 0), length = min(end + passes * radius, size.y) - first;
 
     float values[RUN];
@@ -65,4 +65,5 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void box_blur(
     const Target target = {out, blur, size.x / channels, channels, form};
     const int start = start_of(target, column, size.y);
     for (int row = begin + item; row < end; row += GROUP) emit(target, start + row * channels, line[row - first]);
+    PROVE;
 }

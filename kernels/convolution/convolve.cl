@@ -26,8 +26,8 @@ typedef struct {
 } Tile;
 
 INLINE Tile own_tile(int2 size, int channels) {
-    const int tiles_down = (size.y + TILE - 1) / TILE, row = get_group_id(1);
-    return (Tile){size, (int2)(get_group_id(0), row % tiles_down) * TILE, channels, row / tiles_down};
+    const int tiles_down = (size.y + TILE - 1) / TILE, row = group_id(1);
+    return LITERAL(Tile){size, make_int2(group_id(0), row % tiles_down) * TILE, channels, row / tiles_down};
 }
 
 // The sample at (x, y) of the tile with its border.
@@ -53,10 +53,10 @@ INLINE void spread(float sums[RUN], float sample, int row, constant float *colum
 #if !SEPARABLE
 
 // `weights` is row by row.
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void convolve(
+kernel void GROUP_OF(GROUP) convolve(
     global const SAMPLE *restrict in, constant float *weights, global void *restrict out, int2 size,
-    int channels, int form) {
-    local float padded[PADDED_ROWS * PADDED_COLUMNS];
+    int channels, int form, PROOF) {
+    SHARED float padded[PADDED_ROWS * PADDED_COLUMNS];
     const Tile tile = own_tile(size, channels);
     SHORT_LOOP FOR_TASKS(i, PADDED_ROWS * PADDED_COLUMNS)
         padded[i] = load_padded(in, tile, i % PADDED_COLUMNS, i / PADDED_COLUMNS);
@@ -73,15 +73,16 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void convolve(
         }
         UNROLLED for (int i = 0; i < RUN; i++) store_pixel(out, tile, x, y + i, sums[i], form);
     }
+    PROVE;
 }
 
 #else
 
 // `weights` is the row, then the column. The columns are filtered on their way into local memory.
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void convolve(
+kernel void GROUP_OF(GROUP) convolve(
     global const SAMPLE *restrict in, constant float *weights, global void *restrict out, int2 size,
-    int channels, int form) {
-    local float filtered[TILE][PADDED_COLUMNS];
+    int channels, int form, PROOF) {
+    SHARED float filtered[TILE][PADDED_COLUMNS];
     const Tile tile = own_tile(size, channels);
     FOR_TASKS(run, PADDED_COLUMNS * TILE / RUN) {
         const int x = run % PADDED_COLUMNS, y = run / PADDED_COLUMNS * RUN;
@@ -100,6 +101,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void convolve(
                 sums[i] = mad(weights[column], filtered[y + i][x + column], sums[i]);
         UNROLLED for (int i = 0; i < RUN; i++) store_pixel(out, tile, x, y + i, sums[i], form);
     }
+    PROVE;
 }
 
 #endif

@@ -34,7 +34,7 @@ INLINE void store_block(global void *out, int at, const float8 sums[BLOCK / 8], 
 }
 
 kernel void convolve(global const SAMPLE *restrict in, constant float *weights,
-                     global void *restrict out, int2 size, int channels, int form) {
+                     global void *restrict out, int2 size, int channels, int form, PROOF) {
     const int samples = size.x * CHANNELS, left = get_global_id(0) * STRIP;
     const int top = get_global_id(1) * BAND, rows = min(BAND, size.y - top);
     const int width = min(STRIP, samples - left), blocks = (width + BLOCK - 1) / BLOCK * BLOCK;
@@ -70,4 +70,5 @@ kernel void convolve(global const SAMPLE *restrict in, constant float *weights,
             store_block(out, (top + y) * samples + left + x, sums, width - x, form);
         }
     }
+    PROVE;
 }

@@ -23,6 +23,7 @@ INLINE void store(global void *out, int at, float value, int form) {
     }
 }
 
+#if ON_CPU
 // Eight samples from `at` on.
 INLINE void store8(global void *out, int at, float8 values, int form) {
     if (form == AS_FLOAT) {
@@ -32,3 +33,4 @@ INLINE void store8(global void *out, int at, float8 values, int form) {
         UNALIGNED(global, uchar8, (global uchar *)out + at) = convert_uchar8(convert_int8(values));
     }
 }
+#endif

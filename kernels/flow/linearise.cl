@@ -19,17 +19,17 @@ typedef struct {
 INLINE Spline spline(floats a, floats b, floats c, floats d, floats t) {
     floats slope = 0.5f * (c - a), bend = a + c - 2.0f * b, jerk = (d - a + 3.0f * (b - c)) * t;
     floats rise = t * (slope + t * (0.5f * bend + jerk * (1.0f / 6.0f)));
-    return (Spline){b + bend * (1.0f / 6.0f) + rise, slope + t * (bend + 0.5f * jerk), bend + jerk};
+    return LITERAL(Spline){b + bend * (1.0f / 6.0f) + rise, slope + t * (bend + 0.5f * jerk), bend + jerk};
 }
 
 // At the middle of three samples.
 INLINE Spline knot(floats a, floats b, floats c) {
     floats bend = a + c - 2.0f * b;
-    return (Spline){b + bend * (1.0f / 6.0f), 0.5f * (c - a), bend};
+    return LITERAL(Spline){b + bend * (1.0f / 6.0f), 0.5f * (c - a), bend};
 }
 
 INLINE Jet jet_of(Spline value, Spline slope, Spline bend) {
-    return (Jet){value.value, slope.value, value.slope, bend.value, slope.slope, value.bend};
+    return LITERAL(Jet){value.value, slope.value, value.slope, bend.value, slope.slope, value.bend};
 }
 
 INLINE Jet jet_at_pixel(global const float *texture, int2 size, int x, int y) {
@@ -111,18 +111,20 @@ INLINE Equation equation_at(global const float *grey, global const float *first,
     uu += ties;
     vv += ties;
     floats scale = 1.0f / (uu * vv - uv * uv);
-    return (Equation){{vv * scale, uu * scale}, {pull_u, pull_v}, -uv * scale,
+    return LITERAL(Equation){{vv * scale, uu * scale}, {pull_u, pull_v}, -uv * scale,
                       {tie[0], tie[1], tie[2], tie[3]}};
 }
 
 kernel void flow_linearise(global const float *grey, global const float *first,
                            global const float *second, int2 size, float smoothness,
                            global const float *flow, global float *diagonal, global float *cross,
-                           global float *pull, global float *links) {
-    PIXELS_OF(size);
-    Equation equation = equation_at(grey, first, second, flow, size, smoothness, x, y);
-    store_pair(equation.diagonal, diagonal, size, x, y);
-    store(equation.cross, cross, size, x, y);
-    store_pair(equation.pull, pull, size, x, y);
-    store_pair((Pair){equation.links[0], equation.links[1]}, links, size, x, y);
+                           global float *pull, global float *links, PROOF) {
+    FOR_PIXELS(size.x, size.y) {
+        Equation equation = equation_at(grey, first, second, flow, size, smoothness, x, y);
+        store_pair(equation.diagonal, diagonal, size, x, y);
+        store(equation.cross, cross, size, x, y);
+        store_pair(equation.pull, pull, size, x, y);
+        store_pair(LITERAL(Pair){equation.links[0], equation.links[1]}, links, size, x, y);
+    }
+    PROVE;
 }

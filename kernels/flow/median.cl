@@ -18,8 +18,10 @@ INLINE floats median_at(global const float *plane, int2 size, int x, int y) {
     return middle(low, middle(middles[0], middles[1], middles[2]), high);
 }
 
-kernel void flow_median(global const float *flow, global float *filtered, int2 size) {
-    PIXELS_OF(size);
-    Pair median = {median_at(flow, size, x, y), median_at(flow + size.x * size.y, size, x, y)};
-    store_pair(median, filtered, size, x, y);
+kernel void flow_median(global const float *flow, global float *filtered, int2 size, PROOF) {
+    FOR_PIXELS(size.x, size.y) {
+        Pair median = {median_at(flow, size, x, y), median_at(flow + size.x * size.y, size, x, y)};
+        store_pair(median, filtered, size, x, y);
+    }
+    PROVE;
 }

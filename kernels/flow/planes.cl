@@ -10,11 +10,6 @@
 #define USUALLY(condition) __builtin_expect(condition, 1)
 #endif
 
-// Declares the work-item's first column `x` and row `y`. Surplus work-items return.
-#define PIXELS_OF(size)                                     \
-    int x = get_global_id(0) * LANES, y = get_global_id(1); \
-    if (x >= size.x || y >= size.y) return
-
 // No value here is NaN, and these compile to one instruction where fmin and fmax do not.
 INLINE floats least(floats a, floats b) { return a < b ? a : b; }
 INLINE floats most(floats a, floats b) { return a > b ? a : b; }
@@ -63,7 +58,7 @@ typedef struct {
 } Pair;
 
 INLINE Pair load_pair(global const float *planes, int2 size, int x, int y) {
-    return (Pair){load(planes, size, x, y), load(planes + size.x * size.y, size, x, y)};
+    return LITERAL(Pair){load(planes, size, x, y), load(planes + size.x * size.y, size, x, y)};
 }
 
 INLINE void store_pair(Pair pair, global float *planes, int2 size, int x, int y) {
@@ -110,7 +105,7 @@ INLINE Target target_of(Pair flow, int2 size, int x, int y) {
     floats to_x = convert(float, x + LANE) + flow.u, to_y = y + flow.v;
     floats in_x = least(most(to_x, 0.0f), size.x - 1), in_y = least(most(to_y, 0.0f), size.y - 1);
     ints left = convert(int, in_x), top = convert(int, in_y), inside = (in_x == to_x) & (in_y == to_y);
-    return (Target){left, top, inside, in_x - convert(float, left), in_y - convert(float, top)};
+    return LITERAL(Target){left, top, inside, in_x - convert(float, left), in_y - convert(float, top)};
 }
 
 INLINE floats blend(floats a, floats b, floats share) { return a + (b - a) * share; }

@@ -1,18 +1,21 @@
 // A frame's pyramid. Each level has the grey image, 0 to 255, and its texture.
 
-kernel void flow_grey(global const uchar *image, global float *grey, int2 size) {
+kernel void flow_grey(global const uchar *image, global float *grey, int2 size, PROOF) {
     int x = get_global_id(0), y = get_global_id(1);
     if (x < size.x && y < size.y) grey[y * size.x + x] = image[y * size.x + x];
+    PROVE;
 }
 
 // Blurs with 1 3 1 both ways. A sharp camera's finest detail is aliased, and would pull small
 // motions towards zero by a fifth.
-kernel void flow_soften(global const float *sharp, global float *grey, int2 size) {
-    PIXELS_OF(size);
-    floats w[9];
-    load_window(w, sharp, size, x, y);
-    floats corners = w[0] + w[2] + w[6] + w[8], sides = w[1] + w[3] + w[5] + w[7];
-    store((corners + 3.0f * sides + 9.0f * w[4]) * 0.04f, grey, size, x, y);
+kernel void flow_soften(global const float *sharp, global float *grey, int2 size, PROOF) {
+    FOR_PIXELS(size.x, size.y) {
+        floats w[9];
+        load_window(w, sharp, size, x, y);
+        floats corners = w[0] + w[2] + w[6] + w[8], sides = w[1] + w[3] + w[5] + w[7];
+        store((corners + 3.0f * sides + 9.0f * w[4]) * 0.04f, grey, size, x, y);
+    }
+    PROVE;
 }
 
 // Blurs with 1 3 3 1 both ways, and keeps every second pixel.
@@ -42,11 +45,13 @@ INLINE floats texture_at(global const float *grey, int2 size, int x, int y) {
 
 // From a level's grey image, its texture and the next level's grey image. Either may be null.
 kernel void flow_layer(global const float *grey, int2 size, global float *texture,
-                       global float *coarse) {
-    PIXELS_OF(size);
-    if (texture) store(texture_at(grey, size, x, y), texture, size, x, y);
-    int2 coarse_size = (size + 1) / 2;
-    if (coarse && x < coarse_size.x && y < coarse_size.y) {
-        store(halved(grey, size, x, y), coarse, coarse_size, x, y);
+                       global float *coarse, PROOF) {
+    FOR_PIXELS(size.x, size.y) {
+        if (texture) store(texture_at(grey, size, x, y), texture, size, x, y);
+        int2 coarse_size = (size + 1) / 2;
+        if (coarse && x < coarse_size.x && y < coarse_size.y) {
+            store(halved(grey, size, x, y), coarse, coarse_size, x, y);
+        }
     }
+    PROVE;
 }

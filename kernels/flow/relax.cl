@@ -44,7 +44,7 @@ INLINE void relax_at(SYSTEM, int iteration, global const float *flow, global flo
 // Each iteration must stay one more row away from the next band. A second launch, on the `seams`,
 // fills in the triangles that this leaves; `rows` is at least twice their height.
 kernel void flow_relax_band(SYSTEM, int first, int end, int rows, int seams, global float *flow,
-                            global float *other) {
+                            global float *other, PROOF) {
     int top = get_global_id(0) * rows, bottom = top + 2 * rows > size.y ? size.y : top + rows;
     int top_slope = top > 0, bottom_slope = bottom < size.y, count = end - first;
     if (seams) {
@@ -65,11 +65,14 @@ kernel void flow_relax_band(SYSTEM, int first, int end, int rows, int seams, glo
             }
         }
     }
+    PROVE;
 }
 #else
 // One iteration, for a GPU whose groups are too small for a tile.
-kernel void flow_relax(SYSTEM, int iteration, global const float *flow, global float *next) {
-    PIXELS_OF(size);
-    relax_at(diagonal, cross, pull, links, size, iteration, flow, next, x, y, false);
+kernel void flow_relax(SYSTEM, int iteration, global const float *flow, global float *next, PROOF) {
+    FOR_PIXELS(size.x, size.y) {
+        relax_at(diagonal, cross, pull, links, size, iteration, flow, next, x, y, false);
+    }
+    PROVE;
 }
 #endif

@@ -5,22 +5,24 @@
 kernel void flow_textbook_derivatives(global const float *first, global const float *second,
                                       int2 size, global float *gradient, global float *change,
                                       global const float *last, float last_scale,
-                                      global float *flow) {
-    PIXELS_OF(size);
-    floats dx = 0.0f, dy = 0.0f, dt = 0.0f;
-    UNROLLED for (int corner = 0; corner < 4; corner++) {
-        int right = corner & 1, down = corner >> 1;
-        floats a = load(first, size, x + right, y + down);
-        floats b = load(second, size, x + right, y + down);
-        dx += (right ? 0.25f : -0.25f) * (a + b);
-        dy += (down ? 0.25f : -0.25f) * (a + b);
-        dt += 0.25f * (b - a);
+                                      global float *flow, PROOF) {
+    FOR_PIXELS(size.x, size.y) {
+        floats dx = 0.0f, dy = 0.0f, dt = 0.0f;
+        UNROLLED for (int corner = 0; corner < 4; corner++) {
+            int right = corner & 1, down = corner >> 1;
+            floats a = load(first, size, x + right, y + down);
+            floats b = load(second, size, x + right, y + down);
+            dx += (right ? 0.25f : -0.25f) * (a + b);
+            dy += (down ? 0.25f : -0.25f) * (a + b);
+            dt += 0.25f * (b - a);
+        }
+        store_pair(LITERAL(Pair){dx, dy}, gradient, size, x, y);
+        store(dt, change, size, x, y);
+        Pair start = {0.0f, 0.0f};
+        if (last) start = load_pair(last, size, x, y);
+        store_pair(LITERAL(Pair){last_scale * start.u, last_scale * start.v}, flow, size, x, y);
     }
-    store_pair((Pair){dx, dy}, gradient, size, x, y);
-    store(dt, change, size, x, y);
-    Pair start = {0.0f, 0.0f};
-    if (last) start = load_pair(last, size, x, y);
-    store_pair((Pair){last_scale * start.u, last_scale * start.v}, flow, size, x, y);
+    PROVE;
 }
 
 INLINE floats local_mean(global const float *plane, int2 size, int x, int y) {
@@ -34,11 +36,13 @@ INLINE floats local_mean(global const float *plane, int2 size, int x, int y) {
 // One Jacobi iteration, from one buffer to the other.
 kernel void flow_textbook_iterate(global const float *gradient, global const float *change,
                                   int2 size, float alpha, global const float *flow,
-                                  global float *next) {
-    PIXELS_OF(size);
-    Pair mean = {local_mean(flow, size, x, y), local_mean(flow + size.x * size.y, size, x, y)};
-    Pair g = load_pair(gradient, size, x, y);
-    floats excess = (g.u * mean.u + g.v * mean.v + load(change, size, x, y)) /
-                    (alpha * alpha + g.u * g.u + g.v * g.v);
-    store_pair((Pair){mean.u - g.u * excess, mean.v - g.v * excess}, next, size, x, y);
+                                  global float *next, PROOF) {
+    FOR_PIXELS(size.x, size.y) {
+        Pair mean = {local_mean(flow, size, x, y), local_mean(flow + size.x * size.y, size, x, y)};
+        Pair g = load_pair(gradient, size, x, y);
+        floats excess = (g.u * mean.u + g.v * mean.v + load(change, size, x, y)) /
+                        (alpha * alpha + g.u * g.u + g.v * g.v);
+        store_pair(LITERAL(Pair){mean.u - g.u * excess, mean.v - g.v * excess}, next, size, x, y);
+    }
+    PROVE;
 }

@@ -11,12 +11,12 @@ typedef struct {
     float cross[STRIP], left[STRIP], right[STRIP], above[STRIP + 1];
 } Strip;
 
-INLINE float2 vector_of(Pair pair) { return (float2)(pair.u, pair.v); }
+INLINE float2 vector_of(Pair pair) { return make_float2(pair.u, pair.v); }
 
 // The pixel at the top of this work-item's strip.
 INLINE int2 strip_origin(int halo) {
-    int2 group = (int2)(get_group_id(0), get_group_id(1));
-    return group * (TILE - 2 * halo) - halo + (int2)(get_local_id(0), get_local_id(1) * STRIP);
+    int2 group = make_int2(group_id(0), group_id(1));
+    return group * (TILE - 2 * halo) - halo + make_int2(get_local_id(0), get_local_id(1) * STRIP);
 }
 
 INLINE void iterate(Strip *s, local float2 (*tile)[TILE], int first, int end) {
@@ -30,7 +30,7 @@ INLINE void iterate(Strip *s, local float2 (*tile)[TILE], int first, int end) {
             float2 sum = s->pull[i] + (s->left[i] * tile[top + i][max(column - 1, 0)] +
                                        s->right[i] * tile[top + i][min(column + 1, TILE - 1)] +
                                        s->above[i] * up + s->above[i + 1] * down);
-            float2 solved = s->diagonal[i] * sum + s->cross[i] * sum.yx;
+            float2 solved = s->diagonal[i] * sum + s->cross[i] * make_float2(sum.y, sum.x);
             up = s->now[i];
             s->now[i] = s->before[i] + (solved - s->before[i]) * momentum(iteration);
             s->before[i] = up;
@@ -45,7 +45,7 @@ INLINE void store_unspoilt(float2 values[STRIP], global float *flow, int2 size, 
     UNROLLED for (int i = 0; i < STRIP; i++) {
         bool unspoilt = min(column, top + i) >= halo && max(column, top + i) < TILE - halo;
         if (unspoilt && at.x < size.x && at.y + i < size.y) {
-            store_pair((Pair){values[i].x, values[i].y}, flow, size, at.x, at.y + i);
+            store_pair(LITERAL(Pair){values[i].x, values[i].y}, flow, size, at.x, at.y + i);
         }
     }
 }
@@ -54,8 +54,8 @@ INLINE void store_unspoilt(float2 values[STRIP], global float *flow, int2 size, 
 // `next_older` gets that before `next`, unless it is null.
 kernel void flow_relax_tile(SYSTEM, int first, int end, int halo, global const float *flow,
                             global const float *older, global float *next,
-                            global float *next_older) {
-    local float2 tile[TILE][TILE];
+                            global float *next_older, PROOF) {
+    SHARED float2 tile[TILE][TILE];
     int2 at = strip_origin(halo);
     global const float *down = links + size.x * size.y;
     Strip s;
@@ -74,6 +74,7 @@ kernel void flow_relax_tile(SYSTEM, int first, int end, int halo, global const f
     iterate(&s, tile, first, end);
     store_unspoilt(s.now, next, size, halo);
     if (next_older) store_unspoilt(s.before, next_older, size, halo);
+    PROVE;
 }
 
 #if WHOLE_WARPS
@@ -81,8 +82,8 @@ kernel void flow_relax_tile(SYSTEM, int first, int end, int halo, global const f
 // one tile holds the level, it can do several `warps`.
 kernel void flow_warp_tile(global const float *grey, global const float *first,
                            global const float *second, int2 size, float smoothness, int warps,
-                           int iterations, int halo, global const float *flow, global float *next) {
-    local float2 tile[TILE][TILE];
+                           int iterations, int halo, global const float *flow, global float *next, PROOF) {
+    SHARED float2 tile[TILE][TILE];
     int2 at = strip_origin(halo);
     for (int warp = 0; warp < warps; warp++) {
         global const float *from = warp == 0 ? flow : next;
@@ -104,6 +105,7 @@ kernel void flow_warp_tile(global const float *grey, global const float *first,
         store_unspoilt(s.now, next, size, halo);
         barrier(CLK_GLOBAL_MEM_FENCE);
     }
+    PROVE;
 }
 #endif
 #endif

@@ -2,9 +2,9 @@
 //
 // `nodes` holds the source position of every CELL-th pixel each way, in 1/256 pixel and within
 // +-2^23. Positions are clamped to the image, which is at least 2x2. A work-item makes one pixel;
-// with WHOLE_ROWS it makes a row, LANES = CELL pixels at a time.
+// on a CPU it makes a row, LANES = CELL pixels at a time.
 
-#if WHOLE_ROWS
+#if ON_CPU
 #define GATHER(load, Type, from, at)                                                          \
     convert_int8((Type##8)(load(from, at.s0), load(from, at.s1), load(from, at.s2), load(from, at.s3), \
             load(from, at.s4), load(from, at.s5), load(from, at.s6), load(from, at.s7)))
@@ -41,7 +41,7 @@ INLINE Taps find_taps(global const int2 *nodes, int2 size, uint x, uint y) {
     const ints v = clamp((start.y + slope.y * within) >> 2 * CELL_BITS, zero, last_row * ONE);
     const ints column = min(u >> FRACTION_BITS, last_column - 1);
     const ints row = min(v >> FRACTION_BITS, last_row - 1);
-    return (Taps){row * size.x + column, u - column * ONE, v - row * ONE};
+    return LITERAL(Taps){row * size.x + column, u - column * ONE, v - row * ONE};
 }
 
 // Blends the low bytes of a b over c d.
@@ -53,7 +53,7 @@ INLINE ints blend(Taps taps, ints a, ints b, ints c, ints d) {
 
 // Two grey pixels side by side, which a CPU fetches in one load.
 INLINE ushort load_pair(global const uchar *from, uint at) {
-#if WHOLE_ROWS && defined __ENDIAN_LITTLE__
+#if ON_CPU && defined __ENDIAN_LITTLE__
     return UNALIGNED(global const, ushort, from + at);
 #else
     return from[at] | from[at + 1] << 8;
@@ -65,35 +65,39 @@ INLINE int load_color(global const int *from, uint at) {
 }
 
 kernel void rectify_grey(global const uchar *restrict in, global const int2 *restrict nodes,
-                         global uchar *restrict out, int2 size) {
+                         global uchar *restrict out, int2 size, PROOF) {
     const int y = get_global_id(1);
-    if (y >= size.y) return;
-    FOR_COLUMNS(step, (size.x + LANES - 1) / LANES) {
-        const int x = step * LANES;
-        const Taps taps = find_taps(nodes, size, x, y);
-        const ints upper = GATHER(load_pair, ushort, in, taps.at);
-        const ints lower = GATHER(load_pair, ushort, in + size.x, taps.at);
-        const ints pixels = blend(taps, upper, upper >> 8, lower, lower >> 8);
-        STORE(uchar, pixels, out + y * size.x + x, size.x - x);
+    if (y < size.y) {
+        FOR_COLUMNS(step, (size.x + LANES - 1) / LANES) {
+            const int x = step * LANES;
+            const Taps taps = find_taps(nodes, size, x, y);
+            const ints upper = GATHER(load_pair, ushort, in, taps.at);
+            const ints lower = GATHER(load_pair, ushort, in + size.x, taps.at);
+            const ints pixels = blend(taps, upper, upper >> 8, lower, lower >> 8);
+            STORE(uchar, pixels, out + y * size.x + x, size.x - x);
+        }
     }
+    PROVE;
 }
 
 kernel void rectify_color(global const int *restrict in, global const int2 *restrict nodes,
-                          global int *restrict out, int2 size) {
+                          global int *restrict out, int2 size, PROOF) {
     const int y = get_global_id(1);
-    if (y >= size.y) return;
-    FOR_COLUMNS(step, (size.x + LANES - 1) / LANES) {
-        const int x = step * LANES;
-        const Taps taps = find_taps(nodes, size, x, y);
-        const ints a = GATHER(load_color, int, in, taps.at);
-        const ints b = GATHER(load_color, int, in + 1, taps.at);
-        const ints c = GATHER(load_color, int, in + size.x, taps.at);
-        const ints d = GATHER(load_color, int, in + size.x + 1, taps.at);
-        ints pixels = 0;
-        UNROLLED for (int channel = 0; channel < 3; channel++) {
-            const int shift = CHANNEL_SHIFT(channel);
-            pixels |= blend(taps, a >> shift, b >> shift, c >> shift, d >> shift) << shift;
+    if (y < size.y) {
+        FOR_COLUMNS(step, (size.x + LANES - 1) / LANES) {
+            const int x = step * LANES;
+            const Taps taps = find_taps(nodes, size, x, y);
+            const ints a = GATHER(load_color, int, in, taps.at);
+            const ints b = GATHER(load_color, int, in + 1, taps.at);
+            const ints c = GATHER(load_color, int, in + size.x, taps.at);
+            const ints d = GATHER(load_color, int, in + size.x + 1, taps.at);
+            ints pixels = 0;
+            UNROLLED for (int channel = 0; channel < 3; channel++) {
+                const int shift = CHANNEL_SHIFT(channel);
+                pixels |= blend(taps, a >> shift, b >> shift, c >> shift, d >> shift) << shift;
+            }
+            STORE(int, pixels, out + y * size.x + x, size.x - x);
         }
-        STORE(int, pixels, out + y * size.x + x, size.x - x);
     }
+    PROVE;
 }

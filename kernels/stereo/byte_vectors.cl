@@ -4,6 +4,7 @@
 // `count_byte_bits` counts within each byte of its words. `lanes_after_last` gives how many lanes
 // follow the last that holds `value`, or WIDTH if none does.
 
+#if ON_CPU
 #if defined(__clang__) && defined(__AVX2__) && __clang_major__ >= 14
 #define WIDTH 32
 typedef uchar Bytes __attribute__((ext_vector_type(32)));
@@ -43,3 +44,4 @@ INLINE int lanes_after_last(Bytes v, uchar value) {
 constant uchar LANE_ORDER[32] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
                                  16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
 #define BYTE_NUMBERS bytes_at(constant, LANE_ORDER)
+#endif

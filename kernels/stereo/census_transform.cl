@@ -64,34 +64,36 @@ INLINE Bits trust_and_grey(const shorts w[25]) {
 kernel void census_transform(global const uchar *restrict left_image, global const uchar *restrict right_image,
                              global int2 *restrict left, global int *restrict right,
                              global uchar *restrict right_bytes, global short *restrict guide,
-                             global int *restrict winners, global int *restrict right_view, Geometry g) {
-    int x = LANES * get_global_id(0), y = get_global_id(1), here = at(g, x, y);
-    if (x >= g.width || y >= g.height) return;
-
-    shorts window[25];
-    load_windows(window, left_image, g, STRIDE * x, STRIDE * y, STRIDE);
-    ints bits = joined(descriptor(window)), trust = joined(trust_and_grey(window));
+                             global int *restrict winners, global int *restrict right_view, Geometry g, PROOF) {
+    FOR_PIXELS(g.width, g.height) {
+        int here = at(g, x, y);
+        shorts window[25];
+        load_windows(window, left_image, g, STRIDE * x, STRIDE * y, STRIDE);
+        ints bits = joined(descriptor(window)), trust = joined(trust_and_grey(window));
 #if LANES == 16
-    global int *pairs = (global int *)(left + here);
-    store_ints(pairs, ((ints)(bits.lo, trust.lo)).s08192a3b4c5d6e7f);
-    store_ints(pairs + 16, ((ints)(bits.hi, trust.hi)).s08192a3b4c5d6e7f);
+        global int *pairs = (global int *)(left + here);
+        store_ints(pairs, ((ints)(bits.lo, trust.lo)).s08192a3b4c5d6e7f);
+        store_ints(pairs + 16, ((ints)(bits.hi, trust.hi)).s08192a3b4c5d6e7f);
 #else
-    left[here] = (int2)(bits, trust);
+        left[here] = make_int2(bits, trust);
 #endif
-    store_row(guide, g, x, y, window[12], NO_GREY);
-    store_ints(winners + here, (ints)(0));
-    store_ints(right_view + here, (ints)(0));
+        store_row(guide, g, x, y, window[12], NO_GREY);
+        store_ints(winners + here, (ints)(0));
+        store_ints(right_view + here, (ints)(0));
 
-    for (int column = STRIDE * x; column < STRIDE * (x + LANES); column += LANES) {
-        load_windows(window, right_image, g, column, STRIDE * y, 1);
-        Bits halves = descriptor(window);
-        store_ints(right + right_at(g, column, y), joined(halves));
+        for (int column = STRIDE * x; column < STRIDE * (x + LANES); column += LANES) {
+            load_windows(window, right_image, g, column, STRIDE * y, 1);
+            Bits halves = descriptor(window);
+            store_ints(right + right_at(g, column, y), joined(halves));
 #if LANES == 16
-        // The CPU's sweeps count bits in bytes, and want each byte of the word in a row of its own.
-        shorts bytes[4] = {halves.low, halves.low >> 8, halves.high, halves.high >> 8};
-        UNROLLED for (int i = 0; i < 4; i++) {
-            UNALIGNED(global, uchar16, right_bytes + right_at(g, column, 4 * y + i)) = convert_uchar16(bytes[i] & ALL(255));
-        }
+            // The CPU's sweeps count bits in bytes, and want each byte of the word in a row of its own.
+            shorts bytes[4] = {halves.low, halves.low >> 8, halves.high, halves.high >> 8};
+            UNROLLED for (int i = 0; i < 4; i++) {
+                UNALIGNED(global, uchar16, right_bytes + right_at(g, column, 4 * y + i)) =
+                    convert_uchar16(bytes[i] & ALL(255));
+            }
 #endif
+        }
     }
+    PROVE;
 }

@@ -7,7 +7,7 @@ static int words_for(int points) { return (points + 31) / 32; }
 
 // Work-item i makes word i of `row_bits`, [y][x / 32], and of `column_bits`, [y / 32][x].
 kernel void index_matches(global const short *restrict kept, global uint *restrict row_bits,
-                          global uint *restrict column_bits, Geometry g) {
+                          global uint *restrict column_bits, Geometry g, PROOF) {
     int i = get_global_id(0), row_words = words_for(g.width);
     if (i < row_words * g.height) {
         // A row's last word reads on into the gap, which holds no match.
@@ -22,6 +22,7 @@ kernel void index_matches(global const short *restrict kept, global uint *restri
         UNROLLED for (int bit = 0; bit < 32; bit++) bits |= (uint)(kept[at(g, x, min(first + bit, g.height))] >= 0) << bit;
         column_bits[i] = bits;
     }
+    PROVE;
 }
 
 // The last set bit at or before `from`, searching back to the word of `limit`; or -1.
@@ -107,25 +108,27 @@ kernel void fill_holes(global const short *restrict kept, global const short *re
                        global const uint *restrict winners, global const uint *restrict right_view,
                        global const uint *restrict row_bits, global const uint *restrict column_bits,
                        global short *restrict filled, global short *restrict reasons, Geometry g, int method,
-                       int radius) {
+                       int radius, PROOF) {
     int y = get_global_id(1);
-    if (y >= g.height) return;
-    FOR_COLUMNS(x, g.width) {
-        int here = at(g, x, y);
-        int index = kept[here], reason = MEASURED;
-        if (index < 0) {
-            reason = reason_of(index);
-            index = VOID;
-            if (reason != MASKED && method == FILL_NEAREST) index = from_nearest(kept, row_bits, g, x, y, radius);
-            if (reason != MASKED && method == FILL_BACKGROUND) {
-                index = from_background(kept, guide, right_view, row_bits, column_bits, g, x, y);
-                if (index < 0) index = index_of(winners[here]);
+    if (y < g.height) {
+        FOR_COLUMNS(x, g.width) {
+            int here = at(g, x, y);
+            int index = kept[here], reason = MEASURED;
+            if (index < 0) {
+                reason = reason_of(index);
+                index = VOID;
+                if (reason != MASKED && method == FILL_NEAREST) index = from_nearest(kept, row_bits, g, x, y, radius);
+                if (reason != MASKED && method == FILL_BACKGROUND) {
+                    index = from_background(kept, guide, right_view, row_bits, column_bits, g, x, y);
+                    if (index < 0) index = index_of(winners[here]);
+                }
+                // A hidden point's own winner is arbitrary, and so is the test that caught it.
+                if (index >= 0 && !in_view(g, seen_at(g, x, index))) reason = OUTSIDE_VIEW;
+                else if (index >= 0 && nearer_in_right_view(right_view, g, x, y, index) > 0) reason = OCCLUDED;
             }
-            // A hidden point's own winner is arbitrary, and so is the test that caught it.
-            if (index >= 0 && !in_view(g, seen_at(g, x, index))) reason = OUTSIDE_VIEW;
-            else if (index >= 0 && nearer_in_right_view(right_view, g, x, y, index) > 0) reason = OCCLUDED;
+            filled[here] = index;
+            reasons[here] = reason;
         }
-        filled[here] = index;
-        reasons[here] = reason;
     }
+    PROVE;
 }

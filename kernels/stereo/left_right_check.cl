@@ -19,11 +19,13 @@ static uint median_of_nine(global const uint *winners, Geometry g, int x, int y)
 
 // Where each view had a pass of its own: takes the 3x3 median of both, and mirrors the right one back.
 kernel void merge_views(global const uint *restrict own, global const uint *restrict mirrored,
-                        global uint *restrict winners, global uint *restrict right_view, Geometry g) {
+                        global uint *restrict winners, global uint *restrict right_view, Geometry g, PROOF) {
     int x = get_global_id(0), y = get_global_id(1);
-    if (x >= g.width || y >= g.height) return;
-    winners[at(g, x, y)] = median_of_nine(own, g, x, y);
-    right_view[at(g, x, y)] = winner(1, index_of(median_of_nine(mirrored, g, g.width - 1 - x, y)));
+    if (x < g.width && y < g.height) {
+        winners[at(g, x, y)] = median_of_nine(own, g, x, y);
+        right_view[at(g, x, y)] = winner(1, index_of(median_of_nine(mirrored, g, g.width - 1 - x, y)));
+    }
+    PROVE;
 }
 
 // Whether a descriptor's window reaches past the raw image. `upright` leads through the upright mask.
@@ -45,30 +47,33 @@ kernel void left_right_check(global const uint *restrict winners, global const u
                              global const uint2 *restrict left, global const uint *restrict right,
                              global const uchar *mask, global const uchar *left_outside,
                              global const uchar *right_outside, global short *restrict checked,
-                             global short *restrict evidence, Geometry g, Strides upright, CheckLimits limits) {
+                             global short *restrict evidence, Geometry g, Strides upright, CheckLimits limits, PROOF) {
     int y = get_global_id(1);
-    if (y >= g.height) return;
-    FOR_COLUMNS(x, g.width) {
-        int here = at(g, x, y);
-        int index = index_of(winners[here]), column = seen_at(g, x, index);
-        int margin = clamp((strength_of(winners[here]) - limits.margin_floor) >> limits.margin_shift, 0, MAX_MARGIN);
-        int pixel = STRIDE * (x * upright.column + y * upright.row);
+    if (y < g.height) {
+        FOR_COLUMNS(x, g.width) {
+            int here = at(g, x, y);
+            int index = index_of(winners[here]), column = seen_at(g, x, index);
+            int margin = clamp((strength_of(winners[here]) - limits.margin_floor) >> limits.margin_shift, 0, MAX_MARGIN);
+            int pixel = STRIDE * (x * upright.column + y * upright.row);
 
-        bool bracketed = column >= 1 && column < g.image_width - 1;
-        int reason = MEASURED;
-        if ((mask && mask[pixel]) || (left_outside && left_outside[pixel])) reason = MASKED;
-        else if (!bracketed || touches(left_outside, g, upright, STRIDE * x, STRIDE * y) ||
-                 touches(right_outside, g, upright, column, STRIDE * y)) reason = OUTSIDE_VIEW;
-        else if ((int)abs(index_of(right_view[at(g, column / STRIDE, y)]) - index) > limits.max_difference) reason = OCCLUDED;
-        else if (margin < limits.min_margin) reason = AMBIGUOUS;
-        checked[here] = reason == MEASURED ? index : rejected(reason);
+            bool bracketed = column >= 1 && column < g.image_width - 1;
+            int reason = MEASURED;
+            if ((mask && mask[pixel]) || (left_outside && left_outside[pixel])) reason = MASKED;
+            else if (!bracketed || touches(left_outside, g, upright, STRIDE * x, STRIDE * y) ||
+                     touches(right_outside, g, upright, column, STRIDE * y)) reason = OUTSIDE_VIEW;
+            else if ((int)abs(index_of(right_view[at(g, column / STRIDE, y)]) - index) > limits.max_difference)
+                reason = OCCLUDED;
+            else if (margin < limits.min_margin) reason = AMBIGUOUS;
+            checked[here] = reason == MEASURED ? index : rejected(reason);
 
-        global const uint *seen = right + right_at(g, column, y);
-        uint own = left[here].x;
-        int below = popcount(own ^ seen[1]), cost = popcount(own ^ seen[0]), above = popcount(own ^ seen[-1]);
-        int slope = max(below, above) - cost, run = max(slope, 1);
-        int shift = min(quotient(16 * abs(below - above) + run, 2 * run), MAX_SHIFT);
-        int found = (MAX_SHIFT + (below > above ? shift : -shift)) | clamp(slope, 0, MAX_SLOPE) << 5 | margin << 9;
-        evidence[here] = bracketed ? found : 0;
+            global const uint *seen = right + right_at(g, column, y);
+            uint own = left[here].x;
+            int below = popcount(own ^ seen[1]), cost = popcount(own ^ seen[0]), above = popcount(own ^ seen[-1]);
+            int slope = max(below, above) - cost, run = max(slope, 1);
+            int shift = min(quotient(16 * abs(below - above) + run, 2 * run), MAX_SHIFT);
+            int found = (MAX_SHIFT + (below > above ? shift : -shift)) | clamp(slope, 0, MAX_SLOPE) << 5 | margin << 9;
+            evidence[here] = bracketed ? found : 0;
+        }
     }
+    PROVE;
 }

@@ -63,22 +63,22 @@ INLINE shorts summed_costs(global const uint *right, Geometry g, local const int
 kernel void region_features(global const uint2 *restrict left, global const uint *restrict right,
                             global const short *restrict guide, global const short *restrict kept,
                             global const short *restrict smooth, global RegionFeatures *restrict features,
-                            Geometry g) {
-    local int4 at_start[SAMPLES], at_match[SAMPLES];
-    local short around[2 * MAX_RANGE];
-    local int holes, uneven, repeat, nearest, least[2], total[2];  // nearer, further
+                            Geometry g, PROOF) {
+    SHARED int4 at_start[SAMPLES], at_match[SAMPLES];
+    SHARED short around[2 * MAX_RANGE];
+    SHARED int holes, uneven, repeat, nearest, least[2], total[2];  // nearer, further
     int item = get_local_id(0), items = get_local_size(0);
 
     if (item == 0) holes = uneven = repeat = nearest = total[0] = total[1] = 0, least[0] = least[1] = 32 * SAMPLES;
     barrier(CLK_LOCAL_MEM_FENCE);
     int own_holes = 0, own_uneven = 0, own_nearest = 0;
     for (int sample = item; sample < SAMPLES; sample += items) {
-        int x = min((int)get_group_id(0) * REGION + sample * 7 % REGION, g.width - 1);
-        int y = min((int)get_group_id(1) * REGION + sample * REGION / SAMPLES, g.height - 1);
+        int x = min((int)group_id(0) * REGION + sample * 7 % REGION, g.width - 1);
+        int y = min((int)group_id(1) * REGION + sample * REGION / SAMPLES, g.height - 1);
         int column = seen_at(g, x, 0), index = max((int)smooth[at(g, x, y)], 0);
-        int4 start = (int4)(left[at(g, x, y)].x, column, right_at(g, column, y), 0);
+        int4 start = make_int4(left[at(g, x, y)].x, column, right_at(g, column, y), 0);
         at_start[sample] = start;
-        at_match[sample] = start - (int4)(0, index, index, 0);
+        at_match[sample] = make_int4(start.x, start.y - index, start.z - index, 0);
         own_nearest = max(own_nearest, index);
         own_holes += kept[at(g, x, y)] < 0 && kept[at(g, x, y)] != rejected(MASKED);
         global const short *greys = guide + at(g, 0, y);
@@ -90,9 +90,9 @@ kernel void region_features(global const uint2 *restrict left, global const uint
     if (own_nearest) atomic_max(&nearest, own_nearest);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    int left_x = get_group_id(0) * REGION;
-    int2 start_columns = (int2)(seen_at(g, left_x, 0), seen_at(g, left_x + REGION - 1, 0));
-    int2 match_columns = start_columns - (int2)(nearest, 0);
+    int left_x = group_id(0) * REGION;
+    int2 start_columns = make_int2(seen_at(g, left_x, 0), seen_at(g, left_x + REGION - 1, 0));
+    int2 match_columns = start_columns - make_int2(nearest, 0);
 
     // around[range + k] is the cost with every sample k columns to the right of its own match.
     for (int i = LANES * item; i < 2 * g.range; i += LANES * items) {
@@ -117,20 +117,22 @@ kernel void region_features(global const uint2 *restrict left, global const uint
     if (deepest > 0) atomic_max(&repeat, deepest);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    if (item > 0) return;
-    int surroundings = 0;
-    for (int k = -8; k < 8; k++) surroundings += centre[k];
-    // The least of many costs is always low. It counts only for as much as it stands out of them.
-    int nearer = min(best, total[0] / reach - CHANCE_DIP) - least[0];
-    int further = min(best, total[1] / FURTHER_REACH - CHANCE_DIP) - least[1];
-    features[get_group_id(1) * get_num_groups(0) + get_group_id(0)] = (RegionFeatures){
-        .nearer = convert_uchar_sat(4 * nearer),
-        .further = convert_uchar_sat(4 * further),
-        .holes = convert_uchar_sat(8 * holes - 64),
-        .weakness = convert_uchar_sat(256 - (surroundings - 16 * best) / 6),
-        .blankness = convert_uchar_sat(256 - 64 * uneven),
-        .repetition = convert_uchar_sat(repeat),
-    };
+    if (item == 0) {
+        int surroundings = 0;
+        for (int k = -8; k < 8; k++) surroundings += centre[k];
+        // The least of many costs is always low. It counts only for as much as it stands out of them.
+        int nearer = min(best, total[0] / reach - CHANCE_DIP) - least[0];
+        int further = min(best, total[1] / FURTHER_REACH - CHANCE_DIP) - least[1];
+        RegionFeatures own = {0};
+        own.nearer = convert_uchar_sat(4 * nearer);
+        own.further = convert_uchar_sat(4 * further);
+        own.holes = convert_uchar_sat(8 * holes - 64);
+        own.weakness = convert_uchar_sat(256 - (surroundings - 16 * best) / 6);
+        own.blankness = convert_uchar_sat(256 - 64 * uneven);
+        own.repetition = convert_uchar_sat(repeat);
+        features[group_id(1) * ((g.width + REGION - 1) / REGION) + group_id(0)] = own;
+    }
+    PROVE;
 }
 
 typedef struct { int nearer, further, holes, weakness, blankness, repetition; } MeanFeatures;
@@ -140,30 +142,35 @@ INLINE MeanFeatures mean_features(global const RegionFeatures *features, int2 re
     UNROLLED for (int dy = -radius; dy <= radius; dy++) {
         UNROLLED for (int dx = -radius; dx <= radius; dx++) {
             // A pointer, since Mesa 22.3 gives wrong fields in a copy of this struct.
-            global const RegionFeatures *own = features + clamp(y + dy, 0, regions.y - 1) * regions.x + clamp(x + dx, 0, regions.x - 1);
+            global const RegionFeatures *own =
+                features + clamp(y + dy, 0, regions.y - 1) * regions.x + clamp(x + dx, 0, regions.x - 1);
             sum.nearer += own->nearer, sum.further += own->further, sum.holes += own->holes;
             sum.weakness += own->weakness, sum.blankness += own->blankness, sum.repetition += own->repetition;
         }
     }
     const int n = (2 * radius + 1) * (2 * radius + 1);
-    return (MeanFeatures){sum.nearer / n, sum.further / n, sum.holes / n, sum.weakness / n, sum.blankness / n, sum.repetition / n};
+    return LITERAL(MeanFeatures){sum.nearer / n, sum.further / n, sum.holes / n,
+                                 sum.weakness / n, sum.blankness / n, sum.repetition / n};
 }
 
 // One work-item a region.
 kernel void score_regions(global const RegionFeatures *restrict features, global RegionScore *restrict scores,
-                          int2 regions, RegionWeights weights) {
+                          int2 regions, RegionWeights weights, PROOF) {
     int x = get_global_id(0), y = get_global_id(1);
-    if (x >= regions.x || y >= regions.y) return;
-    MeanFeatures inner = mean_features(features, regions, x, y, 1), outer = mean_features(features, regions, x, y, 2);
-    int out_of_range = max(inner.nearer, inner.further);
-    int log_odds = weights.inner_out_of_range * out_of_range + weights.inner_holes * inner.holes +
-                   weights.inner_weakness * inner.weakness + weights.outer_out_of_range * max(outer.nearer, outer.further) +
-                   weights.outer_holes * outer.holes + weights.outer_weakness * outer.weakness;
-    // A repeat or a bare ramp matches perfectly, and is right only by luck: they are ruled out.
-    bool repeats = max(inner.repetition, (int)features[y * regions.x + x].repetition) >= CLEAR_REPEAT;
-    bool blank = inner.blankness >= CLEAR_BLANK;
-    int cause = out_of_range >= CLEAR_OUT_OF_RANGE ? (inner.nearer >= inner.further ? TOO_NEAR : TOO_FAR)
-                : blank ? TEXTURELESS : repeats ? AMBIGUOUS : MEASURED;
-    int penalty = (repeats ? REPEAT_PENALTY : 0) + (blank ? BLANK_PENALTY : 0);
-    scores[y * regions.x + x] = (RegionScore){log_odds - penalty, cause};
+    if (x < regions.x && y < regions.y) {
+        MeanFeatures inner = mean_features(features, regions, x, y, 1), outer = mean_features(features, regions, x, y, 2);
+        int out_of_range = max(inner.nearer, inner.further);
+        int log_odds = weights.inner_out_of_range * out_of_range + weights.inner_holes * inner.holes +
+                       weights.inner_weakness * inner.weakness +
+                       weights.outer_out_of_range * max(outer.nearer, outer.further) +
+                       weights.outer_holes * outer.holes + weights.outer_weakness * outer.weakness;
+        // A repeat or a bare ramp matches perfectly, and is right only by luck: they are ruled out.
+        bool repeats = max(inner.repetition, (int)features[y * regions.x + x].repetition) >= CLEAR_REPEAT;
+        bool blank = inner.blankness >= CLEAR_BLANK;
+        int cause = out_of_range >= CLEAR_OUT_OF_RANGE ? (inner.nearer >= inner.further ? TOO_NEAR : TOO_FAR)
+                    : blank ? TEXTURELESS : repeats ? AMBIGUOUS : MEASURED;
+        int penalty = (repeats ? REPEAT_PENALTY : 0) + (blank ? BLANK_PENALTY : 0);
+        scores[y * regions.x + x] = LITERAL(RegionScore){log_odds - penalty, cause};
+    }
+    PROVE;
 }

@@ -3,13 +3,14 @@
 // `min_support` of the 5x5 taps, the point included, must agree within `range` pixels.
 // A work-item takes LANES grid points.
 kernel void speckle_filter(global const short *restrict checked, global short *restrict kept, Geometry g,
-                           int min_support, int range) {
-    int x = LANES * get_global_id(0), y = get_global_id(1);
-    if (x >= g.width || y >= g.height) return;
-    checked += at(g, x, y);
-    shorts own = load(checked), support = ALL(0);
-    UNROLLED for (int tap = 0; tap < 25; tap++) {
-        support += when(apart(load(checked + tap_offset(g, tap, SPACING)), own) <= ALL(range), ALL(1));
+                           int min_support, int range, PROOF) {
+    FOR_PIXELS(g.width, g.height) {
+        checked += at(g, x, y);
+        shorts own = load(checked), support = ALL(0);
+        UNROLLED for (int tap = 0; tap < 25; tap++) {
+            support += when(apart(load(checked + tap_offset(g, tap, SPACING)), own) <= ALL(range), ALL(1));
+        }
+        store_row(kept, g, x, y, own >= ALL(0) && support < ALL(min_support) ? ALL(rejected(SPECKLE)) : own, VOID);
     }
-    store_row(kept, g, x, y, own >= ALL(0) && support < ALL(min_support) ? ALL(rejected(SPECKLE)) : own, VOID);
+    PROVE;
 }

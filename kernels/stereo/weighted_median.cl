@@ -3,20 +3,11 @@
 // It bisects between the lowest and the highest tap, which on most of a surface are a step apart.
 // Points without an index neither count nor gain one, and a match with a large margin stays, however
 // thin its object is. A work-item takes LANES grid points.
-kernel void weighted_median(global const short *restrict indices, global const short *restrict guide,
-                            global const short *restrict kept, global const short *restrict evidence,
-                            global short *restrict smooth, Geometry g, int spacing, int reach) {
-    int x = LANES * get_global_id(0), y = get_global_id(1);
-    if (x >= g.width || y >= g.height) return;
-    indices += at(g, x, y);
-    guide += at(g, x, y);
 
+INLINE shorts median_at(global const short *indices, global const short *guide, shorts margin, Geometry g,
+                        int spacing, int reach) {
     shorts own = load(indices), grey = load(guide);
-    shorts margin = when(load(kept + at(g, x, y)) >= ALL(0), load(evidence + at(g, x, y)) >> 9);
-    if (!any_lane(margin < ALL(STRONG_MARGIN))) {
-        store_row(smooth, g, x, y, own, VOID);
-        return;
-    }
+    if (!any_lane(margin < ALL(STRONG_MARGIN))) return own;
 
     shorts taps[25], weights[25], total = ALL(0), low = own, high = own;
     UNROLLED for (int tap = 0; tap < 25; tap++) {
@@ -36,5 +27,16 @@ kernel void weighted_median(global const short *restrict indices, global const s
         high = reached >= total - reached ? pivot : high;
         low = reached >= total - reached ? low : min(pivot + ALL(1), high);
     }
-    store_row(smooth, g, x, y, low, VOID);
+    return low;
+}
+
+kernel void weighted_median(global const short *restrict indices, global const short *restrict guide,
+                            global const short *restrict kept, global const short *restrict evidence,
+                            global short *restrict smooth, Geometry g, int spacing, int reach, PROOF) {
+    FOR_PIXELS(g.width, g.height) {
+        int here = at(g, x, y);
+        shorts margin = when(load(kept + here) >= ALL(0), load(evidence + here) >> 9);
+        store_row(smooth, g, x, y, median_at(indices + here, guide + here, margin, g, spacing, reach), VOID);
+    }
+    PROVE;
 }

@@ -4,7 +4,7 @@
 // that is not wanted is a null pointer. Each grid point gives STRIDE x STRIDE pixels.
 
 // The tables' entries: see src/stereo/tables.rs.
-typedef struct __attribute__((aligned(16))) { float disparity, depth, depth_step; uint color; } DisparityEntry;
+typedef struct __attribute__((aligned(16))) { float disparity, depth, depth_step; uchar color[4]; } DisparityEntry;
 typedef struct __attribute__((aligned(8))) { float confidence, deviation; } ScoreEntry;
 
 // What a pixel must pass. The disparities are in sixteenths.
@@ -28,7 +28,7 @@ INLINE Point upsampled(const Point around[4], int grey, int corner) {
         int other = around[i & corner].disparity;
         sum += (int)abs(other - chosen) <= SAME_SURFACE ? other : chosen;
     }
-    return (Point){at, sum >> 2, grey};
+    return LITERAL(Point){at, sum >> 2, grey};
 }
 
 // Averages a disparity with its past while both it and the grey stay put, and else starts afresh.
@@ -51,48 +51,54 @@ kernel void write_outputs(global const ushort *restrict disparities, global cons
                           global float *restrict disparity_out, global float *restrict depth_out,
                           global float *restrict error_out, global float *restrict confidence_out,
                           global uchar *restrict status_out, global uchar *restrict measured_out,
-                          global uchar *restrict color_out, int2 size, Strides upright, Gates gates, int remembered) {
+                          global uchar *restrict color_out, int2 size, Strides upright, Gates gates, int remembered,
+                          PROOF) {
     int row = get_global_id(1), last_column = (size.x - 1) / STRIDE, last_row = (size.y - 1) / STRIDE;
-    if (row > last_row) return;
-    FOR_COLUMNS(column, last_column + 1) {
-        Point around[4];
-        UNROLLED for (int i = 0; i < STRIDE * STRIDE; i++) {
-            int x = min(column + i % 2, last_column), y = min(row + i / 2, last_row);
-            int at = offset_of(upright, x, y);
-            around[i] = (Point){at, disparities[at], grey[STRIDE * (y * size.x + x)]};
-        }
+    if (row <= last_row) {
+        FOR_COLUMNS(column, last_column + 1) {
+            Point around[4];
+            UNROLLED for (int i = 0; i < STRIDE * STRIDE; i++) {
+                int x = min(column + i % 2, last_column), y = min(row + i / 2, last_row);
+                int at = offset_of(upright, x, y);
+                around[i] = LITERAL(Point){at, disparities[at], grey[STRIDE * (y * size.x + x)]};
+            }
 
-        UNROLLED for (int corner = 0; corner < STRIDE * STRIDE; corner++) {
-            int x = STRIDE * column + corner % 2, y = STRIDE * row + corner / 2, pixel = y * size.x + x;
-            if (x >= size.x || y >= size.y) continue;
-            Point point = around[0];
-            if (corner > 0) point = upsampled(around, grey[pixel], corner);
-            int disparity = point.disparity, score = confidences[point.at], status = statuses[point.at];
-            if (memories) disparity = temporal_filter(memories + pixel, remembered, disparity, grey[pixel]);
+            UNROLLED for (int corner = 0; corner < STRIDE * STRIDE; corner++) {
+                int x = STRIDE * column + corner % 2, y = STRIDE * row + corner / 2, pixel = y * size.x + x;
+                if (x >= size.x || y >= size.y) continue;
+                Point point = around[0];
+                if (corner > 0) point = upsampled(around, grey[pixel], corner);
+                int disparity = point.disparity, score = confidences[point.at], status = statuses[point.at];
+                if (memories) disparity = temporal_filter(memories + pixel, remembered, disparity, grey[pixel]);
 
-            bool hidden = (mask && mask[pixel]) || (outside && outside[pixel]);
-            bool estimated = disparity != NO_DISPARITY && !hidden, confident = estimated && score >= gates.min_score;
-            DisparityEntry entry = by_disparity[estimated ? disparity : 0];
-            ScoreEntry scored = by_score[score];
-            float error = entry.depth_step * scored.deviation;
+                bool hidden = (mask && mask[pixel]) || (outside && outside[pixel]);
+                bool estimated = disparity != NO_DISPARITY && !hidden, confident = estimated && score >= gates.min_score;
+                DisparityEntry entry = by_disparity[estimated ? disparity : 0];
+                ScoreEntry scored = by_score[score];
+                float error = entry.depth_step * scored.deviation;
 
-            int refusal = MEASURED, reason = status & 15;
-            if (hidden) refusal = MASKED;
-            else if (!confident) refusal = status >> 4;
-            else if (disparity > gates.max_disparity) refusal = TOO_NEAR;
-            else if (disparity < gates.min_disparity) refusal = TOO_FAR;
-            else if (error > gates.max_error) refusal = LOW_CONFIDENCE;
-            bool valid = refusal == MEASURED;
+                int refusal = MEASURED, reason = status & 15;
+                if (hidden) refusal = MASKED;
+                else if (!confident) refusal = status >> 4;
+                else if (disparity > gates.max_disparity) refusal = TOO_NEAR;
+                else if (disparity < gates.min_disparity) refusal = TOO_FAR;
+                else if (error > gates.max_error) refusal = LOW_CONFIDENCE;
+                bool valid = refusal == MEASURED;
 
-            // Only a measurement may claim that the way is clear.
-            float no_depth = refusal == TOO_NEAR ? -INFINITY : refusal == TOO_FAR && confident ? INFINITY : as_float(QUIET_NAN);
-            if (disparity_out) disparity_out[pixel] = valid ? entry.disparity : as_float(QUIET_NAN);
-            if (depth_out) depth_out[pixel] = valid ? entry.depth : no_depth;
-            if (error_out) error_out[pixel] = valid ? error : as_float(QUIET_NAN);
-            if (confidence_out) confidence_out[pixel] = estimated ? scored.confidence : 0;
-            if (status_out) status_out[pixel] = !valid ? refusal : reason == MEASURED ? MEASURED : FILLED | reason;
-            if (measured_out) measured_out[pixel] = valid && reason == MEASURED;
-            if (color_out) vstore3(valid ? as_uchar4(entry.color).xyz : (uchar3)(0), pixel, color_out);
+                // Only a measurement may claim that the way is clear.
+                float no_depth = refusal == TOO_FAR && confident ? INFINITY : as_float(QUIET_NAN);
+                if (refusal == TOO_NEAR) no_depth = -INFINITY;
+                if (disparity_out) disparity_out[pixel] = valid ? entry.disparity : as_float(QUIET_NAN);
+                if (depth_out) depth_out[pixel] = valid ? entry.depth : no_depth;
+                if (error_out) error_out[pixel] = valid ? error : as_float(QUIET_NAN);
+                if (confidence_out) confidence_out[pixel] = estimated ? scored.confidence : 0;
+                if (status_out) status_out[pixel] = !valid ? refusal : reason == MEASURED ? MEASURED : FILLED | reason;
+                if (measured_out) measured_out[pixel] = valid && reason == MEASURED;
+                UNROLLED for (int i = 0; i < 3; i++) {
+                    if (color_out) color_out[3 * pixel + i] = valid ? entry.color[i] : 0;
+                }
+            }
         }
     }
+    PROVE;
 }

@@ -30,10 +30,10 @@ INLINE global const uchar *row_of(global const uchar *image, Geometry g, int y) 
 }
 
 INLINE uint2 row_sums(global const uchar *row, Geometry g, int x) {
-    uint2 sums = 0;
+    uint2 sums = make_uint2(0, 0);
     for (int dx = -RADIUS; dx <= RADIUS; dx++) {
         uint grey = row[clamp(x + dx, 0, g.width - 1)];
-        sums += (uint2)(grey, grey * grey);
+        sums += make_uint2(grey, grey * grey);
     }
     return sums;
 }
@@ -41,18 +41,21 @@ INLINE uint2 row_sums(global const uchar *row, Geometry g, int x) {
 // Each window's sum and inverse root. A work-item runs down STATISTICS_ROWS rows of one column;
 // the lower half of the grid takes the right image.
 kernel void window_statistics(global const uchar *left_image, global const uchar *right_image,
-                              global int2 *left_windows, global int2 *right_windows, Geometry g) {
+                              global int2 *left_windows, global int2 *right_windows, Geometry g, PROOF) {
     int x = get_global_id(0), first = get_global_id(1) / 2 * STATISTICS_ROWS;
     bool right = get_global_id(1) % 2;
-    if (x >= g.width || first >= g.height) return;
-    global const uchar *image = right ? right_image : left_image;
-    uint2 sums = 0;
-    for (int y = first - RADIUS; y < first + RADIUS; y++) sums += row_sums(row_of(image, g, y), g, x);
-    for (int y = first; y < min(first + STATISTICS_ROWS, g.height); y++) {
-        sums += row_sums(row_of(image, g, y + RADIUS), g, x);
-        (right ? right_windows : left_windows)[y * g.width + x] = (int2)(sums.x, inverse_root(moment(sums.y, sums.x, sums.x)));
-        sums -= row_sums(row_of(image, g, y - RADIUS), g, x);
+    if (x < g.width && first < g.height) {
+        global const uchar *image = right ? right_image : left_image;
+        uint2 sums = make_uint2(0, 0);
+        for (int y = first - RADIUS; y < first + RADIUS; y++) sums += row_sums(row_of(image, g, y), g, x);
+        for (int y = first; y < min(first + STATISTICS_ROWS, g.height); y++) {
+            sums += row_sums(row_of(image, g, y + RADIUS), g, x);
+            int variance = moment(sums.y, sums.x, sums.x);
+            (right ? right_windows : left_windows)[y * g.width + x] = make_int2(sums.x, inverse_root(variance));
+            sums -= row_sums(row_of(image, g, y - RADIUS), g, x);
+        }
     }
+    PROVE;
 }
 
 INLINE int strength(uint products, int2 left, int2 right) {
@@ -65,19 +68,20 @@ INLINE int strength(uint products, int2 left, int2 right) {
 // along them, and offers the best of its indices for each left and each right pixel.
 kernel void correlate(global const uchar *restrict left_image, global const uchar *restrict right_image,
                       global const int2 *restrict left_windows, global const int2 *restrict right_windows,
-                      global uint *winners, global uint *right_view, Geometry g, int rows) {
-    local uint columns[DEPTH][SPAN | 1];
-    local ushort strengths[DEPTH][TILE + 2];
+                      global uint *winners, global uint *right_view, Geometry g, int rows, PROOF) {
+    SHARED uint columns[DEPTH][SPAN | 1];
+    SHARED ushort strengths[DEPTH][TILE + 2];
     int item = get_local_id(0), items = get_local_size(0), layers = g.range / DEPTH;
-    int first_x = get_group_id(0) / layers * TILE, first_index = get_group_id(0) % layers * DEPTH;
-    int first_y = get_group_id(1) * rows, end_y = min(first_y + rows, g.height);
+    int first_x = group_id(0) / layers * TILE, first_index = group_id(0) % layers * DEPTH;
+    int first_y = group_id(1) * rows, end_y = min(first_y + rows, g.height);
 
     for (int i = item; i < SPAN; i += items) {
         int x = first_x + i - RADIUS, seen = seen_at(g, x, first_index);
         uint sums[DEPTH] = {0};
         for (int y = first_y - RADIUS - 1; y < first_y + RADIUS; y++) {
             uint grey = row_of(left_image, g, y)[clamp(x, 0, g.width - 1)];
-            UNROLLED for (int d = 0; d < DEPTH; d++) sums[d] += grey * row_of(right_image, g, y)[clamp(seen - d, 0, g.width - 1)];
+            global const uchar *right = row_of(right_image, g, y);
+            UNROLLED for (int d = 0; d < DEPTH; d++) sums[d] += grey * right[clamp(seen - d, 0, g.width - 1)];
         }
         UNROLLED for (int d = 0; d < DEPTH; d++) columns[d][i] = sums[d];
     }
@@ -121,4 +125,5 @@ kernel void correlate(global const uchar *restrict left_image, global const ucha
             if (strength_of(right) > 0) atomic_max(right_view + at(g, seen, y), right);
         }
     }
+    PROVE;
 }

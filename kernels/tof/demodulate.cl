@@ -27,56 +27,57 @@ INLINE floats expand(ints code) {
 
 kernel void demodulate(global const uint *packet, global const float *phasors, int2 size,
                        int exact_reference, global float *signal, global uchar *saturated,
-                       global ushort *ir, global uint *color) {
-    int x = get_global_id(0) * LANES, y = get_global_id(1);
-    if (x >= size.x || y >= size.y) return;
-    int pixel = y * size.x + x, area = size.x * size.y;
-    signal += plane_index(size, x, y);
+                       global ushort *ir, global uint *color, PROOF) {
+    FOR_PIXELS(size.x, size.y) {
+        int pixel = y * size.x + x, area = size.x * size.y;
+        signal += plane_index(size, x, y);
 
-    // The lower half of the rows is stored bottom up, and a stored row holds every fourth pixel in
-    // each quarter.
-    int row_words = size.x / 32 * 11;
-    packet += (y < size.y / 2 ? y : size.y / 2 * 3 - 1 - y) * row_words;
-    ints column = exact_reference ? x + LANE : size.x - 1 - x - LANE;
-    ints bit = 11 * ((column & 3) * (size.x / 4) + (column >> 2));
+        // The lower half of the rows is stored bottom up, and a stored row holds every fourth pixel in
+        // each quarter.
+        int row_words = size.x / 32 * 11;
+        packet += (y < size.y / 2 ? y : size.y / 2 * 3 - 1 - y) * row_words;
+        ints column = exact_reference ? x + LANE : size.x - 1 - x - LANE;
+        ints bit = 11 * ((column & 3) * (size.x / 4) + (column >> 2));
 
-    floats amplitudes = 0.0f;
-    ints rejected = 0;
+        floats amplitudes = 0.0f;
+        ints rejected = 0;
 #pragma unroll
-    for (int frequency = 0; frequency < 3; frequency++) {
-        floats samples[3];
-        ints clipped = 0;
+        for (int frequency = 0; frequency < 3; frequency++) {
+            floats samples[3];
+            ints clipped = 0;
 #pragma unroll
-        for (int step = 0; step < 3; step++) {
-            ints code = read_code(packet + (3 * frequency + step) * size.y * row_words, bit);
-            code = is_measured_column(size, x) ? code : 0;
-            clipped = code == SATURATION_CODE ? (ints)!exact_reference : clipped;
-            samples[step] = expand(code);
+            for (int step = 0; step < 3; step++) {
+                ints code = read_code(packet + (3 * frequency + step) * size.y * row_words, bit);
+                code = is_measured_column(size, x) ? code : 0;
+                clipped = code == SATURATION_CODE ? (ints)!exact_reference : clipped;
+                samples[step] = expand(code);
+            }
+            floats real = samples[0] - 0.5f * (samples[1] + samples[2]);
+            floats imaginary = 0.8660254f * (samples[2] - samples[1]);
+            // In libfreenect2, equal samples do not quite cancel: rounding 2 pi / 3 leaves a trace at
+            // 240 degrees. Both its phase and its not being zero bear on later stages.
+            floats trace = real == 0.0f && imaginary == 0.0f ? 0x1p-24f * samples[0] : 0.0f;
+            real -= 0.5f * trace;
+            imaginary -= 0.8660254f * trace;
+
+            floats cosine = load(phasors + 2 * frequency * area + pixel);
+            floats sine = load(phasors + (2 * frequency + 1) * area + pixel);
+            floats re = clipped != 0 ? 0.0f : real * cosine - imaginary * sine;
+            floats im = clipped != 0 ? 0.0f : real * sine + imaginary * cosine;
+            store(re, signal + 2 * frequency * plane_length(size));
+            store(im, signal + (2 * frequency + 1) * plane_length(size));
+            amplitudes += clipped != 0 ? 65535.0f : 2.0f / 3.0f * sqrt(re * re + im * im);
+            rejected |= clipped;
         }
-        floats real = samples[0] - 0.5f * (samples[1] + samples[2]);
-        floats imaginary = 0.8660254f * (samples[2] - samples[1]);
-        // In libfreenect2, equal samples do not quite cancel: rounding 2 pi / 3 leaves a trace at
-        // 240 degrees. Both its phase and its not being zero bear on later stages.
-        floats trace = real == 0.0f && imaginary == 0.0f ? 0x1p-24f * samples[0] : 0.0f;
-        real -= 0.5f * trace;
-        imaginary -= 0.8660254f * trace;
+        LANES_AT(global, uchar, saturated + pixel) = convert(uchar, rejected);
 
-        floats cosine = load(phasors + 2 * frequency * area + pixel);
-        floats sine = load(phasors + (2 * frequency + 1) * area + pixel);
-        floats re = clipped != 0 ? 0.0f : real * cosine - imaginary * sine;
-        floats im = clipped != 0 ? 0.0f : real * sine + imaginary * cosine;
-        store(re, signal + 2 * frequency * plane_length(size));
-        store(im, signal + (2 * frequency + 1) * plane_length(size));
-        amplitudes += clipped != 0 ? 65535.0f : 2.0f / 3.0f * sqrt(re * re + im * im);
-        rejected |= clipped;
+        floats brightness = 16.0f / 3.0f * amplitudes;
+        brightness = brightness < 65535.0f ? brightness : 65535.0f;
+        if (ir) LANES_AT(global, ushort, ir + pixel) = convert(ushort, convert(int, brightness + 0.5f));
+        if (color) {
+            ints grey = convert(int, sqrt(GREY_GAIN * brightness));
+            LANES_AT(global, uint, color + pixel) = convert(uint, (grey < 255 ? grey : 255) * 0x010101);
+        }
     }
-    LANES_AT(global, uchar, saturated + pixel) = convert(uchar, rejected);
-
-    floats brightness = 16.0f / 3.0f * amplitudes;
-    brightness = brightness < 65535.0f ? brightness : 65535.0f;
-    if (ir) LANES_AT(global, ushort, ir + pixel) = convert(ushort, convert(int, brightness + 0.5f));
-    if (color) {
-        ints grey = convert(int, sqrt(GREY_GAIN * brightness));
-        LANES_AT(global, uint, color + pixel) = convert(uint, (grey < 255 ? grey : 255) * 0x010101);
-    }
+    PROVE;
 }

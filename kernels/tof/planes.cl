@@ -21,11 +21,11 @@ INLINE floats decay(floats x) {
 #define decay(x) native_exp2(-(x))
 #endif
 
-int plane_stride(int2 size) { return size.x + 2 * BORDER; }
+static int plane_stride(int2 size) { return size.x + 2 * BORDER; }
 
-int plane_length(int2 size) { return plane_stride(size) * (size.y + 2 * BORDER); }
+static int plane_length(int2 size) { return plane_stride(size) * (size.y + 2 * BORDER); }
 
-int plane_index(int2 size, int x, int y) { return (y + BORDER) * plane_stride(size) + x + BORDER; }
+static int plane_index(int2 size, int x, int y) { return (y + BORDER) * plane_stride(size) + x + BORDER; }
 
 // All but the first and the last column, which the sensor does not measure.
-ints is_measured_column(int2 size, int x) { return x + LANE > 0 && x + LANE < size.x - 1; }
+static ints is_measured_column(int2 size, int x) { return x + LANE > 0 && x + LANE < size.x - 1; }

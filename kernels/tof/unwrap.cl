@@ -12,9 +12,9 @@
 
 // By frequency: the fit of phase noise to amplitude.
 constant float4 NOISE_MODEL[3] = {
-    (float4)(0.8211288451f, 0.002601348899f, 3.549793908f, 5.64173671f),
-    (float4)(1.259642407f, 0.005478390508f, 4.335841127f, 4.31705182f),
-    (float4)(0.6447928035f, 0.0009627273649f, 3.368205575f, 6.84453530f),
+    {0.8211288451f, 0.002601348899f, 3.549793908f, 5.64173671f},
+    {1.259642407f, 0.005478390508f, 4.335841127f, 4.31705182f},
+    {0.6447928035f, 0.0009627273649f, 3.368205575f, 6.84453530f},
 };
 
 // The joint bilateral filter of one frequency: a strong pixel mixes only with strong ones of a
@@ -69,58 +69,59 @@ INLINE floats phase_noise(floats amplitude, float4 model) {
 
 kernel void unwrap_phases(global const float *signal, global const uchar *saturated,
                           constant float4 *candidates, int2 size, int bilateral, float max_phase,
-                          global float *voters) {
-    int x = get_global_id(0) * LANES, y = get_global_id(1);
-    if (x >= size.x || y >= size.y) return;
-    int length = plane_length(size);
-    signal += plane_index(size, x, y);
-    voters += plane_index(size, x, y);
-    ints inner = is_measured_column(size, x);
+                          global float *voters, PROOF) {
+    FOR_PIXELS(size.x, size.y) {
+        int length = plane_length(size);
+        signal += plane_index(size, x, y);
+        voters += plane_index(size, x, y);
+        ints inner = is_measured_column(size, x);
 
-    floats wrapped[3], amplitudes = 0.0f, variance = 0.0f;
+        floats wrapped[3], amplitudes = 0.0f, variance = 0.0f;
 #pragma unroll
-    for (int frequency = 0; frequency < 3; frequency++) {
-        global const float *real = signal + 2 * frequency * length, *imaginary = real + length;
-        floats re = load(real), im = load(imaginary);
-        // The outer columns are zero, and stay so.
-        if (bilateral && y > 0 && y < size.y - 1) {
-            smooth(real, imaginary, plane_stride(size), &re, &im);
-        }
-        floats amplitude = 2.0f / 3.0f * sqrt(re * re + im * im);
-        floats noise = phase_noise(amplitude, NOISE_MODEL[frequency]);
-        wrapped[frequency] = turns(re, im);
-        amplitudes += amplitude;
-        variance += noise * noise;
-    }
-
-    floats first = 3.0f * wrapped[0], second = 15.0f * wrapped[1], third = 2.0f * wrapped[2];
-    floats costs[HYPOTHESES], wraps[HYPOTHESES];
-#pragma unroll
-    for (int rank = 0; rank < HYPOTHESES; rank++) costs[rank] = INFINITY, wraps[rank] = 0.0f;
-    for (int index = 0; index < CANDIDATES; index++) {
-        float4 candidate = candidates[index];
-        floats a = first - second + candidate.x, b = first - third + candidate.y;
-        floats c = second - third + candidate.z, cost = a * a + 10.0f * b * b + 1.0218f * c * c;
-        // Insertion into the sorted list, from its end.
-#pragma unroll
-        for (int rank = HYPOTHESES - 1; rank >= 0; rank--) {
-            ints better = cost < costs[rank];
-            if (rank < HYPOTHESES - 1) {
-                costs[rank + 1] = better ? costs[rank] : costs[rank + 1];
-                wraps[rank + 1] = better ? wraps[rank] : wraps[rank + 1];
+        for (int frequency = 0; frequency < 3; frequency++) {
+            global const float *real = signal + 2 * frequency * length, *imaginary = real + length;
+            floats re = load(real), im = load(imaginary);
+            // The outer columns are zero, and stay so.
+            if (bilateral && y > 0 && y < size.y - 1) {
+                smooth(real, imaginary, plane_stride(size), &re, &im);
             }
-            costs[rank] = better ? cost : costs[rank];
-            wraps[rank] = better ? candidate.w : wraps[rank];
+            floats amplitude = 2.0f / 3.0f * sqrt(re * re + im * im);
+            floats noise = phase_noise(amplitude, NOISE_MODEL[frequency]);
+            wrapped[frequency] = turns(re, im);
+            amplitudes += amplitude;
+            variance += noise * noise;
+        }
+
+        floats first = 3.0f * wrapped[0], second = 15.0f * wrapped[1], third = 2.0f * wrapped[2];
+        floats costs[HYPOTHESES], wraps[HYPOTHESES];
+#pragma unroll
+        for (int rank = 0; rank < HYPOTHESES; rank++) costs[rank] = INFINITY, wraps[rank] = 0.0f;
+        for (int index = 0; index < CANDIDATES; index++) {
+            float4 candidate = candidates[index];
+            floats a = first - second + candidate.x, b = first - third + candidate.y;
+            floats c = second - third + candidate.z, cost = a * a + 10.0f * b * b + 1.0218f * c * c;
+            // Insertion into the sorted list, from its end.
+#pragma unroll
+            for (int rank = HYPOTHESES - 1; rank >= 0; rank--) {
+                ints better = cost < costs[rank];
+                if (rank < HYPOTHESES - 1) {
+                    costs[rank + 1] = better ? costs[rank] : costs[rank + 1];
+                    wraps[rank + 1] = better ? wraps[rank] : wraps[rank + 1];
+                }
+                costs[rank] = better ? cost : costs[rank];
+                wraps[rank] = better ? candidate.w : wraps[rank];
+            }
+        }
+
+        ints usable = convert(int, LANES_AT(global, uchar, saturated + y * size.x + x)) == 0;
+        ints votes = usable && inner && (ints)y > 0 && amplitudes < 26214.0f;
+#pragma unroll
+        for (int rank = 0; rank < HYPOTHESES; rank++) {
+            floats phase = (wrapped[0] + wrapped[1] + wrapped[2]) * (1.0f / 3.0f) + wraps[rank];
+            floats weight = decay(M_LOG2E_F * (variance * (1.0f / 6.0f) + costs[rank] * 0.25f));
+            store(usable ? phase * PHASE_SCALE : 0.0f, voters + 2 * rank * length);
+            store(votes && phase <= max_phase ? weight : 0.0f, voters + (2 * rank + 1) * length);
         }
     }
-
-    ints usable = convert(int, LANES_AT(global, uchar, saturated + y * size.x + x)) == 0;
-    ints votes = usable && inner && (ints)y > 0 && amplitudes < 26214.0f;
-#pragma unroll
-    for (int rank = 0; rank < HYPOTHESES; rank++) {
-        floats phase = (wrapped[0] + wrapped[1] + wrapped[2]) * (1.0f / 3.0f) + wraps[rank];
-        floats weight = decay(M_LOG2E_F * (variance * (1.0f / 6.0f) + costs[rank] * 0.25f));
-        store(usable ? phase * PHASE_SCALE : 0.0f, voters + 2 * rank * length);
-        store(votes && phase <= max_phase ? weight : 0.0f, voters + (2 * rank + 1) * length);
-    }
+    PROVE;
 }

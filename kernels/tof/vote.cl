@@ -40,28 +40,29 @@ INLINE floats density_at(floats phase, global const float *voters, constant floa
 
 kernel void vote(global const float *voters, constant float *nearness, global const float *geometry,
                  int2 size, float min_confidence, float min_depth, float max_depth,
-                 int limit_before_parallax, global float *depth, global float *confidence) {
-    int x = get_global_id(0) * LANES, y = get_global_id(1);
-    if (x >= size.x || y >= size.y) return;
-    voters += plane_index(size, x, y);
+                 int limit_before_parallax, global float *depth, global float *confidence, PROOF) {
+    FOR_PIXELS(size.x, size.y) {
+        voters += plane_index(size, x, y);
 
-    floats phase = load(voters), total;
-    floats density = density_at(phase, voters, nearness, size, &total);
-    for (int rank = 1; rank < HYPOTHESES && !all_lanes(density >= MAJORITY * total); rank++) {
-        floats rival = load(voters + 2 * rank * plane_length(size));
-        floats rival_density = density_at(rival, voters, nearness, size, &total);
-        phase = rival_density > density ? rival : phase;
-        density = rival_density > density ? rival_density : density;
+        floats phase = load(voters), total;
+        floats density = density_at(phase, voters, nearness, size, &total);
+        for (int rank = 1; rank < HYPOTHESES && !all_lanes(density >= MAJORITY * total); rank++) {
+            floats rival = load(voters + 2 * rank * plane_length(size));
+            floats rival_density = density_at(rival, voters, nearness, size, &total);
+            phase = rival_density > density ? rival : phase;
+            density = rival_density > density ? rival_density : density;
+        }
+        phase *= 1.0f / PHASE_SCALE;
+
+        int pixel = y * size.x + x;
+        floats direct = load(geometry + pixel) * phase;
+        floats metres = direct / (1.0f - load(geometry + size.x * size.y + pixel) / phase);
+        ints found = is_measured_column(size, x) && metres > 0.0f;
+        density = found ? density / (total > 0.5f ? total : 0.5f) : 0.0f;
+        floats limited = limit_before_parallax ? direct : metres;
+        metres = limited < min_depth ? -INFINITY : limited > max_depth ? INFINITY : metres;
+        store(found && density >= min_confidence ? metres : NAN, depth + pixel);
+        if (confidence) store(density < 1.0f ? density : 1.0f, confidence + pixel);
     }
-    phase *= 1.0f / PHASE_SCALE;
-
-    int pixel = y * size.x + x;
-    floats direct = load(geometry + pixel) * phase;
-    floats metres = direct / (1.0f - load(geometry + size.x * size.y + pixel) / phase);
-    ints found = is_measured_column(size, x) && metres > 0.0f;
-    density = found ? density / (total > 0.5f ? total : 0.5f) : 0.0f;
-    floats limited = limit_before_parallax ? direct : metres;
-    metres = limited < min_depth ? -INFINITY : limited > max_depth ? INFINITY : metres;
-    store(found && density >= min_confidence ? metres : NAN, depth + pixel);
-    if (confidence) store(density < 1.0f ? density : 1.0f, confidence + pixel);
+    PROVE;
 }

@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Usage: scripts/lib/check-kernels.sh UNIT_TEST_PROGRAM [oclgrind] [rusticl] [intel]
+# Usage: scripts/lib/check-kernels.sh UNIT_TEST_PROGRAM [oclgrind] [rusticl] [intel] [cuda]
 #
 # Stands in for the GPUs that are not at hand. It runs the tests named *_equals_reference
 #   oclgrind  on a simulator with 16 KiB of local memory and 256 work-items, which reports races
 #             and stray accesses
 #   rusticl   on Mesa's OpenCL
 #   intel     and compiles their programs for Intel's Gen9 and Gen12, where nothing may spill
+#   cuda      and for the Jetsons Xavier and Orin, likewise
 set -euo pipefail
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
@@ -49,27 +50,38 @@ check_rusticl() {
 compile_for_intel() {
     local program=${1%.cl} generation
     for generation in skl tgllp; do
-        if ! ocloc compile -q -file "$1" -device $generation -options "$(<"$program.options")" \
+        if ! ocloc compile -q -file "$1" -device $generation -options "$(<"$program.opencl")" \
             --format zebin -output "$program.$generation" -out_dir / -output_no_suffix; then
             echo "FAILED  $(<"$program.name") does not build for $generation"
             return 1
         fi
         if strings "$program.$generation" | grep -E '^  - name:|scratch' | grep -B1 scratch; then
-            echo "FAILED  $(<"$program.name") spills on $generation with $(<"$program.options")"
+            echo "FAILED  $(<"$program.name") spills on $generation with $(<"$program.opencl")"
             return 1
         fi
     done
     echo "ok      $(<"$program.name")"
 }
 
-check_intel() {
+dump_programs() {
+    [[ -d $work/programs ]] && return
     mkdir "$work/programs"
     PARALLAX_DUMP_PROGRAMS=$work/programs run_reference_tests
+}
+
+check_intel() {
+    dump_programs
     (cd "$work" && ls "$work"/programs/*.cl | xargs -P "$(nproc)" -I{} bash -c 'compile_for_intel {}')
 }
 
+check_cuda() {
+    dump_programs
+    local scripts=$(dirname "$0")/..
+    "$scripts/../.venv/bin/python" "$scripts/lib/nvrtc.py" "$work"/programs/*.cl
+}
+
 export -f run_alone compile_for_intel
-(($#)) || set -- intel rusticl oclgrind
+(($#)) || set -- intel cuda rusticl oclgrind
 for check in "$@"; do
     start=$SECONDS
     "check_$check"

@@ -7,6 +7,7 @@ use anyhow::Context;
 use bytemuck::Pod;
 
 use super::parameters::ParameterArgs;
+use crate::check::Pipeline;
 use crate::cli::usage::UsageError;
 use crate::files::{self, Fault, Floats, ImageFormat, OutputFolder, Stored};
 use crate::filter::{Filter, FilterOutput, FilterPixel, FilterSettings, Layers};
@@ -61,7 +62,10 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
             .context("standard input")?,
         false => files::read_image(&args.input)?,
     };
-    let filter = &mut Filter::new(&Device::open(&settings.device)?, settings.filter)?;
+    let filter = &mut Filter::new(
+        &Device::open_for(&settings.device, Pipeline::Filter)?,
+        settings.filter,
+    )?;
     // 16 bits are filtered in full, on the scale of 8.
     let scaled = |sample: u16| f32::from(sample) / 257.0;
     let layers = match image.raw().encoding() {
@@ -96,7 +100,6 @@ where
         _ => files::encode_image(&crate::prepare::to_rgb(layer.into()), ImageFormat::Pnm),
     };
     let frame = filter.process(image)?;
-    tracing::debug!("{:?}", frame.timings);
     Ok(match frame.layers {
         Layers::Floats(layers) => layers.iter().map(files::pfm).collect(),
         Layers::Bytes(layers) => layers.iter().map(encode).collect::<Result<_, Fault>>()?,

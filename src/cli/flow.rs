@@ -7,6 +7,7 @@ use anyhow::ensure;
 use indicatif::ProgressIterator;
 
 use super::parameters::ParameterArgs;
+use crate::check::Pipeline;
 use crate::files::{self, OutputFolder};
 use crate::flow::{Flow, FlowFrame, FlowOutputs, FlowSettings};
 use crate::gpu::{Device, DeviceSettings};
@@ -42,7 +43,10 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let settings: Settings = args.parameters.resolve::<FlowProcessor, _>()?;
     let mut output = OutputFolder::create(&args.out, "flow", &args.images)?;
-    let mut flow = Flow::new(&Device::open(&settings.device)?, settings.flow)?;
+    let mut flow = Flow::new(
+        &Device::open_for(&settings.device, Pipeline::Flow)?,
+        settings.flow,
+    )?;
     let pairs = args.images.len() - 1;
     let digits = (pairs - 1).to_string().len().max(4);
     let mut first_size = None;

@@ -24,7 +24,7 @@ use tracing::Level;
 use crate::params::ParameterError;
 use usage::UsageError;
 
-/// Stereo depth, optical flow, filters and time-of-flight decoding on any OpenCL device.
+/// Stereo depth, optical flow, filters and time-of-flight decoding on any OpenCL or CUDA device.
 #[derive(Parser)]
 #[command(name = "parallax", version)]
 struct Cli {
@@ -37,8 +37,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// List the OpenCL devices, and which one `auto` takes.
-    Devices,
+    Devices(devices::Args),
     Stereo(stereo::Args),
     Eval(eval::Args),
     Bench(bench::Args),
@@ -73,7 +72,7 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> anyhow::Result<()> {
     signals::watch()?;
     match command {
-        Command::Devices => devices::run(),
+        Command::Devices(args) => devices::run(args),
         Command::Stereo(args) => stereo::run(args),
         Command::Eval(args) => eval::run(args),
         Command::Bench(args) => bench::run(args),

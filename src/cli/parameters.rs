@@ -46,6 +46,15 @@ impl NodeKind<'_> {
 }
 
 impl ParameterArgs {
+    /// The defaults, on the device of this index.
+    pub(super) fn on_device(index: usize) -> Self {
+        Self {
+            assignments: vec![("device".to_owned(), Value::parse(&index.to_string()))],
+            files: Vec::new(),
+            node: None,
+        }
+    }
+
     /// The explicit values for the table `T`. An unknown name is an error after `-p`, and a warning
     /// in a file, as it is for a node.
     pub(super) fn overrides<T: Table>(&self, kind: NodeKind) -> anyhow::Result<Overrides> {

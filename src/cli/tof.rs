@@ -7,6 +7,7 @@ use flate2::read::GzDecoder;
 use indicatif::ProgressIterator;
 
 use super::parameters::ParameterArgs;
+use crate::check::Pipeline;
 use crate::files::{self, InFile, OutputFolder};
 use crate::gpu::Device;
 use crate::nodes::tof::{TofNodeSettings, TofProcessor};
@@ -52,7 +53,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     };
     let inputs = packets.iter().map(|(path, _)| path);
     let mut output = OutputFolder::create(&args.out, "tof", inputs)?;
-    let device = Device::open(&settings.device)?;
+    let device = Device::open_for(&settings.device, Pipeline::Tof)?;
     let mut tof = Tof::new(&device, settings.tof)?;
     tof.set_sensor(sensor);
 
@@ -64,7 +65,6 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         if let Some(warning) = frame.warning() {
             tracing::warn!("{}: {warning}", path.display());
         }
-        tracing::debug!("{}: {:?}", path.display(), frame.timings);
         densities += frame.density.unwrap_or_default();
         let cloud = frame.cloud.map(|cloud| files::ply(cloud.points()));
         let confidence = frame.confidence.as_ref().map(files::pfm);

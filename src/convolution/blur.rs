@@ -161,7 +161,6 @@ impl Sweep {
                 .with("GROUP", group)
                 .with("RUN", (segment + margins).div_ceil(group).max(3) | 1);
             let source = source!(
-                "common.cl",
                 "convolution/samples.cl",
                 "convolution/box.cl",
                 "convolution/box_gpu.cl"
@@ -170,7 +169,8 @@ impl Sweep {
         })?;
         Ok(Self {
             program,
-            grid: Grid::of_groups([width, height.div_ceil(segment)], [group, 1]),
+            grid: Grid::of_groups([width, height.div_ceil(segment)], [group, 1])
+                .computing(64 * passes * axis.matrix.area()),
             axis,
             radius,
             segment,
@@ -185,7 +185,6 @@ impl Sweep {
             .with("PASSES", passes)
             .with("STEPS", STEPS);
         let source = source!(
-            "common.cl",
             "convolution/samples.cl",
             "convolution/box.cl",
             "convolution/box_cpu.cl"

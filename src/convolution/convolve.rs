@@ -36,11 +36,7 @@ impl Convolution {
                 .with("CHANNELS", channels)
                 .with("STRIP", STRIP)
                 .with("BAND", BAND);
-            let source = source!(
-                "common.cl",
-                "convolution/samples.cl",
-                "convolution/convolve_cpu.cl"
-            );
+            let source = source!("convolution/samples.cl", "convolution/convolve_cpu.cl");
             let items = [
                 (size.width * channels).div_ceil(STRIP),
                 size.height.div_ceil(BAND),
@@ -50,11 +46,7 @@ impl Convolution {
         } else {
             let (program, group) = gpu.fit_kernel("convolve", 128, |group| {
                 let defines = defines.clone().with("TILE", TILE).with("GROUP", group);
-                let source = source!(
-                    "common.cl",
-                    "convolution/samples.cl",
-                    "convolution/convolve.cl"
-                );
+                let source = source!("convolution/samples.cl", "convolution/convolve.cl");
                 Ok((gpu.program(source, &defines)?, group))
             })?;
             let tiles = [
@@ -65,7 +57,7 @@ impl Convolution {
         };
         Ok(Self {
             program,
-            grid,
+            grid: grid.computing(2 * table.len() * format.samples()),
             weights: gpu.buffer_from(&table)?,
             format,
         })

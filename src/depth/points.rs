@@ -36,7 +36,7 @@ impl Projector {
         );
         let build = || frame.gpu().program(source, &Defines::default());
         let program = self.program.get((), build)?;
-        let points = self.points.host_buffer(frame.gpu(), items.area())?;
+        let points = self.points.output_buffer(frame.gpu(), items.area())?;
         let (table, pinhole) = match &view.rays {
             Rays::Pinhole(pinhole) => (None, *pinhole),
             Rays::Table(table) => (Some(table), InversePinhole::default()),

@@ -102,7 +102,7 @@ impl Filter {
             if frame.can_borrow() && target.len() == bytes {
                 layers.push(frame.borrow_mut(target)?);
             } else {
-                let layer = slot.host_buffer(frame.gpu(), bytes)?;
+                let layer = slot.output_buffer(frame.gpu(), bytes)?;
                 frame.download(&layer, move |samples| deliver(samples, target));
                 layers.push(layer);
             }
@@ -127,7 +127,7 @@ impl<T: FilterPixel> FilterInput for Image<T> {
         let image = if frame.can_borrow() {
             frame.borrow(bytes)?
         } else {
-            let input = filter.input.host_buffer(gpu, bytes.len())?;
+            let input = filter.input.input_buffer(gpu, bytes.len())?;
             frame.upload(&input, |target| copy(bytes, target));
             input
         };

@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use super::*;
 use crate::gpu::{Device, testing};
 use crate::image::{Image, Rgb, Size};
-use crate::params::{ParameterError, testing::resolve};
+use crate::params::{ParameterError, resolve};
 
 fn settings(assignments: &str) -> Result<FilterSettings, ParameterError> {
     resolve(assignments)

@@ -2,7 +2,7 @@
 
 use std::mem::swap;
 
-use super::relaxer::{Relaxer, System, TILE, can_warp_in_tiles, warp_in_tiles};
+use super::relaxer::{Relaxer, System, TILE, TILE_ITERATIONS, can_warp_in_tiles, warp_in_tiles};
 use super::schedule::{Schedule, Stage};
 use super::settings::Level;
 use super::{FlowFrame, FlowOutputs, constants};
@@ -14,7 +14,6 @@ pub(super) const CPU_LANES: usize = 8;
 
 pub(super) fn program(gpu: &Gpu) -> Result<Program> {
     let source = source!(
-        "common.cl",
         "lanes.cl",
         "flow/planes.cl",
         "flow/pyramid.cl",
@@ -49,6 +48,7 @@ struct Layer {
 pub(super) struct DeviceFlow {
     program: Program,
     relaxer: Relaxer,
+    warps_in_tiles: bool,
     size: Size,
     first: Vec<Layer>,
     second: Vec<Layer>,
@@ -74,6 +74,7 @@ impl DeviceFlow {
         let pyramid = || levels.iter().map(layer).collect::<Result<_>>();
         Ok(Self {
             relaxer: Relaxer::new(gpu, &program, size)?,
+            warps_in_tiles: can_warp_in_tiles(gpu, &program)?,
             program,
             size,
             first: pyramid()?,
@@ -191,7 +192,7 @@ impl DeviceFlow {
         let (program, size, system) = (&self.program, level.size, self.system.planes());
         let images = args! { first.grey, first.texture, second.texture, size, level.smoothness };
         let (flow, spare) = (&mut self.flow, &mut self.spare);
-        if can_warp_in_tiles(frame.gpu(), program, iterations) {
+        if self.warps_in_tiles && iterations <= TILE_ITERATIONS {
             let work = (size, count, iterations);
             return warp_in_tiles(frame, program, &images, work, [flow, spare]);
         }

@@ -10,7 +10,7 @@ use crate::image::Size;
 pub(super) const TILE: usize = 32;
 const TILE_GROUP: [usize; 2] = [TILE, TILE / 4];
 /// More iterations a launch would leave under a quarter of a tile unspoilt.
-const TILE_ITERATIONS: usize = 8;
+pub(super) const TILE_ITERATIONS: usize = 8;
 /// More iterations a sweep would keep more rows in flight than a core's cache holds.
 const BAND_ITERATIONS: usize = 12;
 /// A band of fewer pixels is not worth waking a core for.
@@ -48,7 +48,7 @@ impl Relaxer {
         let pair = || gpu.buffer(2 * size.area());
         Ok(if gpu.profile() == Profile::Cpu {
             Self::Bands(gpu.info().compute_units)
-        } else if holds_a_tile(program, "flow_relax_tile") {
+        } else if holds_a_tile(program, "flow_relax_tile")? {
             Self::Tiles([pair()?, pair()?])
         } else {
             Self::OneByOne
@@ -113,9 +113,8 @@ impl Relaxer {
 }
 
 /// Only on a discrete GPU: a small one lacks the registers, and the time for the overlaps.
-pub(super) fn can_warp_in_tiles(gpu: &Gpu, program: &Program, iterations: usize) -> bool {
-    let is_suited = gpu.profile() == Profile::Discrete && iterations <= TILE_ITERATIONS;
-    is_suited && holds_a_tile(program, "flow_warp_tile")
+pub(super) fn can_warp_in_tiles(gpu: &Gpu, program: &Program) -> Result<bool> {
+    Ok(gpu.profile() == Profile::Discrete && holds_a_tile(program, "flow_warp_tile")?)
 }
 
 /// Whole warps, which store no system and so take half the launches. `images` are the kernel's
@@ -135,8 +134,8 @@ pub(super) fn warp_in_tiles(
     }
 }
 
-fn holds_a_tile(program: &Program, name: &str) -> bool {
-    program.max_group(name) >= TILE_GROUP[0] * TILE_GROUP[1]
+fn holds_a_tile(program: &Program, name: &'static str) -> Result<bool> {
+    Ok(program.max_group(name)? >= TILE_GROUP[0] * TILE_GROUP[1])
 }
 
 fn is_one_tile(size: Size) -> bool {

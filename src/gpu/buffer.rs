@@ -1,38 +1,52 @@
 //! Typed device memory.
 
 use std::marker::PhantomData;
+use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use bytemuck::Pod;
-use opencl3::memory::CL_MEM_ALLOC_HOST_PTR;
-use opencl3::types::{CL_BLOCKING, cl_mem_flags};
 
-use super::memory::Memory;
+use super::backend::{Memory, Usage};
 use super::{Gpu, Result};
 
 /// `len` values of `T` on the device, undefined until written. Clones share them.
 #[derive(Clone)]
 pub(crate) struct Buffer<T> {
-    pub(super) memory: Arc<Memory>,
+    pub(super) memory: Arc<Allocation>,
     len: usize,
     element: PhantomData<T>,
+}
+
+/// Memory, and what it counts against the device's.
+pub(super) struct Allocation {
+    memory: Box<dyn Memory>,
+    counted: usize,
+    gpu: Gpu,
 }
 
 impl Gpu {
     /// Memory that only kernels touch from frame to frame.
     pub(crate) fn buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        self.allocate(len, 0)
+        self.allocate(len, Usage::Kernels)
     }
 
-    /// Memory for a frame's input or output.
-    pub(crate) fn host_buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        let is_shared = self.info().shares_host_memory;
-        self.allocate(len, if is_shared { CL_MEM_ALLOC_HOST_PTR } else { 0 })
+    /// An image that kernels read many times, and that frames upload or download.
+    pub(crate) fn input_buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        self.allocate(len, Usage::Input)
     }
 
-    fn allocate<T>(&self, len: usize, flags: cl_mem_flags) -> Result<Buffer<T>> {
-        let memory = Memory::new(self, len.saturating_mul(size_of::<T>()), flags)?;
-        Ok(Buffer::new(memory, len))
+    /// Memory that frames download.
+    pub(crate) fn output_buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        self.allocate(len, Usage::Output)
+    }
+
+    fn allocate<T>(&self, len: usize, usage: Usage) -> Result<Buffer<T>> {
+        let bytes = len.saturating_mul(size_of::<T>());
+        self.admit(self.bytes_in_use().saturating_add(bytes), bytes)?;
+        self.0.allocations.fetch_add(1, Ordering::Relaxed);
+        let memory = self.0.backend.allocate(bytes, usage)?;
+        Ok(Buffer::new(self, memory, len, bytes))
     }
 
     /// A buffer that holds `values`, for tables made at set-up.
@@ -44,9 +58,15 @@ impl Gpu {
 }
 
 impl<T> Buffer<T> {
-    pub(super) fn new(memory: Memory, len: usize) -> Self {
+    pub(super) fn new(gpu: &Gpu, memory: Box<dyn Memory>, len: usize, counted: usize) -> Self {
+        gpu.0.bytes_in_use.fetch_add(counted, Ordering::Relaxed);
+        let gpu = gpu.clone();
         Self {
-            memory: Arc::new(memory),
+            memory: Arc::new(Allocation {
+                memory,
+                counted,
+                gpu,
+            }),
             len,
             element: PhantomData,
         }
@@ -67,8 +87,21 @@ impl<T: Pod> Buffer<T> {
         if values.is_empty() {
             return Ok(());
         }
-        let (source, bytes) = (values.as_ptr().cast(), size_of_val(values));
-        // SAFETY: the call blocks, so `values` outlives the copy.
-        unsafe { self.memory.write(source, bytes, CL_BLOCKING) }
+        self.memory.overwrite(bytemuck::cast_slice(values))
+    }
+}
+
+impl Deref for Allocation {
+    type Target = dyn Memory;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.memory
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let in_use = &self.gpu.0.bytes_in_use;
+        in_use.fetch_sub(self.counted, Ordering::Relaxed);
     }
 }

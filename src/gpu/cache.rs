@@ -1,4 +1,5 @@
-//! Program binaries on disk. The cache only saves time: whatever goes wrong here means a rebuild.
+//! Program binaries and the results of device checks, on disk. The cache only saves time: whatever
+//! goes wrong here means that the work is done again.
 
 use std::fmt;
 use std::io::Write;
@@ -10,10 +11,10 @@ use super::DeviceInfo;
 
 /// A digest of all that a binary depends on, so a stale one is never found.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Key([u8; 32]);
+pub(crate) struct Key([u8; 32]);
 
 impl Key {
-    pub(super) fn new(device: &DeviceInfo, source: &str, options: &str) -> Self {
+    pub(crate) fn new(device: &DeviceInfo, source: &str, options: &str) -> Self {
         let parts = [
             &device.platform,
             &device.name,
@@ -35,25 +36,25 @@ impl fmt::Display for Key {
 
 /// A folder of files that each hold a checksum and a binary. Drivers may crash on a damaged
 /// binary, so none reaches them.
-pub(super) struct Cache {
+pub(crate) struct Cache {
     pub(super) folder: Option<PathBuf>,
 }
 
 impl Cache {
     /// `parallax/` under `$XDG_CACHE_HOME` or `~/.cache`.
-    pub(super) fn of_user() -> Self {
+    pub(crate) fn of_user() -> Self {
         Self {
             folder: dirs::cache_dir().map(|folder| folder.join("parallax")),
         }
     }
 
-    pub(super) fn load(&self, key: &Key) -> Option<Vec<u8>> {
+    pub(crate) fn load(&self, key: &Key) -> Option<Vec<u8>> {
         let file = std::fs::read(self.folder.as_ref()?.join(key.to_string())).ok()?;
         let (stored, binary) = file.split_first_chunk()?;
         (*stored == checksum(key, binary)).then(|| binary.to_vec())
     }
 
-    pub(super) fn store(&self, key: &Key, binary: impl FnOnce() -> Option<Vec<u8>>) {
+    pub(crate) fn store(&self, key: &Key, binary: impl FnOnce() -> Option<Vec<u8>>) {
         let Some(folder) = &self.folder else { return };
         if let Err(error) = write_entry(folder, key, binary) {
             tracing::debug!("cannot cache programs in {}: {error}", folder.display());

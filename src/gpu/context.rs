@@ -1,44 +1,63 @@
-//! An open OpenCL device.
+//! An open device.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
-use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
-use opencl3::context::Context;
+use super::backend::{Backend, Module};
+use super::cuda::Cuda;
+use super::info::Handle;
+use super::opencl::OpenCl;
+use super::pace::Pace;
+use super::proof::Proof;
+use super::{DeviceError, DeviceInfo, DeviceSettings, Profile, Result, cache};
 
-use super::{DeviceError, DeviceInfo, DeviceSettings, During, Profile, Result, cache};
-
-/// An open OpenCL device of any kind, with its queue.
+/// An open device of any kind, with its queue.
 #[derive(Clone)]
 pub(crate) struct Gpu(pub(super) Arc<Shared>);
 
 pub(super) struct Shared {
     info: DeviceInfo,
     profile: Profile,
-    pub(super) programs: Mutex<HashMap<cache::Key, Arc<opencl3::program::Program>>>,
+    pub(super) programs: Mutex<HashMap<cache::Key, Arc<dyn Module>>>,
+    /// Those that no frame is using.
+    pub(super) proofs: Mutex<Vec<Proof>>,
+    pub(super) pace: Pace,
+    pub(super) is_timed: AtomicBool,
     pub(super) bytes_in_use: AtomicUsize,
     pub(super) allocations: AtomicUsize,
-    pub(super) queue: CommandQueue,
-    pub(super) context: Context,
+    pub(super) backend: Box<dyn Backend>,
 }
 
 impl Gpu {
-    pub(super) fn open(info: &DeviceInfo, settings: &DeviceSettings) -> Result<Self> {
-        let profile = settings.profile_for(info)?;
-        let context = Context::from_device(&info.handle).during("clCreateContext")?;
-        // The Raspberry Pi's driver cannot time its kernels, and refuses a queue that would.
-        let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)
-            .or_else(|_| CommandQueue::create_default(&context, 0))
-            .during("clCreateCommandQueue")?;
+    pub(super) fn open(whole: &DeviceInfo, settings: &DeviceSettings) -> Result<Self> {
+        let (profile, info) = (settings.profile_for(whole)?, settings.cap(whole)?);
+        let backend: Box<dyn Backend> = match info.handle {
+            Handle::OpenCl(device) => Box::new(OpenCl::open(&info, device)?),
+            Handle::Cuda {
+                device,
+                architecture,
+            } => {
+                let part = Some(info.compute_units).filter(|&units| units < whole.compute_units);
+                Box::new(Cuda::open(&info, device, architecture, part)?)
+            }
+        };
+        // CUDA's GPUs can interrupt a job, as CPUs can, and so let it run for seconds.
+        let has_deadline = profile != Profile::Cpu && !info.is_cuda();
         Ok(Self(Arc::new(Shared {
-            info: settings.cap(info),
+            pace: if has_deadline {
+                Pace::of(info.compute_units)
+            } else {
+                Pace::unlimited()
+            },
+            info,
             profile,
             programs: Mutex::default(),
+            proofs: Mutex::default(),
+            is_timed: AtomicBool::new(false),
             bytes_in_use: AtomicUsize::new(0),
             allocations: AtomicUsize::new(0),
-            queue,
-            context,
+            backend,
         })))
     }
 
@@ -76,9 +95,4 @@ impl Gpu {
     pub(super) fn bytes_in_use(&self) -> usize {
         self.0.bytes_in_use.load(Ordering::Relaxed)
     }
-}
-
-/// The guarded collections stay whole if a holder panics, so poison is ignored.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

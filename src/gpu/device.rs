@@ -1,42 +1,25 @@
-//! The choice between an OpenCL device and the reference.
+//! The choice between a device and the reference.
 
-use super::{
-    Buffer, DeviceError, DeviceKind, DeviceSettings, Gpu, discovery, list_devices, select,
-};
+use std::sync::atomic::Ordering;
+
+use super::{Buffer, DeviceInfo, DeviceSettings, Gpu, Result};
 use crate::image::Image;
-use crate::params::Table;
 
-/// Where pipelines compute: an OpenCL device, or the reference in plain Rust. Clones
-/// share one queue.
+/// Where pipelines compute: an OpenCL or a CUDA device, or the reference in plain Rust. Clones
+/// share one queue. [`Device::open`] gives one.
 #[derive(Clone)]
 pub struct Device {
     gpu: Option<Gpu>,
 }
 
 impl Device {
-    /// Opens the device that `settings` ask for.
-    ///
-    /// # Errors
-    /// If there is no such device; another one is never taken in its place.
-    pub fn open(settings: &DeviceSettings) -> Result<Self, DeviceError> {
-        settings.validate()?;
-        if settings.device.eq_ignore_ascii_case("reference") {
-            return Ok(Self::reference());
-        }
-        let devices = list_devices()?;
-        let info = select(&devices, &settings.device)?;
-        if settings.device.eq_ignore_ascii_case("auto") && info.kind != DeviceKind::Gpu {
-            tracing::warn!(
-                "no OpenCL GPU found, so falling back to {}. For a GPU, {}",
-                info.name,
-                discovery::missing_gpu_advice()
-            );
-        }
+    /// Opens a device that has yet to prove itself.
+    pub(crate) fn unchecked(info: &DeviceInfo, settings: &DeviceSettings) -> Result<Self> {
         let gpu = Some(Gpu::open(info, settings)?);
         Ok(Self { gpu })
     }
 
-    /// The reference: sequential Rust, which needs no OpenCL.
+    /// The reference: sequential Rust, which needs no driver.
     pub fn reference() -> Self {
         Self { gpu: None }
     }
@@ -44,6 +27,14 @@ impl Device {
     /// The device's name, or `reference`.
     pub fn name(&self) -> &str {
         self.gpu().map_or("reference", |gpu| &gpu.info().name)
+    }
+
+    /// Whether later frames have stage times in their [`Timings`](super::Timings). They start without,
+    /// since Mesa's drivers then wait after every kernel.
+    pub fn time_stages(&self, is_wanted: bool) {
+        if let Some(gpu) = self.gpu() {
+            gpu.0.is_timed.store(is_wanted, Ordering::Relaxed);
+        }
     }
 
     /// Bytes held in buffers on the device.

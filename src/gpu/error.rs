@@ -1,22 +1,28 @@
 //! What can go wrong with a device.
 
-use opencl3::error_codes::{ClError, error_text};
+use opencl3::error_codes::error_text;
 
 use crate::params::ParameterError;
 
 pub(crate) type Result<T, E = DeviceError> = std::result::Result<T, E>;
 
-/// A failure to find, open or use an OpenCL device.
+/// A failure to find, open or use a device.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum DeviceError {
     /// The device settings were refused.
     #[error(transparent)]
     Settings(#[from] ParameterError),
-    /// No OpenCL device can be reached.
+    /// No device can be reached.
     #[error("no OpenCL device: {advice}")]
     Unavailable {
         /// Which of loader, driver or permission is missing, and how to add it.
+        advice: String,
+    },
+    /// `cuda` was asked for, and has no device.
+    #[error("no CUDA device: {advice}")]
+    NoCuda {
+        /// Which of driver, compiler or permission is missing.
         advice: String,
     },
     /// No device fits the `device` parameter.
@@ -57,6 +63,36 @@ pub enum DeviceError {
         /// The OpenCL error code.
         code: i32,
     },
+    /// A CUDA call failed; the device has to be opened anew.
+    #[error("CUDA: {call} failed with {error}")]
+    Cuda {
+        /// The function, or the kernel that was launched.
+        call: &'static str,
+        /// The error's name.
+        error: String,
+    },
+    /// The driver reported success, but skipped a kernel or cut it short.
+    #[error(
+        "the device finished {finished} of the {launched} work-groups of {kernel}, and its driver reported no error"
+    )]
+    Incomplete {
+        /// The first such kernel.
+        kernel: &'static str,
+        /// Its work-groups in this frame.
+        launched: u32,
+        /// Those that reached their end.
+        finished: u32,
+    },
+    /// The device's results for a known input are not the reference's.
+    #[error(
+        "{device} computes wrongly: {report}. `parallax devices --check` tries it again, and prints what a bug report needs"
+    )]
+    Wrong {
+        /// The device's name.
+        device: String,
+        /// What differs.
+        report: String,
+    },
 }
 
 impl DeviceError {
@@ -70,19 +106,5 @@ impl DeviceError {
             });
         }
         Ok(())
-    }
-}
-
-/// Names the OpenCL call behind a result.
-pub(super) trait During<T> {
-    fn during(self, call: &'static str) -> Result<T>;
-}
-
-impl<T, E: Into<ClError>> During<T> for Result<T, E> {
-    fn during(self, call: &'static str) -> Result<T> {
-        self.map_err(|error| DeviceError::Call {
-            call,
-            code: error.into().0,
-        })
     }
 }

@@ -1,16 +1,12 @@
 //! A frame in flight.
 
-use std::ptr::null;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use opencl3::command_queue::enqueue_copy_buffer;
-use opencl3::event::Event;
-use opencl3::memory::{CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
 
-use super::memory::Memory;
-use super::timing::{Launch, check_status};
-use super::{Arg, Buffer, DeviceError, DeviceKind, During, Gpu, Grid, Program, Result, Timings};
+use super::buffer::Allocation;
+use super::launches::Launches;
+use super::{Arg, Buffer, DeviceKind, Gpu, Grid, Program, Result, Timings};
 use crate::image::{Image, Pool, Size};
 
 /// All that is queued on the device for one frame: uploads, launches and read-backs.
@@ -20,16 +16,15 @@ use crate::image::{Image, Pool, Size};
 /// that fails or is dropped drains the queue, and leaves nothing for the next to build on.
 pub(crate) struct Frame<'a> {
     gpu: Gpu,
-    launches: Vec<Launch>,
+    /// The first error takes their place.
+    launches: Result<Launches>,
     transfers: Vec<Transfer<'a>>,
     on_success: Vec<Box<dyn FnOnce() + 'a>>,
-    error: Option<DeviceError>,
-    is_drained: bool,
 }
 
 /// Memory that returns to the host at the frame's end.
 struct Transfer<'a> {
-    memory: Arc<Memory>,
+    memory: Arc<Allocation>,
     is_input: bool,
     readers: Vec<Reader<'a>>,
 }
@@ -40,11 +35,9 @@ impl<'a> Frame<'a> {
     pub(crate) fn new(gpu: &Gpu) -> Self {
         Self {
             gpu: gpu.clone(),
-            launches: Vec::new(),
+            launches: Launches::begin(gpu),
             transfers: Vec::new(),
             on_success: Vec::new(),
-            error: None,
-            is_drained: false,
         }
     }
 
@@ -53,9 +46,9 @@ impl<'a> Frame<'a> {
     }
 
     /// Has `fill` write all of an input. Each frame that uses the buffer must do this first.
-    pub(crate) fn upload(&mut self, buffer: &Buffer<u8>, fill: impl FnOnce(&mut [u8])) {
+    pub(crate) fn upload(&mut self, buffer: &Buffer<u8>, mut fill: impl FnMut(&mut [u8])) {
         self.transfer(&buffer.memory).is_input = true;
-        self.queue("upload", 0, |_| buffer.memory.upload(fill).map(|()| None));
+        self.queue(|_| buffer.memory.upload(&mut fill));
     }
 
     /// Queues a kernel, whose time is reported under its name.
@@ -69,20 +62,12 @@ impl<'a> Frame<'a> {
         grid: Grid,
         args: &[&dyn Arg],
     ) {
-        self.queue(name, grid.traffic, |gpu| {
-            of.kernel(name).enqueue(gpu, name, grid, args)
-        });
+        self.queue(|launches| launches.launch(of, name, grid, args));
     }
 
     /// Queues a copy between buffers of one length.
     pub(crate) fn copy<T>(&mut self, source: &Buffer<T>, target: &Buffer<T>) {
-        let [from, to] = [source, target].map(|buffer| buffer.memory.handle());
-        let (queue, bytes) = (self.gpu.0.queue.get(), source.bytes());
-        self.queue("copy", 2 * bytes, |_| {
-            // SAFETY: both handles are live, and the driver checks the ranges and their overlap.
-            let event = unsafe { enqueue_copy_buffer(queue, from, to, 0, 0, bytes, 0, null()) };
-            Ok(Some(Event::new(event.during("clEnqueueCopyBuffer")?)))
-        });
+        self.queue(|launches| launches.copy(source, target));
     }
 
     /// Shows `read` what `buffer` holds after the frame's last launch.
@@ -116,19 +101,25 @@ impl<'a> Frame<'a> {
     pub(crate) fn borrow(&mut self, input: &'a [u8]) -> Result<Buffer<u8>> {
         let host = std::ptr::from_ref(input).cast_mut();
         // SAFETY: the borrow lasts until the frame has drained, and nothing writes through it.
-        let memory = unsafe { Memory::lent(&self.gpu, host, CL_MEM_READ_ONLY) }?;
-        Ok(Buffer::new(memory, input.len()))
+        unsafe { self.lend(host, false) }
     }
 
     /// `output` as a buffer that this frame's kernels write. No other frame may use it.
     pub(crate) fn borrow_mut(&mut self, output: &'a mut [u8]) -> Result<Buffer<u8>> {
-        let len = output.len();
         // SAFETY: the borrow lasts until the frame has drained.
-        let memory = unsafe { Memory::lent(&self.gpu, output, CL_MEM_READ_WRITE) }?;
-        let buffer = Buffer::new(memory, len);
+        let buffer = unsafe { self.lend(output, true) }?;
         // A driver may work on a copy all the same, and brings it back only for a mapping.
         self.download(&buffer, |_| ());
         Ok(buffer)
+    }
+
+    /// # Safety
+    /// `host` must stay valid, and be changed by nothing else, until the frame has drained.
+    unsafe fn lend(&self, host: *mut [u8], is_written: bool) -> Result<Buffer<u8>> {
+        self.gpu.admit(host.len(), host.len())?;
+        // SAFETY: the caller's contract.
+        let memory = unsafe { self.gpu.0.backend.lend(host, is_written) }?;
+        Ok(Buffer::new(&self.gpu, memory, host.len(), 0))
     }
 
     /// Leaves `value` for the next frame, if this one succeeds. Until then `place` is empty.
@@ -137,47 +128,38 @@ impl<'a> Frame<'a> {
         self.on_success.push(Box::new(|| *place = Some(value)));
     }
 
-    /// Queues the read-backs, waits for the device, and delivers the results.
+    /// Queues the read-backs, waits for the device, and delivers the results if all of it ran.
     pub(crate) fn finish(mut self) -> Result<Timings> {
-        self.error.take().map_or(Ok(()), Err)?;
-        let mut returns = Vec::new();
-        for t in &self.transfers {
-            returns.push(t.memory.queue_return(!t.readers.is_empty(), t.is_input)?);
+        let (mut launches, mut returns) = (self.launches?, Vec::new());
+        for Transfer {
+            memory,
+            is_input,
+            readers,
+        } in &mut self.transfers
+        {
+            returns.push((
+                memory.queue_return(!readers.is_empty(), *is_input)?,
+                readers,
+            ));
         }
-        self.gpu.0.queue.finish().during("clFinish")?;
-        self.is_drained = true;
-        let timings = Timings::of(&self.launches)?;
-        for (t, returning) in self.transfers.iter_mut().zip(returns) {
-            if let Some(event) = &returning.ready {
-                check_status(event, "a read-back")?;
-            }
-            let read = |bytes: &[u8]| t.readers.drain(..).for_each(|reader| reader(bytes));
-            // SAFETY: this memory gave `returning`, whose event was just checked.
-            unsafe { t.memory.complete_return(returning, read) }?;
+        let timings = launches.finish()?;
+        for (returning, readers) in returns {
+            let mut read = |bytes: &[u8]| readers.drain(..).for_each(|reader| reader(bytes));
+            // SAFETY: the launches have waited for the queue.
+            unsafe { returning.complete(&mut read) }?;
         }
-        self.on_success.drain(..).for_each(|step| step());
+        self.on_success.into_iter().for_each(|step| step());
         Ok(timings)
     }
 
-    /// Runs `step` unless the frame has failed, and times the event that it returns.
-    fn queue(
-        &mut self,
-        name: &'static str,
-        traffic: usize,
-        step: impl FnOnce(&Gpu) -> Result<Option<Event>>,
-    ) {
-        match self.error.is_none().then(|| step(&self.gpu)) {
-            Some(Ok(Some(event))) => self.launches.push(Launch {
-                name,
-                traffic,
-                event,
-            }),
-            Some(Err(error)) => self.error = Some(error),
-            _ => {}
+    /// Runs `step` unless the frame has failed.
+    fn queue(&mut self, step: impl FnOnce(&mut Launches) -> Result<()>) {
+        if let Ok(Err(error)) = self.launches.as_mut().map(step) {
+            self.launches = Err(error);
         }
     }
 
-    fn transfer(&mut self, memory: &Arc<Memory>) -> &mut Transfer<'a> {
+    fn transfer(&mut self, memory: &Arc<Allocation>) -> &mut Transfer<'a> {
         let is_it = |transfer: &Transfer| Arc::ptr_eq(&transfer.memory, memory);
         let known = self.transfers.iter().position(is_it);
         let place = known.unwrap_or_else(|| {
@@ -189,14 +171,5 @@ impl<'a> Frame<'a> {
             self.transfers.len() - 1
         });
         &mut self.transfers[place]
-    }
-}
-
-impl Drop for Frame<'_> {
-    fn drop(&mut self) {
-        if !self.is_drained {
-            // The frame is lost already, and a device that is lost too fails the next one.
-            self.gpu.0.queue.finish().ok();
-        }
     }
 }

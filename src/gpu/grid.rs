@@ -1,7 +1,10 @@
 //! How a launch's work-items are laid out.
 
-use super::{Defines, Gpu, Profile};
+use super::Profile;
 use crate::image::Size;
+
+/// About what a stage spends on each byte that it moves, unless it says more.
+const INSTRUCTIONS_PER_BYTE: usize = 32;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Grid {
@@ -10,6 +13,16 @@ pub(crate) struct Grid {
     /// Whether the kernel depends on the group's shape.
     is_exact: bool,
     pub(super) traffic: usize,
+    instructions: usize,
+}
+
+/// A rectangle of a launch's work-groups.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Slice {
+    pub(super) first: [usize; 2],
+    pub(super) groups: [usize; 2],
+    /// The work-items of each.
+    pub(super) group: [usize; 2],
 }
 
 impl Grid {
@@ -21,6 +34,7 @@ impl Grid {
             group,
             is_exact: false,
             traffic: 0,
+            instructions: 0,
         }
     }
 
@@ -34,16 +48,11 @@ impl Grid {
     }
 
     /// The split of `FOR_COLUMNS` in `kernels/common.cl`: whole rows on a CPU, else pixels.
-    pub(crate) fn by_columns(gpu: &Gpu, size: Size) -> Self {
-        match gpu.profile() {
+    pub(crate) fn by_columns(profile: Profile, size: Size) -> Self {
+        match profile {
             Profile::Cpu => Self::cover([1, size.height], [1, 1]),
             _ => Self::per_pixel(size),
         }
-    }
-
-    /// What a program needs for [`by_columns`](Self::by_columns).
-    pub(crate) fn column_split(gpu: &Gpu, defines: Defines) -> Defines {
-        defines.flag("WHOLE_ROWS", gpu.profile() == Profile::Cpu)
     }
 
     /// `groups` work-groups of exactly `group` work-items.
@@ -59,13 +68,47 @@ impl Grid {
         Self { traffic, ..self }
     }
 
-    /// The global and the local size, for a kernel that allows groups of `limit`.
-    pub(super) fn sizes(self, limit: usize) -> [[usize; 2]; 2] {
+    /// States the instructions of all work-items together, where the traffic is no guide to them.
+    pub(crate) fn computing(self, instructions: usize) -> Self {
+        Self {
+            instructions,
+            ..self
+        }
+    }
+
+    pub(super) fn instructions(self) -> u64 {
+        self.instructions.max(INSTRUCTIONS_PER_BYTE * self.traffic) as u64
+    }
+
+    /// All groups, for a kernel that allows `limit` work-items in one.
+    pub(super) fn whole(self, limit: usize) -> Slice {
         let mut group = self.group;
         while !self.is_exact && group[0] * group[1] > limit {
             group[usize::from(group[1] > 1)] /= 2;
         }
-        let items = [0, 1].map(|axis| self.items[axis].next_multiple_of(group[axis]));
-        [items, group]
+        Slice {
+            first: [0, 0],
+            groups: [0, 1].map(|axis| self.items[axis].div_ceil(group[axis])),
+            group,
+        }
+    }
+}
+
+impl Slice {
+    pub(super) fn count(self) -> usize {
+        self.groups[0] * self.groups[1]
+    }
+
+    /// Slices of at most `most` groups, and at least one: whole rows of them, if a row fits.
+    pub(super) fn cut(self, most: usize) -> impl Iterator<Item = Self> {
+        let [across, down] = self.groups;
+        let (columns, rows) = (most.min(across).max(1), (most / across.max(1)).max(1));
+        (0..down).step_by(rows).flat_map(move |y| {
+            (0..across).step_by(columns).map(move |x| Self {
+                first: [x, y],
+                groups: [columns.min(across - x), rows.min(down - y)],
+                ..self
+            })
+        })
     }
 }

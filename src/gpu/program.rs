@@ -1,52 +1,61 @@
 //! Builds programs from the sources under `kernels/`, specialised by defines.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use opencl3::kernel::create_program_kernels;
-use opencl3::program as cl;
-
+use super::backend::{Kernel, Module};
 use super::cache::{Cache, Key};
-use super::context::lock;
-use super::kernel::Kernel;
-use super::{Defines, DeviceError, During, Gpu, Result, Source};
+use super::{Defines, Gpu, Profile, Result, Source, lock};
 
 /// A built program's kernels, by name.
-pub(crate) struct Program(HashMap<String, Kernel>);
+pub(crate) struct Program {
+    module: Arc<dyn Module>,
+    /// The device's limit, which may be a forced one.
+    max_group: usize,
+}
 
 impl Program {
-    pub(super) fn kernel(&self, name: &str) -> &Kernel {
-        &self.0[name]
+    pub(super) fn kernel(&self, name: &'static str) -> Result<Kernel> {
+        let kernel = self.module.kernel(name)?;
+        let max_group = kernel.max_group.min(self.max_group);
+        Ok(Kernel {
+            max_group,
+            ..kernel
+        })
     }
 
     /// The most work-items that a group of a kernel may have.
-    pub(crate) fn max_group(&self, name: &str) -> usize {
-        self.kernel(name).max_group
+    pub(crate) fn max_group(&self, name: &'static str) -> Result<usize> {
+        Ok(self.kernel(name)?.max_group)
+    }
+
+    /// The bytes of a work-item's variables that the compiler has put in memory.
+    pub(crate) fn scratch(&self, name: &'static str) -> Result<usize> {
+        Ok(self.kernel(name)?.scratch)
     }
 }
 
 impl Gpu {
     /// Builds a program, or takes it from memory or from the disk cache.
     pub(crate) fn program(&self, source: Source, defines: &Defines) -> Result<Program> {
-        // Some drivers print their warnings to the terminal.
-        let options = format!("-cl-std=CL1.2 -w{}", defines.0);
+        let defines = defines
+            .clone()
+            .flag("ON_CPU", self.profile() == Profile::Cpu);
+        let options = self.0.backend.options() + &defines.0;
         #[cfg(test)]
         let options = options + super::testing::simulator_options(self, source);
         let key = Key::new(self.info(), source.text, &options);
         #[cfg(test)]
-        super::testing::dump_program(self, source, &options, &key);
+        super::testing::dump_program(self, source, &defines, &key);
         let known = lock(&self.0.programs).get(&key).cloned();
-        let program = match known {
-            Some(program) => program,
-            None => Arc::new(self.load_or_build(&Cache::of_user(), &key, source, &options)?),
+        let module = match known {
+            Some(module) => module,
+            None => self
+                .load_or_build(&Cache::of_user(), &key, source, &options)?
+                .into(),
         };
-        let kernels = create_program_kernels(&program).during("clCreateKernelsInProgram")?;
-        lock(&self.0.programs).insert(key, program);
-        let named = kernels.into_iter().map(|kernel| {
-            let name = kernel.function_name().during("clGetKernelInfo")?;
-            Ok((name, Kernel::new(self, kernel)?))
-        });
-        named.collect::<Result<_>>().map(Program)
+        lock(&self.0.programs).insert(key, module.clone());
+        let max_group = self.info().max_work_group;
+        Ok(Program { module, max_group })
     }
 
     /// Builds the kernel `name`, whose group size is compiled in. `build` is given a limit, at most
@@ -54,7 +63,7 @@ impl Gpu {
     /// is known only once it is built, so `build` may be asked again with a lower one.
     pub(crate) fn fit_kernel(
         &self,
-        name: &str,
+        name: &'static str,
         preferred: usize,
         mut build: impl FnMut(usize) -> Result<(Program, usize)>,
     ) -> Result<(Program, usize)> {
@@ -62,10 +71,10 @@ impl Gpu {
         loop {
             let (program, group) = build(limit)?;
             // A builder that exceeds its limit cannot go lower; the launch will say so.
-            if group <= program.max_group(name) || group > limit {
+            if group <= program.max_group(name)? || group > limit {
                 return Ok((program, group));
             }
-            limit = program.max_group(name);
+            limit = program.max_group(name)?;
         }
     }
 
@@ -75,30 +84,16 @@ impl Gpu {
         key: &Key,
         source: Source,
         options: &str,
-    ) -> Result<cl::Program> {
-        let context = &self.0.context;
+    ) -> Result<Box<dyn Module>> {
         if let Some(binary) = cache.load(key) {
-            match cl::Program::create_and_build_from_binary(context, &[&binary], options) {
-                Ok(program) => return Ok(program),
+            match self.0.backend.load(&binary, options) {
+                Ok(module) => return Ok(module),
                 Err(error) => tracing::debug!("rebuilding {}: {error}", source.name),
             }
         }
         tracing::debug!("building {} with {options}", source.name);
-        let device = self.info().handle.id();
-        let mut program = cl::Program::create_from_source(context, source.text)
-            .during("clCreateProgramWithSource")?;
-        if let Err(error) = program.build(&[device], options) {
-            return Err(DeviceError::Build {
-                device: self.info().name.clone(),
-                program: source.name.to_owned(),
-                options: options.to_owned(),
-                log: format!(
-                    "{}\n{error}",
-                    program.get_build_log(device).unwrap_or_default().trim()
-                ),
-            });
-        }
-        cache.store(key, || program.get_binaries().ok()?.pop());
-        Ok(program)
+        let module = self.0.backend.build(source, options)?;
+        cache.store(key, || module.binary());
+        Ok(module)
     }
 }

@@ -44,11 +44,16 @@ impl<T: Pod + Default> Slot<T> {
         self.buffer.get(len, || gpu.buffer(len)).cloned()
     }
 
-    /// As [`Gpu::host_buffer`].
-    pub(crate) fn host_buffer(&mut self, gpu: &Gpu, len: usize) -> Result<Buffer<T>> {
+    /// As [`Gpu::input_buffer`].
+    pub(crate) fn input_buffer(&mut self, gpu: &Gpu, len: usize) -> Result<Buffer<T>> {
+        self.buffer.get(len, || gpu.input_buffer(len)).cloned()
+    }
+
+    /// As [`Gpu::output_buffer`].
+    pub(crate) fn output_buffer(&mut self, gpu: &Gpu, len: usize) -> Result<Buffer<T>> {
         let make = || {
             self.pool = Pool::default();
-            gpu.host_buffer(len)
+            gpu.output_buffer(len)
         };
         self.buffer.get(len, make).cloned()
     }
@@ -66,7 +71,7 @@ impl<T: Pod + Default> Slot<T> {
             self.pool = Pool::default();
             return Ok(None);
         }
-        let buffer = self.host_buffer(frame.gpu(), size.area())?;
+        let buffer = self.output_buffer(frame.gpu(), size.area())?;
         frame.download_image(&buffer, size, &self.pool, image);
         Ok(Some(buffer))
     }

@@ -20,8 +20,8 @@ choice! {
 parameters! {
     /// Which device to open, and how much of it to use.
     pub struct DeviceSettings {
-        /// `auto` (a GPU if there is one), `gpu`, `cpu`, `reference` (plain Rust, no OpenCL), an
-        /// index from `parallax devices`, or part of a device's name.
+        /// `auto` (a GPU if there is one), `gpu`, `cpu`, `cuda`, `reference` (plain Rust, no driver),
+        /// an index from `parallax devices`, or part of a device's name.
         device: String = "auto".to_owned(), start_only;
         /// Forces the kernel variants made for one kind of device.
         device_profile: Profile = Profile::Auto, start_only;
@@ -32,13 +32,15 @@ parameters! {
         max_allocation_mb: usize = 0, 0..=1_000_000, start_only;
         /// Caps the work-items in a group; 0 takes the device's limit.
         max_work_group: usize = 0, 0..=65536, start_only;
+        /// With CUDA, uses only this many multiprocessors; 0 takes all.
+        max_compute_units: usize = 0, 0..=65536, start_only;
     }
 }
 
 impl Rules for DeviceSettings {}
 
 impl DeviceSettings {
-    pub(super) fn profile_for(&self, info: &DeviceInfo) -> Result<Profile, ParameterError> {
+    pub(crate) fn profile_for(&self, info: &DeviceInfo) -> Result<Profile, ParameterError> {
         Ok(match self.device_profile {
             Profile::Auto if info.cuts_loops_short() => Profile::Integrated,
             Profile::Cpu if info.cuts_loops_short() => {
@@ -48,6 +50,10 @@ impl DeviceSettings {
                 );
                 return Err(ParameterError::invalid("device_profile", reason));
             }
+            Profile::Cpu if info.is_cuda() => {
+                let reason = "CUDA cannot build the kernels of `cpu`; use `auto`";
+                return Err(ParameterError::invalid("device_profile", reason));
+            }
             Profile::Auto if info.kind == DeviceKind::Cpu => Profile::Cpu,
             Profile::Auto if info.shares_host_memory => Profile::Integrated,
             Profile::Auto => Profile::Discrete,
@@ -55,14 +61,19 @@ impl DeviceSettings {
         })
     }
 
-    pub(super) fn cap(&self, info: &DeviceInfo) -> DeviceInfo {
+    pub(super) fn cap(&self, info: &DeviceInfo) -> Result<DeviceInfo, ParameterError> {
+        if self.max_compute_units > 0 && !info.is_cuda() {
+            let reason = "only CUDA can use part of a GPU; set `device:=cuda`";
+            return Err(ParameterError::invalid("max_compute_units", reason));
+        }
         let capped = |limit: usize, cap| if cap == 0 { limit } else { limit.min(cap) };
         let bytes = |megabytes: usize| megabytes.saturating_mul(1_000_000);
-        DeviceInfo {
+        Ok(DeviceInfo {
+            compute_units: capped(info.compute_units, self.max_compute_units),
             memory: capped(info.memory, bytes(self.max_memory_mb)),
             max_allocation: capped(info.max_allocation, bytes(self.max_allocation_mb)),
             max_work_group: capped(info.max_work_group, self.max_work_group),
             ..info.clone()
-        }
+        })
     }
 }

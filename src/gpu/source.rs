@@ -2,6 +2,8 @@
 
 use std::fmt::{Display, Write};
 
+use super::DeviceError;
+
 /// Files under `kernels/`, joined in order into one program. Made by [`source!`].
 #[derive(Clone, Copy)]
 pub(crate) struct Source {
@@ -9,16 +11,37 @@ pub(crate) struct Source {
     pub(crate) text: &'static str,
 }
 
-/// Compiles files under `kernels/` into the binary. Build logs keep their names and line numbers.
+impl Source {
+    pub(super) fn rejected(
+        self,
+        device: &str,
+        options: &str,
+        log: &str,
+        error: impl Display,
+    ) -> DeviceError {
+        DeviceError::Build {
+            device: device.to_owned(),
+            program: self.name.to_owned(),
+            options: options.to_owned(),
+            log: format!("{}\n{error}", log.trim_end_matches('\0').trim()),
+        }
+    }
+}
+
+/// Compiles files under `kernels/` into the binary, after the two that every program starts with.
+/// Build logs keep their names and line numbers.
 macro_rules! source {
     ($($file:literal),+ $(,)?) => {
         $crate::gpu::Source {
             name: concat!($($file, " "),+).trim_ascii_end(),
-            text: concat!($(
-                "#line 1 \"", $file, "\"\n",
-                include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/", $file))
-            ),+),
+            text: $crate::gpu::source!(@text "dialect.h", "common.cl", $($file),+),
         }
+    };
+    (@text $($file:literal),+) => {
+        concat!($(
+            "#line 1 \"", $file, "\"\n",
+            include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/", $file))
+        ),+)
     };
 }
 pub(crate) use source;

@@ -2,10 +2,14 @@
 //!
 //! Tests named `*_equals_reference` compare kernels with the reference on small, awkward sizes.
 //! `scripts/test kernels` runs them again on Oclgrind and rusticl, and hands every program that
-//! they build to Intel's compiler.
+//! they build to Intel's and NVIDIA's compilers.
 
 use super::cache::Key;
-use super::{Device, DeviceInfo, DeviceSettings, Gpu, Profile, Source, list_devices, select};
+use super::{
+    Defines, Device, DeviceSettings, Gpu, Grid, Profile, Source, candidates, cuda, list_devices,
+};
+
+const SMALLEST_GROUP: usize = 12;
 
 /// The device that `auto` takes, or the one that `PARALLAX_TEST_DEVICE` names.
 pub(crate) fn device() -> Device {
@@ -18,14 +22,15 @@ pub(crate) fn device_with(change: impl FnOnce(&mut DeviceSettings)) -> Device {
         settings.device = device;
     }
     change(&mut settings);
+    let devices = list_devices().expect("tests need a device");
+    let mut info = candidates(&devices, &settings.device).unwrap()[0].clone();
     // A device that refuses the CPU's kernels never runs them, so it is tested with its own.
-    let refuses_cpu = |devices: Vec<_>| {
-        select(&devices, &settings.device).is_ok_and(DeviceInfo::cuts_loops_short)
-    };
-    if settings.device_profile == Profile::Cpu && list_devices().is_ok_and(refuses_cpu) {
+    if settings.profile_for(&info).is_err() {
         settings.device_profile = Profile::Auto;
     }
-    Device::open(&settings).expect("tests need an OpenCL device")
+    // So a graphics card also maps its memory as an integrated GPU does.
+    info.shares_host_memory |= settings.device_profile == Profile::Integrated;
+    Device::unchecked(&info, &settings).unwrap()
 }
 
 /// [`device`] in each kernel profile, and under the work-group limits of weak GPUs.
@@ -36,7 +41,7 @@ pub(crate) fn variants() -> impl Iterator<Item = (String, Device)> {
         (Discrete, 0),
         (Integrated, 0),
         (Integrated, 64),
-        (Integrated, 12),
+        (Integrated, SMALLEST_GROUP),
     ]
     .into_iter()
     .map(|(profile, limit)| {
@@ -46,6 +51,12 @@ pub(crate) fn variants() -> impl Iterator<Item = (String, Device)> {
         });
         (format!("profile {profile}, max_work_group {limit}"), device)
     })
+}
+
+/// The weakest of the [`variants`] also stands for the slowest GPU, and cuts each launch in slices.
+pub(super) fn budget(gpu: &Gpu, grid: Grid) -> Option<u64> {
+    let is_cut = gpu.info().max_work_group == SMALLEST_GROUP && !gpu.info().is_cuda();
+    is_cut.then(|| grid.instructions() / 5)
 }
 
 /// Oclgrind 21.10 widens a true vector comparison to 255, not 1, and the optimiser makes such code
@@ -58,15 +69,25 @@ pub(super) fn simulator_options(gpu: &Gpu, source: Source) -> &'static str {
     }
 }
 
-/// Saves what an Intel GPU would be given to compile in the folder `PARALLAX_DUMP_PROGRAMS`.
-pub(super) fn dump_program(gpu: &Gpu, source: Source, options: &str, key: &Key) {
+/// Saves what an integrated GPU would be given to compile in the folder `PARALLAX_DUMP_PROGRAMS`.
+pub(super) fn dump_program(gpu: &Gpu, source: Source, defines: &Defines, key: &Key) {
     let Some(folder) = std::env::var_os("PARALLAX_DUMP_PROGRAMS") else {
         return;
     };
     if gpu.profile() == Profile::Integrated && gpu.info().max_work_group >= 256 {
         let path = std::path::Path::new(&folder).join(key.to_string());
         std::fs::write(path.with_extension("cl"), source.text).unwrap();
-        std::fs::write(path.with_extension("options"), options).unwrap();
+        let options = [
+            ("opencl", &*gpu.0.backend.options()),
+            ("cuda", cuda::options()),
+        ];
+        for (extension, options) in options {
+            std::fs::write(
+                path.with_extension(extension),
+                [options, &defines.0].concat(),
+            )
+            .unwrap();
+        }
         std::fs::write(path.with_extension("name"), source.name).unwrap();
     }
 }

@@ -1,5 +1,6 @@
 //! The processor behind `filter_node`.
 
+use crate::check::Pipeline;
 use crate::filter::{
     CameraFrame, Filter, FilterError, FilterFrame, FilterPixel, FilterSettings, Layers,
 };
@@ -38,6 +39,7 @@ impl Processor for FilterProcessor {
     type Settings = FilterNodeSettings;
 
     const NAME: &'static str = "filter";
+    const PIPELINE: Pipeline = Pipeline::Filter;
 
     fn inputs(settings: &Self::Settings) -> Vec<Input> {
         vec![Input::image("image", Role::Frame, settings.image_transport)]

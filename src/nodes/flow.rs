@@ -1,6 +1,7 @@
 //! The processor behind `flow_node`.
 
 use super::motion::{self, FLOW, FLOW_COLOR};
+use crate::check::Pipeline;
 use crate::flow::{Flow, FlowError, FlowSettings};
 use crate::gpu::{Device, DeviceSettings};
 use crate::params::{Rules, parameters};
@@ -35,6 +36,7 @@ impl Processor for FlowProcessor {
     type Settings = FlowNodeSettings;
 
     const NAME: &'static str = "flow";
+    const PIPELINE: Pipeline = Pipeline::Flow;
 
     fn inputs(settings: &Self::Settings) -> Vec<Input> {
         vec![Input::image("image", Role::Frame, settings.image_transport)]

@@ -10,7 +10,7 @@ use super::stereo::StereoProcessor;
 use crate::camera::{Rig, StereoCalibration};
 use crate::image::{Encoding, Size};
 use crate::messages::{CameraInfo, ImageMessage, Message};
-use crate::params::{Kind, Spec, Table, testing::resolve};
+use crate::params::{Kind, Spec, Table, resolve};
 use crate::stream::testing::{MS, Node, header};
 use crate::stream::{Processor, Severity};
 

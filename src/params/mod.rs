@@ -4,16 +4,16 @@
 //! settings struct, and the `Spec`s behind ROS descriptors, `-p`, params files, validation and
 //! the reference page.
 
+mod assignments;
 mod error;
 mod given;
 mod spec;
 mod table;
-#[cfg(any(test, feature = "training"))]
-pub(crate) mod testing;
 mod value;
 
 use std::collections::BTreeMap;
 
+pub(crate) use assignments::resolve;
 pub use error::ParameterError;
 #[cfg(feature = "ros")]
 pub(crate) use given::is_dump;

@@ -13,14 +13,9 @@ use crate::gpu::{
 };
 use crate::image::{Bgr0, Layout, Size};
 
-const DECODE: gpu::Source = source!("common.cl", "prepare/pixels.cl", "prepare/decode.cl");
-const RECTIFY: gpu::Source = source!(
-    "common.cl",
-    "lanes.cl",
-    "prepare/pixels.cl",
-    "prepare/rectify.cl"
-);
-const DOWNSAMPLE: gpu::Source = source!("common.cl", "prepare/pixels.cl", "prepare/downsample.cl");
+const DECODE: gpu::Source = source!("prepare/pixels.cl", "prepare/decode.cl");
+const RECTIFY: gpu::Source = source!("lanes.cl", "prepare/pixels.cl", "prepare/rectify.cl");
+const DOWNSAMPLE: gpu::Source = source!("prepare/pixels.cl", "prepare/downsample.cl");
 
 #[derive(Default)]
 pub(crate) struct DeviceCamera {
@@ -65,7 +60,7 @@ kernel_struct! {
 impl DeviceCamera {
     pub(crate) fn upload(&mut self, frame: &mut Frame, source: &Source<'_>) -> Result<Buffer<u8>> {
         let bytes = packed_len(source.image);
-        let samples = self.samples.host_buffer(frame.gpu(), bytes)?;
+        let samples = self.samples.input_buffer(frame.gpu(), bytes)?;
         frame.upload(&samples, |packed| pack(source.image, source.window, packed));
         Ok(samples)
     }
@@ -133,7 +128,7 @@ impl<T: Pod + Default> Stages<T> {
             }
         };
         let stage = self.decode.get_or_insert_default();
-        let out = stage.out.host_buffer(frame.gpu(), size.area())?;
+        let out = stage.out.input_buffer(frame.gpu(), size.area())?;
         let kernel = (DECODE, names[Self::KIND], 1);
         let args = args! { samples, out, size, order };
         stage.launch(frame, kernel, size, samples.bytes() + out.bytes(), &args)?;
@@ -151,7 +146,7 @@ impl<T: Pod + Default> Stages<T> {
         let (size, factor) = (source.image.size(), source.downsample);
         if let Some(nodes) = nodes.of(frame.gpu(), source.map.as_ref().map(|map| map.nodes()))? {
             let stage = self.rectify.get_or_insert_default();
-            let out = stage.out.host_buffer(frame.gpu(), size.area())?;
+            let out = stage.out.input_buffer(frame.gpu(), size.area())?;
             let kernel = (RECTIFY, ["rectify_grey", "rectify_color"][Self::KIND], 1);
             let args = args! { full, nodes, out, size };
             stage.launch(frame, kernel, size, nodes.bytes() + 2 * out.bytes(), &args)?;
@@ -165,7 +160,7 @@ impl<T: Pod + Default> Stages<T> {
             return Ok(Scales { full, reduced });
         }
         let (stage, small) = (self.downsample.get_or_insert_default(), source.size());
-        let reduced = stage.out.buffer(frame.gpu(), small.area())?;
+        let reduced = stage.out.input_buffer(frame.gpu(), small.area())?;
         let name = ["downsample_grey", "downsample_color"][Self::KIND];
         let traffic = (factor * factor + 1) * reduced.bytes();
         let args = args! { full, reduced, small, size.width };
@@ -185,7 +180,7 @@ impl<T> Stage<T> {
     ) -> Result<()> {
         let gpu = frame.gpu();
         let build = || {
-            let defines = Grid::column_split(gpu, Defines::default())
+            let defines = Defines::default()
                 .with("LANES", gpu.lanes(CELL))
                 .with("CELL", CELL)
                 .with("CELL_BITS", CELL.ilog2())
@@ -193,7 +188,7 @@ impl<T> Stage<T> {
                 .with("FACTOR", factor);
             gpu.program(source, &defines)
         };
-        let grid = Grid::by_columns(gpu, size).moving(traffic);
+        let grid = Grid::by_columns(gpu.profile(), size).moving(traffic);
         frame.launch(self.program.get(factor, build)?, name, grid, args);
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::files;
 use crate::gpu::Device;
 use crate::image::{Image, Rgb, Size};
-use crate::params::testing::resolve;
+use crate::params::resolve;
 use crate::scene::Scene;
 use crate::stereo::{Stereo, StereoInput, StereoSettings};
 

@@ -1,6 +1,7 @@
 //! What the runtime asks of a node.
 
 use super::{Diagnosis, Failure, Input, Job, Outbox, PairingSettings, Topic, Wanted};
+use crate::check::Pipeline;
 use crate::gpu::{Device, DeviceSettings, Timings};
 use crate::image::Size;
 use crate::params::Table;
@@ -12,6 +13,9 @@ pub(crate) trait Processor: Sized {
 
     /// The node's default name.
     const NAME: &'static str;
+
+    /// What its device is checked on.
+    const PIPELINE: Pipeline;
 
     /// Other nodes whose sections of a params file apply to this one.
     const ALIASES: &'static [&'static str] = &[];

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{Diagnosis, Health, Outcome, Processor, Synchroniser, Wanted, Worker};
 use crate::messages::{Header, Message, Time};
-use crate::params::testing::resolve;
+use crate::params::resolve;
 
 pub(crate) const MS: i64 = 1_000_000;
 

@@ -28,7 +28,7 @@ pub(crate) struct Outcome {
 pub(crate) struct Worker<P: Processor> {
     settings: P::Settings,
     /// `None` from a device fault until the next job.
-    processor: Option<P>,
+    open: Option<(P, Device)>,
     device_name: String,
     faults: u32,
     run: u64,
@@ -42,7 +42,7 @@ impl<P: Processor> Worker<P> {
     pub(crate) fn new(settings: P::Settings) -> Result<Self, Failure> {
         let mut worker = Self {
             settings,
-            processor: None,
+            open: None,
             device_name: String::new(),
             faults: 0,
             run: 0,
@@ -60,13 +60,13 @@ impl<P: Processor> Worker<P> {
 
     /// False from a device fault until the next job.
     pub(crate) fn is_open(&self) -> bool {
-        self.processor.is_some()
+        self.open.is_some()
     }
 
     /// A refusal leaves the old settings in force.
     pub(crate) fn configure(&mut self, settings: P::Settings) -> Result<(), Failure> {
         self.processor()
-            .and_then(|processor| processor.configure(&settings))
+            .and_then(|(processor, _)| processor.configure(&settings))
             .inspect_err(|failure| self.close_if_broken(failure))?;
         self.settings = settings;
         Ok(())
@@ -74,8 +74,10 @@ impl<P: Processor> Worker<P> {
 
     /// [`configure`](Self::configure) with a new processor, which reads the settings' files anew.
     pub(crate) fn reload(&mut self, settings: P::Settings) -> Result<(), Failure> {
-        let device = Device::open(P::device(&settings))?;
-        self.processor = Some(P::new(&device, &settings)?);
+        let device = Device::open_for(P::device(&settings), P::PIPELINE)?;
+        let processor = P::new(&device, &settings)?;
+        self.device_name = device.name().to_owned();
+        self.open = Some((processor, device));
         self.settings = settings;
         Ok(())
     }
@@ -85,7 +87,8 @@ impl<P: Processor> Worker<P> {
         let start = Instant::now();
         let restarted = std::mem::replace(&mut self.run, job.run) != job.run;
         let mut outbox = Outbox::new(wanted);
-        let report = self.processor().and_then(|processor| {
+        let report = self.processor().and_then(|(processor, device)| {
+            device.time_stages(wanted.contains(&STATS));
             if restarted {
                 processor.reset();
             }
@@ -117,23 +120,23 @@ impl<P: Processor> Worker<P> {
         }
     }
 
-    fn processor(&mut self) -> Result<&mut P, Failure> {
-        let processor = match self.processor.take() {
-            Some(processor) => processor,
+    fn processor(&mut self) -> Result<&mut (P, Device), Failure> {
+        let open = match self.open.take() {
+            Some(open) => open,
             None => {
-                let device = Device::open(P::device(&self.settings))?;
+                let device = Device::open_for(P::device(&self.settings), P::PIPELINE)?;
                 self.device_name = device.name().to_owned();
-                P::new(&device, &self.settings)?
+                (P::new(&device, &self.settings)?, device)
             }
         };
-        Ok(self.processor.insert(processor))
+        Ok(self.open.insert(open))
     }
 
     /// Nothing on a device can be trusted after a failed call, so its context goes too.
     fn close_if_broken(&mut self, failure: &Failure) {
         if matches!(failure, Failure::Device(error) if !matches!(error, DeviceError::Limit { .. }))
         {
-            self.processor = None;
+            self.open = None;
         }
         // Whatever keeps it from opening again counts too.
         self.faults += u32::from(!self.is_open());

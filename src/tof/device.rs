@@ -28,7 +28,6 @@ pub(super) fn program(gpu: &Gpu, settings: &TofSettings) -> Result<Program> {
         .with("GREY_GAIN", float(GREY_GAIN))
         .with("PHASE_SCALE", float(phase_scale));
     let source = source!(
-        "common.cl",
         "lanes.cl",
         "tof/planes.cl",
         "tof/demodulate.cl",
@@ -37,6 +36,9 @@ pub(super) fn program(gpu: &Gpu, settings: &TofSettings) -> Result<Program> {
     );
     gpu.program(source, &defines)
 }
+
+/// Of the costliest stage, the vote.
+const INSTRUCTIONS_PER_PIXEL: usize = 4000;
 
 /// For one sensor. The kernels' headers give the layouts.
 pub(super) struct DeviceTof {
@@ -94,12 +96,12 @@ impl DeviceTof {
             phasors: gpu.buffer_from(&phasors.concat())?,
             geometry: gpu.buffer_from(&images(&|pixel| model::depth_scale(sensor.ray(pixel))))?,
             // Nine sub-images, and the word into which the last code's read reaches.
-            packet: gpu.host_buffer(packet::length(size) / 10 * 9 + 4)?,
+            packet: gpu.input_buffer(packet::length(size) / 10 * 9 + 4)?,
             signal: gpu.buffer_from(&vec![0.0; 6 * plane])?,
             saturated: gpu.buffer(size.area())?,
             voters: gpu.buffer_from(&vec![0.0; 2 * settings.hypotheses * plane])?,
             color: gpu.buffer(size.area())?,
-            depth: gpu.host_buffer(size.area())?,
+            depth: gpu.output_buffer(size.area())?,
             depth_pool: Pool::default(),
             ir: Slot::default(),
             confidence: Slot::default(),
@@ -126,7 +128,10 @@ impl DeviceTof {
         let lanes = frame.gpu().lanes(CPU_LANES);
         let grid = Grid::per_pixel(Size::new(size.width / lanes, size.height));
         let mut launch = |name, traffic, args: &[&dyn Arg]| {
-            frame.launch(&self.program, name, grid.moving(traffic), args)
+            let grid = grid
+                .moving(traffic)
+                .computing(INSTRUCTIONS_PER_PIXEL * area);
+            frame.launch(&self.program, name, grid, args)
         };
         let extras = ir.as_ref().map_or(0, |_| 2) + color.as_ref().map_or(0, |_| 4);
         let traffic = self.packet.bytes() + (6 * 4 + 6 * 4 + 1 + extras) * area;

@@ -13,6 +13,7 @@ mod model;
 pub(crate) mod packet;
 mod pipeline;
 mod reference;
+pub(crate) mod sample;
 mod sensor;
 mod settings;
 

@@ -1,14 +1,12 @@
 use std::io::Read;
 use std::path::Path;
 
-use super::model::Frequency;
+use super::sample::{SMALL, ir_parameters, small_sensor};
 use super::*;
 use crate::gpu::{Device, testing};
 use crate::image::{Image, Size};
 use crate::scene::{Motion, Scene, TofSimulator};
 use crate::{files, test_data};
-
-const SMALL: Size = Size::new(32, 10);
 
 fn settings(change: impl FnOnce(&mut TofSettings)) -> TofSettings {
     let mut settings = TofSettings::default();
@@ -20,35 +18,6 @@ fn decoder(device: &Device, settings: TofSettings, sensor: &Sensor) -> Tof {
     let mut tof = Tof::new(device, settings).unwrap();
     tof.set_sensor(sensor.clone());
     tof
-}
-
-fn ir_parameters(lens: [f32; 10]) -> Vec<u8> {
-    lens.into_iter()
-        .chain([0.0; 13])
-        .flat_map(f32::to_le_bytes)
-        .collect()
-}
-
-/// Random phase offsets, and a packet with three walls: one too near, one bright, one dim and far.
-fn small_sensor() -> (Sensor, Vec<u8>) {
-    let mut random = fastrand::Rng::with_seed(3);
-    let tables = Vec::from_iter((0..2100).map(|_| random.u8(..)));
-    let lens = ir_parameters([23.0, 23.5, 0.0, 15.0, 5.5, 0.09, -0.27, 0.01, -0.02, 0.09]);
-    let sensor = Sensor::of_size(SMALL, &tables, &lens).unwrap();
-    let samples = Image::from_fn(SMALL, |x, y| {
-        let (range, amplitude) = [(0.4, 3000.0), (2.2, 200.0), (9.0, 5.0)][x / 11];
-        std::array::from_fn(|index| {
-            let Frequency { period, gain } = FREQUENCIES[index / 3];
-            let turns = range / (f64::from(period) * PERIOD_UNIT) + (index % 3) as f64 / 3.0;
-            let angle = std::f64::consts::TAU * turns - sensor.phase_offset(index / 3, (x, y));
-            match (x, y, index) {
-                (16, 4, 1) => 20000.0,
-                (27, 7, 3..6) => 2.0,
-                _ => (amplitude / gain * angle.cos() + 8.0 * random.f64() - 4.0) as f32,
-            }
-        })
-    });
-    (sensor, packet::encode(&samples))
 }
 
 fn assert_close<T: Copy + Into<f64>>(images: [&Option<Image<T>>; 2], tolerance: f64, case: &str) {

@@ -34,7 +34,6 @@ OTHER_CALLS = [
     "clSetKernelArg",
     "clEnqueueNDRangeKernel",
     "clGetEventInfo",
-    "clGetEventProfilingInfo",
     "dead_kernel",
 ]
 
@@ -125,7 +124,7 @@ def test_a_missing_home_does_no_harm(sharpen):
 
 
 @pytest.mark.parametrize("discrete", [False, True])
-def test_a_frame_waits_once(parallax, faults, tmp_path, monkeypatch, discrete):
+def test_a_frame_waits_once(parallax, sound, faults, tmp_path, monkeypatch, discrete):
     """The frames after the first, two alignment checks among them, each call clFinish alone."""
     if discrete:
         monkeypatch.setenv("DISCRETE", "1")
@@ -143,12 +142,12 @@ def test_programs_that_start_together_share_a_cache_that_may_be_damaged(sharpen,
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda name: sharpen(name, HOME=tmp_path), "abc"))
     cache = tmp_path / ".cache/parallax"
-    (entry,) = cache.iterdir()
-    whole = entry.read_bytes()
-    for damaged in (b"", whole[:-100], whole[:40] + bytes(len(whole) - 40)):
-        entry.write_bytes(damaged)
+    whole = {entry: entry.read_bytes() for entry in cache.iterdir()}
+    for damage in (lambda _: b"", lambda b: b[:-3], lambda b: b[:34] + bytes(len(b) - 34)):
+        for entry, content in whole.items():
+            entry.write_bytes(damage(content))
         sharpen(HOME=tmp_path)
-        assert entry.read_bytes() != damaged
+        assert all(entry.read_bytes() != damage(content) for entry, content in whole.items())
     shutil.rmtree(cache)
     cache.write_text("not a folder")
     sharpen(HOME=tmp_path)

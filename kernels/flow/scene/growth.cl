@@ -5,23 +5,25 @@
 // if that is lost, and small near the surface's rim, where the flow is mixed with what lies beyond.
 kernel void scene_sample(global const float *flow, global const float *track, int2 size,
                          global float *node_flow, global float *node_track,
-                         global float *node_weight, int2 nodes) {
-    int2 node = (int2)(get_global_id(0), get_global_id(1));
-    if (node.x >= nodes.x || node.y >= nodes.y) return;
-    int2 at = min(node * NODE_STEP + NODE_STEP / 2, size - 1);
-    UNROLLED for (int plane = 0; plane < 2; plane++) {
-        int from = (plane * size.y + at.y) * size.x + at.x;
-        int to = (plane * nodes.y + node.y) * nodes.x + node.x;
-        node_flow[to] = flow[from];
-        node_track[to] = track[from];
+                         global float *node_weight, int2 nodes, PROOF) {
+    int2 node = make_int2(get_global_id(0), get_global_id(1));
+    if (node.x < nodes.x && node.y < nodes.y) {
+        int2 at = min(node * NODE_STEP + NODE_STEP / 2, size - 1);
+        UNROLLED for (int plane = 0; plane < 2; plane++) {
+            int from = (plane * size.y + at.y) * size.x + at.x;
+            int to = (plane * nodes.y + node.y) * nodes.x + node.x;
+            node_flow[to] = flow[from];
+            node_track[to] = track[from];
+        }
+        float disparity = track[at.y * size.x + at.x], weight = 1.0f;
+        UNROLLED for (int side = 0; side < 4; side++) {
+            int reach = side & 1 ? NODE_STEP : -NODE_STEP, dy = side & 2 ? reach : 0;
+            float other = track[within(at.y + dy, size.y) * size.x + within(at.x + reach - dy, size.x)];
+            if (other == 0.0f || fabs(other - disparity) >= SURFACE(disparity)) weight = RIM_WEIGHT;
+        }
+        node_weight[node.y * nodes.x + node.x] = disparity > 0.0f ? weight : 0.0f;
     }
-    float disparity = track[at.y * size.x + at.x], weight = 1.0f;
-    UNROLLED for (int side = 0; side < 4; side++) {
-        int reach = side & 1 ? NODE_STEP : -NODE_STEP, dy = side & 2 ? reach : 0;
-        float other = track[within(at.y + dy, size.y) * size.x + within(at.x + reach - dy, size.x)];
-        if (other == 0.0f || fabs(other - disparity) >= SURFACE(disparity)) weight = RIM_WEIGHT;
-    }
-    node_weight[node.y * nodes.x + node.x] = disparity > 0.0f ? weight : 0.0f;
+    PROVE;
 }
 
 // Weighted sums over a node's taps, all relative to the node: their offset p = (x, y) in pixels,
@@ -80,7 +82,7 @@ INLINE Estimate looming(Sums s) {
     floats around = s.around * r - x * v + y * u - (xd * dv - yd * du) * per_dd;
     floats ww = s.ww * r - u * u - v * v - (du * du + dv * dv) * per_dd;
     floats scatter = most(ww - (along * along + around * around) / pp, 0.0f);
-    return (Estimate){along / pp, (scatter + FLOW_NOISE * FLOW_NOISE) * ALIKE_TAPS * r / pp};
+    return LITERAL(Estimate){along / pp, (scatter + FLOW_NOISE * FLOW_NOISE) * ALIKE_TAPS * r / pp};
 }
 
 // The mean change of disparity, in pixels; `own` is the node's.
@@ -88,7 +90,7 @@ INLINE Estimate mean_change(Sums s, floats own) {
     floats r = 1.0f / s.n, e = s.e * r, bias = CHANGE_BIAS * (own + e);
     floats scatter = most(s.ee * r - e * e, 0.0f) + DISPARITY_NOISE * DISPARITY_NOISE;
     floats variance = CHANGE_FLOOR * CHANGE_FLOOR + bias * bias + scatter * ALIKE_TAPS * r;
-    return (Estimate){own + e, variance};
+    return LITERAL(Estimate){own + e, variance};
 }
 
 // `fit` is the pair of a node's growth and its precision: 1 / variance, or 0 for none.
@@ -96,18 +98,20 @@ INLINE Estimate mean_change(Sums s, floats own) {
 // Looming corrects the change of disparity, but not far beyond that change's own uncertainty. Where
 // the two are a jump apart, the depth at the flow's end is another surface's.
 kernel void scene_fit(global const float *node_flow, global const float *node_track,
-                      global const float *node_weight, int2 nodes, global float *fit) {
-    PIXELS_OF(nodes);
-    Pair track = load_pair(node_track, nodes, x, y);
-    Sums sums = sum_taps(node_flow, node_track, node_weight, nodes, x, y);
-    Estimate seen = looming(sums), change = mean_change(sums, track.v);
-    floats disparity = most(track.u + sums.d / sums.n, 1e-3f);
-    floats gap = seen.value * disparity - change.value;
-    floats share = change.variance / (change.variance + seen.variance * disparity * disparity);
-    floats leeway = LEEWAY + 3.0f * sqrt(change.variance);
-    floats growth = (change.value + least(most(gap * share, -leeway), leeway)) / disparity;
-    ints sound = (track.u > 0.0f) & (magnitude(gap) <= JUMP(disparity)) & (growth > -0.9f);
-    floats precision = 1.0f / (share * seen.variance);
-    Pair result = {sound ? growth : (floats)0.0f, sound ? precision : (floats)0.0f};
-    store_pair(result, fit, nodes, x, y);
+                      global const float *node_weight, int2 nodes, global float *fit, PROOF) {
+    FOR_PIXELS(nodes.x, nodes.y) {
+        Pair track = load_pair(node_track, nodes, x, y);
+        Sums sums = sum_taps(node_flow, node_track, node_weight, nodes, x, y);
+        Estimate seen = looming(sums), change = mean_change(sums, track.v);
+        floats disparity = most(track.u + sums.d / sums.n, 1e-3f);
+        floats gap = seen.value * disparity - change.value;
+        floats share = change.variance / (change.variance + seen.variance * disparity * disparity);
+        floats leeway = LEEWAY + 3.0f * sqrt(change.variance);
+        floats growth = (change.value + least(most(gap * share, -leeway), leeway)) / disparity;
+        ints sound = (track.u > 0.0f) & (magnitude(gap) <= JUMP(disparity)) & (growth > -0.9f);
+        floats precision = 1.0f / (share * seen.variance);
+        Pair result = {sound ? growth : (floats)0.0f, sound ? precision : (floats)0.0f};
+        store_pair(result, fit, nodes, x, y);
+    }
+    PROVE;
 }

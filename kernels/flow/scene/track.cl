@@ -10,11 +10,13 @@
 
 // One work-item a pixel. `measured` (0 = filled) may be null.
 kernel void scene_disparity(global const float *depth, global const uchar *measured, int area,
-                            float at_one_metre, global float *disparity) {
+                            float at_one_metre, global float *disparity, PROOF) {
     int pixel = get_global_id(0);
-    if (pixel >= area) return;
-    float z = depth[pixel];
-    disparity[pixel] = z > 0.0f && (!measured || measured[pixel]) ? at_one_metre / z : 0.0f;
+    if (pixel < area) {
+        float z = depth[pixel];
+        disparity[pixel] = z > 0.0f && (!measured || measured[pixel]) ? at_one_metre / z : 0.0f;
+    }
+    PROVE;
 }
 
 // Whether the 3x3 windows at both ends of the flow are alike, whatever their brightness.
@@ -50,7 +52,7 @@ INLINE ints gets_covered(global const float *flow, global const float *before,
         ints asked = (magnitude(other.u - own.u) + magnitude(other.v - own.v) >= 1.0f) &
                      (magnitude(step) < SURFACE(disparity));
         if (!any_lane(asked)) continue;
-        Target target = target_of((Pair){other.u + 0.5f, other.v + 0.5f}, size, x, y);
+        Target target = target_of(LITERAL(Pair){other.u + 0.5f, other.v + 0.5f}, size, x, y);
         floats there = gather(float, after, target.y * size.x + target.x);
         nearest = (asked & target.inside) ? most(nearest, there) : nearest;
     }
@@ -60,28 +62,30 @@ INLINE ints gets_covered(global const float *flow, global const float *before,
 // `track` is the pair of a pixel's disparity, or 0 if it is lost, and that disparity's change.
 kernel void scene_track(global const float *first, global const float *second,
                         global const float *flow, global const float *before,
-                        global const float *after, int2 size, global float *track) {
-    PIXELS_OF(size);
-    Target target = target_of(load_pair(flow, size, x, y), size, x, y);
-    floats corners[4], weights[4], nearest = 0.0f, heaviest = 0.0f, sum = 0.0f, weight = 0.0f;
-    UNROLLED for (int i = 0; i < 4; i++) {
-        corners[i] = gather(float, after, each_within(target.y + i / 2, size.y) * size.x +
-                                       each_within(target.x + i % 2, size.x));
-        weights[i] = (i % 2 ? target.right : 1.0f - target.right) *
-                     (i / 2 ? target.down : 1.0f - target.down);
-        nearest = weights[i] > heaviest ? corners[i] : nearest;
-        heaviest = most(heaviest, weights[i]);
+                        global const float *after, int2 size, global float *track, PROOF) {
+    FOR_PIXELS(size.x, size.y) {
+        Target target = target_of(load_pair(flow, size, x, y), size, x, y);
+        floats corners[4], weights[4], nearest = 0.0f, heaviest = 0.0f, sum = 0.0f, weight = 0.0f;
+        UNROLLED for (int i = 0; i < 4; i++) {
+            corners[i] = gather(float, after, each_within(target.y + i / 2, size.y) * size.x +
+                                           each_within(target.x + i % 2, size.x));
+            weights[i] = (i % 2 ? target.right : 1.0f - target.right) *
+                         (i / 2 ? target.down : 1.0f - target.down);
+            nearest = weights[i] > heaviest ? corners[i] : nearest;
+            heaviest = most(heaviest, weights[i]);
+        }
+        // Interpolating across an edge would make up a depth between its sides.
+        UNROLLED for (int i = 0; i < 4; i++) {
+            ints same = (corners[i] > 0.0f) & (magnitude(corners[i] - nearest) <= SURFACE(nearest));
+            sum += same ? weights[i] * corners[i] : (floats)0.0f;
+            weight += same ? weights[i] : (floats)0.0f;
+        }
+        floats own = load(before, size, x, y);
+        ints found = target.inside & (own > 0.0f) & (nearest > 0.0f) &
+                     looks_alike(first, second, target, size, x, y) &
+                     !gets_covered(flow, before, after, nearest, size, x, y);
+        Pair result = {found ? own : (floats)0.0f, found ? sum / weight - own : (floats)0.0f};
+        store_pair(result, track, size, x, y);
     }
-    // Interpolating across an edge would make up a depth between its sides.
-    UNROLLED for (int i = 0; i < 4; i++) {
-        ints same = (corners[i] > 0.0f) & (magnitude(corners[i] - nearest) <= SURFACE(nearest));
-        sum += same ? weights[i] * corners[i] : (floats)0.0f;
-        weight += same ? weights[i] : (floats)0.0f;
-    }
-    floats own = load(before, size, x, y);
-    ints found = target.inside & (own > 0.0f) & (nearest > 0.0f) &
-                 looks_alike(first, second, target, size, x, y) &
-                 !gets_covered(flow, before, after, nearest, size, x, y);
-    Pair result = {found ? own : (floats)0.0f, found ? sum / weight - own : (floats)0.0f};
-    store_pair(result, track, size, x, y);
+    PROVE;
 }

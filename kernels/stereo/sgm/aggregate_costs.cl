@@ -65,7 +65,7 @@ INLINE void sweep(global const uint2 *left, global const uint *right, global Nib
     int lead_in = vertical ? 0 : min(backward ? g.width - end : first, LEAD_IN);
     int line = line_taken(shared, backward, lines), start = backward ? end - 1 + lead_in : first - lead_in;
     int x = vertical ? line : start, row = vertical ? start : line, y = band.first_row + row;
-    uint2 p1 = (uint2)(dy > 0 ? penalties.p1_ground : penalties.p1, dy < 0 ? penalties.p1_ground : penalties.p1) * ONES;
+    uint2 p1 = make_uint2(dy > 0 ? penalties.p1_ground : penalties.p1, dy < 0 ? penalties.p1_ground : penalties.p1) * ONES;
 
     uint path[WORDS], window[CHUNK];
     int slot = vertical && active ? slot_before(g, band, backward) : -1;
@@ -114,25 +114,27 @@ INLINE void sweep(global const uint2 *left, global const uint *right, global Nib
     }
 }
 
-kernel __attribute__((reqd_work_group_size(LINES * CHUNKS, 1, 1)))
-void aggregate_costs(global const uint2 *restrict left, global const uint *restrict right,
-                     global Nibbles *rightward, global Nibbles *leftward, global Nibbles *downward,
-                     global Nibbles *upward, global uint *carries, Geometry geometry, Penalties penalties,
-                     Band rows, int piece) {
-    local uint summaries[2 * SUMMARIES];
+kernel void GROUP_OF(LINES * CHUNKS)
+aggregate_costs(global const uint2 *restrict left, global const uint *restrict right,
+                global Nibbles *rightward, global Nibbles *leftward, global Nibbles *downward,
+                global Nibbles *upward, global uint *carries, Geometry geometry, Penalties penalties,
+                Band rows, int piece, PROOF) {
+    SHARED uint summaries[2 * SUMMARIES];
     // Without these copies NVIDIA's compiler loads the fields anew at each use, at a cost of up to 20%.
     Geometry g = geometry;
     Band band = rows;
     int column_groups = (shared_lines(g.width) + LINES - 1) / LINES, pieces = (g.width + piece - 1) / piece;
     int row_groups = (shared_lines(band.rows) + LINES - 1) / LINES;
-    int group = get_group_id(0) + (band.is_prepass ? column_groups : 0), horizontal = group - 2 * column_groups;
+    int group = group_id(0) + (band.is_prepass ? column_groups : 0), horizontal = group - 2 * column_groups;
     int first = horizontal / row_groups % pieces * piece, end = min(first + piece, g.width);
     if (horizontal < 0) {
         bool up = group >= column_groups;
-        sweep(left, right, up ? upward : downward, carries, summaries, g, penalties, band, group % column_groups, 0, band.rows, 0, up ? -1 : 1);
+        sweep(left, right, up ? upward : downward, carries, summaries, g, penalties, band,
+              group % column_groups, 0, band.rows, 0, up ? -1 : 1);
     } else if (horizontal < row_groups * pieces) {
         sweep(left, right, rightward, carries, summaries, g, penalties, band, horizontal % row_groups, first, end, 1, 0);
     } else {
         sweep(left, right, leftward, carries, summaries, g, penalties, band, horizontal % row_groups, first, end, -1, 0);
     }
+    PROVE;
 }

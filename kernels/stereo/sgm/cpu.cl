@@ -109,9 +109,10 @@ INLINE void sweep_strip(global const uint2 *left, global const uchar *right_byte
 // Both vertical paths. One work-item a strip.
 kernel void aggregate_columns(global const uint2 *restrict left, global const uchar *restrict right_bytes,
                               global uchar *restrict volume, global uchar *restrict carries, Geometry g,
-                              Penalties penalties, Band band) {
+                              Penalties penalties, Band band, PROOF) {
     if (!band.is_prepass) sweep_strip(left, right_bytes, volume, carries, g, penalties, band, false);
     sweep_strip(left, right_bytes, volume, carries, g, penalties, band, true);
+    PROVE;
 }
 
 // The cheapest sum and its index, the lowest of equals, as a winner word; and the margin.
@@ -155,7 +156,7 @@ INLINE void take_winner(const Bytes horizontal[VECTORS], global const uchar *ver
 kernel void aggregate_rows(global const uint2 *restrict left, global const uchar *restrict right_bytes,
                            global const uchar *restrict volume, global uchar *restrict scratch,
                            global uint *restrict winners, global uint *restrict right_view, Geometry g,
-                           Penalties penalties, Band band, int piece) {
+                           Penalties penalties, Band band, int piece, PROOF) {
     int item = get_global_id(0), items = get_global_size(0), lines = shared_lines(band.rows);
     scratch += (size_t)item * piece * 2 * CELLS;
     for (int shared = lines * item / items; shared < lines * (item + 1) / items; shared++) {
@@ -191,4 +192,5 @@ kernel void aggregate_rows(global const uint2 *restrict left, global const uchar
             }
         }
     }
+    PROVE;
 }

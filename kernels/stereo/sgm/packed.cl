@@ -16,7 +16,7 @@ typedef uint2 Nibbles;
 #elif WORDS == 8
 typedef uint4 Nibbles;
 #else
-typedef uint8 Nibbles;
+typedef struct { uint4 low, high; } Nibbles;
 #endif
 // A chunk's stored penalties: word 2j in the low halves of the bytes, word 2j + 1 in the high.
 typedef union { Nibbles all; uint pair[WORDS / 2]; } Quarters;
@@ -75,10 +75,7 @@ INLINE void count_costs(uint costs[WORDS], uint2 left, const uint window[CHUNK],
 }
 
 INLINE void load_window(uint window[CHUNK], global const uint *first) {
-    UNROLLED for (int j = 0; j < CHUNK; j += 4) {
-        uint4 four = vload4(0, first - j - 3);
-        window[j] = four.w, window[j + 1] = four.z, window[j + 2] = four.y, window[j + 3] = four.x;
-    }
+    UNROLLED for (int j = CHUNK - 1; j >= 0; j--) window[j] = first[-j];
 }
 
 // Each path has a volume of its own, laid out so that its work-items store side by side.

@@ -5,15 +5,15 @@
 //
 // A group takes LINES points of a row, with CHUNKS work-items on each.
 
-kernel __attribute__((reqd_work_group_size(LINES * CHUNKS, 1, 1)))
-void winner_takes_all(global const uint2 *restrict left, global const uint *restrict right,
-                      global const Nibbles *restrict rightward, global const Nibbles *restrict leftward,
-                      global const Nibbles *restrict downward, global const Nibbles *restrict upward,
-                      global uint *winners, global uint *right_view, Geometry g, int first_row) {
-    local uint bests[CHUNKS][LINES], rivals[CHUNKS][LINES];
+kernel void GROUP_OF(LINES * CHUNKS)
+winner_takes_all(global const uint2 *restrict left, global const uint *restrict right,
+                 global const Nibbles *restrict rightward, global const Nibbles *restrict leftward,
+                 global const Nibbles *restrict downward, global const Nibbles *restrict upward,
+                 global uint *winners, global uint *right_view, Geometry g, int first_row, PROOF) {
+    SHARED uint bests[CHUNKS][LINES], rivals[CHUNKS][LINES];
     int line_in_group = get_local_id(0) % LINES, chunk = get_local_id(0) / LINES, first = chunk * CHUNK;
-    int wanted_x = get_group_id(0) * LINES + line_in_group, x = min(wanted_x, g.width - 1);
-    int row = get_group_id(1), y = first_row + row;
+    int wanted_x = group_id(0) * LINES + line_in_group, x = min(wanted_x, g.width - 1);
+    int row = group_id(1), y = first_row + row;
 
     Quarters paths[4];
     paths[0].all = rightward[along_row(g, x, row, chunk)];
@@ -59,9 +59,11 @@ void winner_takes_all(global const uint2 *restrict left, global const uint *rest
     rivals[chunk][line_in_group] = rival;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    if (chunk > 0 || wanted_x >= g.width) return;
-    UNROLLED for (int other = 1; other < CHUNKS; other++) rival = min(rival, rivals[other][line_in_group]);
-    winners[at(g, x, y)] = winner(rival - sum, index);
-    column = seen_at(g, x, index);
-    if (in_view(g, column)) atomic_max(right_view + at(g, column / STRIDE, y), winner(WORST_SUM - sum, index));
+    if (chunk == 0 && wanted_x < g.width) {
+        UNROLLED for (int other = 1; other < CHUNKS; other++) rival = min(rival, rivals[other][line_in_group]);
+        winners[at(g, x, y)] = winner(rival - sum, index);
+        column = seen_at(g, x, index);
+        if (in_view(g, column)) atomic_max(right_view + at(g, column / STRIDE, y), winner(WORST_SUM - sum, index));
+    }
+    PROVE;
 }

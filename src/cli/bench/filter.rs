@@ -1,6 +1,7 @@
 //! `parallax bench filter`, with the speed-up over the reference.
 
 use super::workload::Workload;
+use crate::check::Pipeline;
 use crate::cli::parameters::ParameterArgs;
 use crate::filter::{Filter, FilterFrame, FilterOutput, FilterPixel, FilterSettings};
 use crate::gpu::{Device, DeviceSettings};
@@ -52,7 +53,10 @@ fn filtering<T: FilterPixel>(image: Image<T>, settings: &Settings) -> anyhow::Re
             Ok(frame.timings.clone())
         }))
     };
-    let (device, size) = (Device::open(&settings.device)?, image.size());
+    let (device, size) = (
+        Device::open_for(&settings.device, Pipeline::Filter)?,
+        image.size(),
+    );
     Ok(Workload {
         title: format!(
             "filter, {}, {size} {}",

@@ -6,6 +6,7 @@ use anyhow::Context;
 
 use super::workload::Workload;
 use crate::camera::Side;
+use crate::check::Pipeline;
 use crate::cli::flow::Settings;
 use crate::cli::parameters::ParameterArgs;
 use crate::flow::{Flow, FlowMethod, FlowOutputs};
@@ -21,7 +22,7 @@ pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result
         FlowMethod::Pyramid => format!("flow, {}, {size}", flow.preset),
         FlowMethod::Textbook => format!("flow, textbook, {size}"),
     };
-    let device = Device::open(&device)?;
+    let device = Device::open_for(&device, Pipeline::Flow)?;
     let mut flow = Flow::new(&device, flow)?;
 
     // The tour at 30 Hz, to and fro: time goes to motion edges and to warm starts that are wrong.

@@ -9,12 +9,14 @@ mod tof;
 mod workload;
 
 use std::io::Write;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::parameters::ParameterArgs;
+use crate::check;
 use crate::gpu::{Device, Gpu, Timings};
 use crate::image::Size;
 use report::Report;
+use workload::Workload;
 
 const WARM_UP_FRAMES: usize = 5;
 
@@ -46,30 +48,68 @@ enum Pipeline {
     Tof,
 }
 
+impl Pipeline {
+    fn workload(self, size: Size, parameters: &ParameterArgs) -> anyhow::Result<Workload> {
+        match self {
+            Self::Tof => tof::workload(size, parameters),
+            Self::Flow => flow::workload(size, parameters),
+            Self::Filter => filter::workload(size, parameters),
+            Self::Prepare => prepare::workload(size, parameters),
+            Self::Stereo => stereo::workload(size, parameters),
+        }
+    }
+}
+
+fn timed(frame: &mut dyn FnMut() -> anyhow::Result<Timings>) -> anyhow::Result<Duration> {
+    let start = Instant::now();
+    frame()?;
+    Ok(start.elapsed())
+}
+
+/// For `devices --check`: the title of a pipeline's default benchmark, and its median time from
+/// host to host over about a second.
+pub(super) fn briefly(
+    pipeline: check::Pipeline,
+    device: usize,
+) -> anyhow::Result<(String, Duration)> {
+    let pipeline = match pipeline {
+        check::Pipeline::Stereo => Pipeline::Stereo,
+        check::Pipeline::Flow => Pipeline::Flow,
+        check::Pipeline::Filter => Pipeline::Filter,
+        check::Pipeline::Tof => Pipeline::Tof,
+    };
+    let mut workload = pipeline.workload(Size::new(640, 480), &ParameterArgs::on_device(device))?;
+    (workload.frame)()?;
+    let mut times = Vec::new();
+    while times.len() < 25 && times.iter().sum::<Duration>() < Duration::from_secs(1) {
+        times.push(timed(&mut workload.frame)?);
+    }
+    times.sort_unstable();
+    Ok((workload.title, times[times.len() / 2]))
+}
+
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let mut workload = match args.pipeline {
-        Pipeline::Tof => tof::workload(args.size, &args.parameters)?,
-        Pipeline::Flow => flow::workload(args.size, &args.parameters)?,
-        Pipeline::Filter => filter::workload(args.size, &args.parameters)?,
-        Pipeline::Prepare => prepare::workload(args.size, &args.parameters)?,
-        Pipeline::Stereo => stereo::workload(args.size, &args.parameters)?,
-    };
-    let timed = |frame: &mut dyn FnMut() -> anyhow::Result<Timings>| {
-        let start = Instant::now();
-        anyhow::Ok((frame()?, start.elapsed()))
-    };
+    let mut workload = args.pipeline.workload(args.size, &args.parameters)?;
     for _ in 0..WARM_UP_FRAMES {
         (workload.frame)()?;
     }
     let allocations = |device: &Device| device.gpu().map_or(0, Gpu::allocations);
     let before = allocations(&workload.device);
-    let frames = (0..args.frames)
-        .map(|_| timed(&mut workload.frame))
-        .collect::<Result<Vec<_>, _>>()?;
-    let reference = workload.reference.as_mut().map(|frame| timed(frame));
-    let reference = reference.transpose()?.map(|(_, time)| time);
+    let host_to_host = (0..args.frames).map(|_| timed(&mut workload.frame));
+    let host_to_host = host_to_host.collect::<Result<Vec<_>, _>>()?;
+    let reference = workload
+        .reference
+        .as_mut()
+        .map(|frame| timed(frame))
+        .transpose()?;
     let allocations = allocations(&workload.device) - before;
-    let report = Report::new(&workload, &frames, reference, allocations)?;
+    // Timing the stages slows a frame, on Mesa by much, so it has frames of its own.
+    workload.device.time_stages(true);
+    let count = workload.device.gpu().map_or(1, |_| args.frames);
+    let stages = (0..count)
+        .map(|_| (workload.frame)())
+        .collect::<Result<Vec<_>, _>>()?;
+    let report = Report::new(&workload, &host_to_host, &stages, reference, allocations)?;
     let text = if args.json {
         serde_json::to_string(&report)?
     } else {

@@ -79,15 +79,16 @@ fn copy_bandwidth(gpu: &Gpu) -> Result<f64> {
 }
 
 impl Report {
-    /// `frames` has each frame's timings and its time from host to host, and is not empty.
+    /// Neither list of frames is empty.
     pub(super) fn new(
         workload: &Workload,
-        frames: &[(Timings, Duration)],
+        host_to_host: &[Duration],
+        timed: &[Timings],
         reference: Option<Duration>,
         allocations: usize,
     ) -> Result<Self> {
-        let all_stages = || frames.iter().flat_map(|(timings, _)| &timings.stages);
-        let last_stages = &frames[frames.len() - 1].0.stages;
+        let all_stages = || timed.iter().flat_map(|timings| &timings.stages);
+        let last_stages = &timed[timed.len() - 1].stages;
         let stages = last_stages.iter().map(|stage| Stage {
             name: stage.name,
             median_ms: Spread::of(
@@ -106,16 +107,16 @@ impl Report {
             title: workload.title.clone(),
             device: workload.device.name().to_owned(),
             profile: gpu.map(|gpu| gpu.profile().to_string()),
-            frames: frames.len(),
-            device_ms: Spread::of(frames.iter().map(|(timings, _)| timings.device)),
-            host_to_host_ms: Spread::of(frames.iter().map(|&(_, time)| time)),
+            frames: host_to_host.len(),
+            device_ms: Spread::of(timed.iter().map(|timings| timings.device)),
+            host_to_host_ms: Spread::of(host_to_host.iter().copied()),
             reference_ms: reference.map(milliseconds),
             stages: stages.collect(),
             traffic_mb: megabytes(traffic),
             unit: workload.unit.0,
             bytes_per_unit: traffic as f64 / workload.unit.1 as f64,
             device_memory_mb,
-            allocations_per_frame: allocations.div_ceil(frames.len()),
+            allocations_per_frame: allocations.div_ceil(host_to_host.len()),
             copy_gb_per_s: bandwidth.map(|rate| rate / 1e9),
             floor_ms: bandwidth.map(|rate| traffic as f64 / rate * 1e3),
         })

@@ -1,6 +1,7 @@
 //! `parallax bench tof`: a simulated packet to depth, infrared and confidence.
 
 use super::workload::Workload;
+use crate::check::Pipeline;
 use crate::cli::parameters::ParameterArgs;
 use crate::gpu::Device;
 use crate::image::Size;
@@ -11,7 +12,7 @@ use crate::tof::{SENSOR_SIZE, Tof, TofOutputs};
 /// The sensor has one size, which the title states.
 pub(super) fn workload(_: Size, parameters: &ParameterArgs) -> anyhow::Result<Workload> {
     let settings: TofNodeSettings = parameters.resolve::<TofProcessor, _>()?;
-    let device = Device::open(&settings.device)?;
+    let device = Device::open_for(&settings.device, Pipeline::Tof)?;
     let title = format!("tof, {} hypotheses, {SENSOR_SIZE}", settings.tof.hypotheses);
     let simulator = TofSimulator::new(Motion::Still, 0);
     let packet = simulator.packet(0.0);

@@ -24,7 +24,6 @@ pub(in crate::flow) struct DeviceSceneFlow {
 impl DeviceSceneFlow {
     pub(in crate::flow) fn new(gpu: &Gpu, size: Size) -> Result<Self> {
         let source = source!(
-            "common.cl",
             "lanes.cl",
             "depth/pinhole.cl",
             "flow/planes.cl",
@@ -85,7 +84,7 @@ impl DeviceSceneFlow {
         let args = args! { flow, track, size, at_nodes };
         frame.launch(program, "scene_sample", grid, &args);
 
-        let grid = by_lanes(frame.gpu(), nodes, 7);
+        let grid = by_lanes(frame.gpu(), nodes, 7).computing(8000 * nodes.area());
         frame.launch(program, "scene_fit", grid, &args![at_nodes, self.fit]);
 
         let grid = Grid::per_pixel(size).moving(33 * size.area());

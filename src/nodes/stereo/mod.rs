@@ -10,6 +10,7 @@ pub(crate) use settings::StereoNodeSettings;
 use super::depth::DepthTopics;
 use super::motion;
 use crate::camera::{Rig, Side, StereoCalibration};
+use crate::check::Pipeline;
 use crate::flow::{Motion, MotionOutputs, MotionSettings};
 use crate::gpu::{Device, DeviceSettings};
 use crate::image::Size;
@@ -42,6 +43,7 @@ impl Processor for StereoProcessor {
     type Settings = StereoNodeSettings;
 
     const NAME: &'static str = "stereo";
+    const PIPELINE: Pipeline = Pipeline::Stereo;
     const ALIASES: &'static [&'static str] = &["disparity_node", "point_cloud_node"];
 
     fn inputs(settings: &StereoNodeSettings) -> Vec<Input> {

@@ -11,7 +11,7 @@ use crate::messages::{
 };
 use crate::nodes::depth::{DEPTH, POINTS};
 use crate::nodes::motion::MOTION_TOPICS;
-use crate::params::{Table, testing::resolve};
+use crate::params::{Table, resolve};
 use crate::stereo::Outputs;
 use crate::stream::testing::{MS, Node, header};
 

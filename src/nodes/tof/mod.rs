@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::depth::{CONFIDENCE, DEPTH, DEPTH_INFO, DepthTopics};
+use crate::check::Pipeline;
 use crate::gpu::{Device, DeviceSettings};
 use crate::messages::{CameraInfo, TofCalibration, TofPacket};
 use crate::params::{Rules, parameters};
@@ -48,6 +49,7 @@ impl Processor for TofProcessor {
     type Settings = TofNodeSettings;
 
     const NAME: &'static str = "tof";
+    const PIPELINE: Pipeline = Pipeline::Tof;
 
     fn inputs(_: &TofNodeSettings) -> Vec<Input> {
         let calibration = Input {

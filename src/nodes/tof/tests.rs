@@ -3,7 +3,7 @@ use std::sync::LazyLock;
 use super::*;
 use crate::messages::{FrameStats, ImageMessage, Message};
 use crate::nodes::simulated_tof::SimulatedTof;
-use crate::params::testing::resolve;
+use crate::params::resolve;
 use crate::scene::{Motion, TofSimulator};
 use crate::stream::Wanted;
 use crate::stream::testing::{MS, Node, header};

@@ -14,14 +14,14 @@ pub(super) fn launch<'a>(
     slot: &mut Slot<Counts>,
     result: &'a mut Option<StatusCounts>,
 ) -> Result<()> {
-    let (gpu, limit) = (frame.gpu(), p.program.max_group("count_status"));
+    let (gpu, limit) = (frame.gpu(), p.program.max_group("count_status")?);
     let (groups, group) = match gpu.profile() {
         Profile::Cpu => (gpu.info().compute_units, 1),
         _ => (status.len().div_ceil(1 << 12).min(256), limit.min(256)),
     };
-    let counts = slot.host_buffer(gpu, groups)?;
+    let counts = slot.output_buffer(gpu, groups)?;
     let grid = Grid::of_groups([groups, 1], [group, 1]).moving(status.bytes());
-    let args = args! { status, status.len(), counts };
+    let args = args! { status, status.len(), status.len().div_ceil(groups), counts };
     frame.launch(&p.program, "count_status", grid, &args);
     frame.download(&counts, |groups| {
         let total = |bin: usize| groups.iter().map(|counts| counts[bin] as usize).sum();

@@ -11,7 +11,8 @@ pub(super) fn launch(frame: &mut Frame, p: &Planes, plan: &Plan) {
     let args = args! { p.kept, p.row_bits, p.column_bits, p.geometry };
     frame.launch(&p.program, "index_matches", grid, &args);
 
-    let grid = Grid::by_columns(frame.gpu(), p.shape.grid()).moving(p.each_point(12) + bits);
+    let grid =
+        Grid::by_columns(frame.gpu().profile(), p.shape.grid()).moving(p.each_point(12) + bits);
     let args = args! {
         p.kept, p.guide, p.winners, p.right_view, p.row_bits, p.column_bits,
         p.dense[0], p.reasons, p.geometry, plan.fill as i32, plan.fill_radius

@@ -14,7 +14,7 @@ pub(super) fn merge_views(frame: &mut Frame, p: &Planes, views: &[Buffer<u32>; 2
 pub(super) fn launch(frame: &mut Frame, p: &Planes, plan: &Plan, masks: Masks<'_>) {
     let upright = Strides::new(0, p.shape.upright.width as i32, p.shape.vertical);
     let traffic = p.each_point(p.descriptor_bytes() + 12);
-    let grid = Grid::by_columns(frame.gpu(), p.shape.grid()).moving(traffic);
+    let grid = Grid::by_columns(frame.gpu().profile(), p.shape.grid()).moving(traffic);
     let args = args! {
         p.winners, p.right_view, p.left, p.right, masks.own, masks.outside,
         p.checked, p.evidence, p.geometry, upright, plan.check

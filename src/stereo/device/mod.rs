@@ -129,7 +129,7 @@ impl Matcher {
         speckle_filter::launch(frame, p, plan);
         fill_holes::launch(frame, p, plan);
         let smooth = weighted_median::launch(frame, p, plan);
-        score_regions::launch(frame, p, smooth);
+        score_regions::launch(frame, p, smooth)?;
         subpixel_confidence::launch(frame, p, smooth);
         self.outputs
             .launch(frame, p, (plan, demand), (&input.pair[0], masks), maps)

@@ -16,7 +16,6 @@ use crate::stereo::{Fill, PixelStatus};
 
 /// The stages that work point by point, before and after the search.
 const SOURCE: Source = source!(
-    "common.cl",
     "lanes.cl",
     "stereo/common.cl",
     "stereo/window.cl",
@@ -161,11 +160,11 @@ impl Planes {
             dense: [indices()?, indices()?, indices()?],
             reasons: filled(gpu, len, 0)?,
             region_features: gpu.buffer(shape.regions().area())?,
-            region_scores: gpu.host_buffer(shape.regions().area())?,
+            region_scores: gpu.buffer(shape.regions().area())?,
             disparities: gpu.buffer(len)?,
             confidences: gpu.buffer(len)?,
             statuses: gpu.buffer(len)?,
-            program: gpu.program(SOURCE, &Grid::column_split(gpu, defines))?,
+            program: gpu.program(SOURCE, &defines)?,
         })
     }
 

@@ -96,11 +96,11 @@ impl OutputBuffers {
         let (gpu, area) = (frame.gpu(), size.area());
         let (mut measured, mut memories) = (None, None);
         if demand.depth_view {
-            depth = Some(s.depth.host_buffer(gpu, area)?);
+            depth = Some(s.depth.output_buffer(gpu, area)?);
             measured = Some(s.measured.buffer(gpu, area)?);
         }
         if wants(Outputs::COUNTS) {
-            status = Some(s.status.host_buffer(gpu, area)?);
+            status = Some(s.status.output_buffer(gpu, area)?);
         }
         if plan.temporal_filter {
             memories = Some(s.memories.buffer(gpu, area)?);
@@ -109,7 +109,7 @@ impl OutputBuffers {
         let written = Self::footprint(size, demand, plan.temporal_filter);
         let greys = (p.shape.stride() - 1) * area;
         let traffic = p.each_point(4) + greys + 2 * written.device + written.transferred;
-        let grid = Grid::by_columns(gpu, size.blocks(p.shape.stride())).moving(traffic);
+        let grid = Grid::by_columns(gpu.profile(), size.blocks(p.shape.stride())).moving(traffic);
         let args = args! {
             p.disparities, p.confidences, p.statuses, grey, masks.own, masks.outside[0],
             self.by_disparity, self.by_score, memories,

@@ -32,12 +32,12 @@ impl Zncc {
             .with("TILE", tile[0])
             .with("DEPTH", depth)
             .with("STATISTICS_ROWS", STATISTICS_ROWS);
-        let source = source!("common.cl", "stereo/common.cl", "stereo/zncc.cl");
+        let source = source!("stereo/common.cl", "stereo/zncc.cl");
         let (program, area) = (gpu.program(source, &defines)?, planes.shape.grid().area());
         Ok(Self {
             group: match gpu.profile() {
                 Profile::Cpu => 1,
-                _ => program.max_group("correlate").min(GROUP),
+                _ => program.max_group("correlate")?.min(GROUP),
             },
             program,
             windows: [gpu.buffer(area)?, gpu.buffer(area)?],

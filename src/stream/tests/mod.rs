@@ -10,6 +10,7 @@ use std::cell::Cell;
 use super::testing::{MS, Node, header};
 use super::*;
 use crate::camera::Side;
+use crate::check::Pipeline;
 use crate::gpu::{Device, DeviceError, DeviceSettings};
 use crate::messages::{FrameStats, Header, Message};
 use crate::params::{Rules, parameters};
@@ -38,6 +39,7 @@ struct Echo;
 impl Processor for Echo {
     type Settings = EchoSettings;
     const NAME: &str = "echo";
+    const PIPELINE: Pipeline = Pipeline::Stereo;
 
     fn inputs(_: &EchoSettings) -> Vec<Input> {
         let roles = [

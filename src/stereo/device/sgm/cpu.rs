@@ -6,7 +6,6 @@ use crate::stereo::device::planes::Planes;
 use crate::stereo::plan::Shape;
 
 const SOURCE: Source = source!(
-    "common.cl",
     "stereo/common.cl",
     "stereo/sgm/common.cl",
     "stereo/byte_vectors.cl",

@@ -8,27 +8,39 @@ use crate::stereo::device::planes::Planes;
 use crate::stereo::plan::Shape;
 
 const AGGREGATE_COSTS: Source = source!(
-    "common.cl",
     "stereo/common.cl",
     "stereo/sgm/common.cl",
     "stereo/sgm/packed.cl",
     "stereo/sgm/aggregate_costs.cl"
 );
 const WINNER_TAKES_ALL: Source = source!(
-    "common.cl",
     "stereo/common.cl",
     "stereo/sgm/common.cl",
     "stereo/sgm/packed.cl",
     "stereo/sgm/winner_takes_all.cl"
 );
-/// The most cells that a work-item can hold.
+/// The fewest and the most cells that a work-item can hold.
+const SMALLEST_CHUNK: usize = 8;
 const LARGEST_CHUNK: usize = 64;
+/// Bytes of scratch that some compilers report for any kernel with struct arguments.
+const HARMLESS_SCRATCH: usize = 64;
+const MOST_CELLS_OF_A_GROUP: usize = 1 << 24;
 
 pub(super) struct Paths {
-    aggregate_costs: Grouped,
-    winner_takes_all: Grouped,
+    kernels: Programs,
     /// Rightward, leftward, downward and upward.
     volumes: [Buffer<u8>; 4],
+}
+
+struct Programs {
+    aggregate_costs: Grouped,
+    winner_takes_all: Grouped,
+    /// The cells that a work-item holds.
+    chunk: usize,
+    /// Whether the device allows both groups.
+    fit: bool,
+    /// The larger of the two.
+    scratch: usize,
 }
 
 /// A kernel whose groups take `lines` lines with `group` work-items.
@@ -40,21 +52,24 @@ struct Grouped {
 
 impl Paths {
     pub(super) fn new(gpu: &Gpu, shape: &Shape, defines: &Defines) -> Result<(Self, Layout)> {
-        let (chunk, aggregate_costs, winner_takes_all) = build(gpu, shape, defines)?;
-        let cells = shape.range.next_multiple_of(chunk);
+        let kernels = build(gpu, shape, defines)?;
+        let cells = shape.range.next_multiple_of(kernels.chunk);
         let row_bytes = vertical_paths(shape) * cells / 2;
         let band_rows = band_rows(shape, room(gpu, 4), row_bytes);
         let volume = || gpu.buffer(band_rows * row_bytes);
         let paths = Self {
-            aggregate_costs,
-            winner_takes_all,
+            kernels,
             volumes: [volume()?, volume()?, volume()?, volume()?],
         };
         Ok((paths, Layout { cells, band_rows }))
     }
 
     pub(super) fn launch(&self, frame: &mut Frame, p: &Planes, band: Band<'_>) {
-        let (aggregate_costs, winner_takes_all) = (&self.aggregate_costs, &self.winner_takes_all);
+        let Programs {
+            aggregate_costs,
+            winner_takes_all,
+            ..
+        } = &self.kernels;
         let (width, share, piece) = (p.shape.grid().width, p.shape.row.share, p.shape.piece());
         let ((vertical, horizontal), descriptors) = (band.visits(&p.shape), p.descriptor_bytes());
         let column_groups = vertical_paths(&p.shape).div_ceil(aggregate_costs.lines);
@@ -100,6 +115,7 @@ impl Paths {
 fn preferred_split(gpu: &Gpu, shape: &Shape) -> (usize, usize) {
     let is_small = shape.grid().area() <= 1 << 19;
     match (gpu.profile(), shape.range) {
+        _ if gpu.info().is_v3d() => (8, 16),
         (Profile::Discrete, range @ ..=64) if is_small => (8, 256 / range),
         (Profile::Discrete, ..=128) => (16, 8 / shape.row.share),
         (Profile::Discrete, _) => (32, 8 / shape.row.share),
@@ -108,31 +124,67 @@ fn preferred_split(gpu: &Gpu, shape: &Shape) -> (usize, usize) {
     }
 }
 
-/// Both kernels, with the chunk that they are built for: the first at which a line fits a group.
-fn build(gpu: &Gpu, shape: &Shape, defines: &Defines) -> Result<(usize, Grouped, Grouped)> {
-    let (mut chunk, path_lines) = preferred_split(gpu, shape);
-    loop {
-        let (chunks, is_last) = (shape.range.div_ceil(chunk), chunk == LARGEST_CHUNK);
-        let grouped = |source, name, most_lines: usize| {
+/// Both kernels, with the chunk that they are built for: the preferred one, unless a larger one is
+/// needed for a line to fit a group, or a smaller one for the cells to fit the registers.
+fn build(gpu: &Gpu, shape: &Shape, defines: &Defines) -> Result<Programs> {
+    let (preferred, lines) = preferred_split(gpu, shape);
+    // A group's walk cannot be cut, and has to be short even on a slow GPU.
+    let longest = shape.grid().width.max(shape.grid().height);
+    let lines = lines
+        .min(MOST_CELLS_OF_A_GROUP / (longest * shape.range))
+        .max(1);
+    let with_chunk = |chunk| Programs::new(gpu, shape, defines, chunk, lines);
+    let fits = |chunk| shape.range.div_ceil(chunk) <= gpu.info().max_work_group;
+    let mut chunk = preferred;
+    while !fits(chunk) && chunk < LARGEST_CHUNK {
+        chunk *= 2;
+    }
+    let mut best = with_chunk(chunk)?;
+    while !best.fit && best.chunk < LARGEST_CHUNK {
+        best = with_chunk(2 * best.chunk)?;
+    }
+    while best.scratch > HARMLESS_SCRATCH && best.chunk > SMALLEST_CHUNK && fits(best.chunk / 2) {
+        let smaller = with_chunk(best.chunk / 2)?;
+        if !smaller.fit || smaller.scratch >= best.scratch {
+            break;
+        }
+        best = smaller;
+    }
+    tracing::debug!("SGM takes chunks of {} cells", best.chunk);
+    Ok(best)
+}
+
+impl Programs {
+    fn new(
+        gpu: &Gpu,
+        shape: &Shape,
+        defines: &Defines,
+        chunk: usize,
+        path_lines: usize,
+    ) -> Result<Self> {
+        let (chunks, mut fit, mut scratch) = (shape.range.div_ceil(chunk), true, 0);
+        let mut grouped = |source, name, most_lines: usize| {
             let (program, group) = gpu.fit_kernel(name, 256, |limit| {
                 let lines = 1 << (limit / chunks).clamp(1, most_lines).ilog2();
                 let defines = defines.clone().with("WORDS", chunk / 4);
                 let program = gpu.program(source, &defines.with("LINES", lines))?;
                 Ok((program, lines * chunks))
             })?;
-            let (lines, fits) = (group / chunks, group <= program.max_group(name));
-            Result::<_>::Ok((fits || is_last).then_some(Grouped {
+            fit &= group <= program.max_group(name)?;
+            scratch = scratch.max(program.scratch(name)?);
+            let lines = group / chunks;
+            Result::<_>::Ok(Grouped {
                 program,
                 lines,
                 group,
-            }))
+            })
         };
-        if (chunks <= gpu.info().max_work_group || is_last)
-            && let Some(aggregate_costs) = grouped(AGGREGATE_COSTS, "aggregate_costs", path_lines)?
-            && let Some(winner_takes_all) = grouped(WINNER_TAKES_ALL, "winner_takes_all", 32)?
-        {
-            return Ok((chunk, aggregate_costs, winner_takes_all));
-        }
-        chunk *= 2;
+        Ok(Self {
+            aggregate_costs: grouped(AGGREGATE_COSTS, "aggregate_costs", path_lines)?,
+            winner_takes_all: grouped(WINNER_TAKES_ALL, "winner_takes_all", 32)?,
+            chunk,
+            fit,
+            scratch,
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! Settings from one line of text.
+//! Settings from one line of text, for the device checks and the tests.
 
 use super::{ParameterError, Table, Value, check_name};
 
@@ -6,7 +6,7 @@ use super::{ParameterError, Table, Value, check_name};
 pub(crate) fn resolve<T: Table>(assignments: &str) -> Result<T, ParameterError> {
     let specs = T::specs();
     let overrides = assignments.split_whitespace().map(|word| {
-        let (name, value) = word.split_once('=').unwrap();
+        let (name, value) = word.split_once('=').unwrap_or((word, ""));
         let spec = check_name(&specs, name.trim_end_matches(':'))?;
         Ok((spec.name.clone(), Value::parse(value)))
     });
