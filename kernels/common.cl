@@ -7,10 +7,21 @@
 INLINE void count_group(global uint *count) {
     // A CPU runs a group's work-items in order.
     if (!ON_CPU) barrier(CLK_LOCAL_MEM_FENCE);
-    if (get_local_id(0) == get_local_size(0) - 1 && get_local_id(1) == get_local_size(1) - 1) atomic_add(count, 1u);
+    if (get_local_id(0) == get_local_size(0) - 1 && get_local_id(1) == get_local_size(1) - 1) {
+        uint stripe = (uint)(get_group_id(0) + get_group_id(1)) % PROOF_STRIPES;
+        atomic_add(count + stripe * PROOF_COUNTERS, 1u);
+    }
 }
 
 #define UNROLLED _Pragma("unroll")
+
+// The bound of a loop that Mesa would unroll until it spills. It ignores pragmas, but cannot know
+// that every launch has two dimensions.
+#if ON_MESA
+#define ROLLED(bound) ((bound) + (int)get_work_dim() - 2)
+#else
+#define ROLLED(bound) (bound)
+#endif
 
 // The `Type` at any address in `space`, to read or to assign. On a CPU this is one instruction,
 // where PoCL's vload and vstore go piece by piece.

@@ -8,7 +8,8 @@
 //     group_id(axis)       a group's number in the whole launch, which the host may cut in slices
 //
 // Vectors have 2 or 4 elements and no swizzles. Code under ON_CPU, or with more LANES than one, is
-// OpenCL's alone.
+// OpenCL's alone. Mesa leaves unions in memory, and arrays with a list of initial values, so both
+// are avoided.
 
 #ifndef __CUDACC__
 
@@ -52,7 +53,8 @@ INLINE float unfused_product(float a, float b) {
 #define __ENDIAN_LITTLE__ 1
 
 #define ALONG(axis, sizes) ((axis) ? sizes.y : sizes.x)
-#define group_id(axis) ALONG(axis, blockIdx)
+#define get_group_id(axis) ALONG(axis, blockIdx)
+#define group_id get_group_id
 #define get_local_id(axis) ALONG(axis, threadIdx)
 #define get_local_size(axis) ALONG(axis, blockDim)
 #define get_global_id(axis) (group_id(axis) * get_local_size(axis) + get_local_id(axis))

@@ -111,8 +111,12 @@ INLINE Equation equation_at(global const float *grey, global const float *first,
     uu += ties;
     vv += ties;
     floats scale = 1.0f / (uu * vv - uv * uv);
-    return LITERAL(Equation){{vv * scale, uu * scale}, {pull_u, pull_v}, -uv * scale,
-                      {tie[0], tie[1], tie[2], tie[3]}};
+    Equation equation;
+    equation.diagonal = LITERAL(Pair){vv * scale, uu * scale};
+    equation.pull = LITERAL(Pair){pull_u, pull_v};
+    equation.cross = -uv * scale;
+    UNROLLED for (int side = 0; side < 4; side++) equation.links[side] = tie[side];
+    return equation;
 }
 
 kernel void flow_linearise(global const float *grey, global const float *first,

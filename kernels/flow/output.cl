@@ -16,9 +16,9 @@ kernel void flow_color(global const float *flow, global uchar *color, int area, 
     if (pixel < area) {
         float u = flow[pixel], v = flow[area + pixel], length = sqrt(u * u + v * v);
         float scale = 255.0f / (length + half_length);
-        float along[3] = {u, 0.866f * v - 0.5f * u, -0.866f * v - 0.5f * u};
         UNROLLED for (int channel = 0; channel < 3; channel++) {
-            float lack = 0.5f * length - along[channel];
+            float along = channel == 0 ? u : (channel == 1 ? 0.866f : -0.866f) * v - 0.5f * u;
+            float lack = 0.5f * length - along;
             lack = lack < 0.0f ? 0.0f : lack < length ? lack : length;
             color[3 * pixel + channel] = (int)(255.5f - lack * scale);
         }

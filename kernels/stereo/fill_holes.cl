@@ -63,9 +63,11 @@ static int extrapolated(global const short *start, int room, int distance, int r
 static int from_background(global const short *kept, global const short *guide, global const uint *right_view,
                            global const uint *row_bits, global const uint *column_bits, Geometry g, int x, int y) {
     row_bits += y * words_for(g.width);
-    int found[4] = {last_set(row_bits, 1, x, 0), first_set(row_bits, 1, x, g.width - 1),
-                    last_set(column_bits + x, g.width, y, 0), first_set(column_bits + x, g.width, y, g.height - 1)};
-    int indices[4], weights[4], total = 0;
+    int found[4], indices[4], weights[4], total = 0;
+    found[0] = last_set(row_bits, 1, x, 0);
+    found[1] = first_set(row_bits, 1, x, g.width - 1);
+    found[2] = last_set(column_bits + x, g.width, y, 0);
+    found[3] = first_set(column_bits + x, g.width, y, g.height - 1);
     bool hidden = false;
     UNROLLED for (int ray = 0; ray < 4; ray++) {
         indices[ray] = weights[ray] = 0;
@@ -94,10 +96,9 @@ static int from_nearest(global const short *kept, global const uint *row_bits, G
         int dy = step % 2 ? -(step + 1) / 2 : step / 2, row = y + dy;
         if (row < 0 || row >= g.height) continue;
         global const uint *bits = row_bits + row * words_for(g.width);
-        int found[2] = {last_set(bits, 1, x, max(x - radius, 0)), first_set(bits, 1, x, min(x + radius, g.width - 1))};
         UNROLLED for (int side = 0; side < 2; side++) {
-            int dx = found[side] - x;
-            if (found[side] >= 0) best = min(best, winner(dx * dx + dy * dy, kept[at(g, found[side], row)]));
+            int found = side ? first_set(bits, 1, x, min(x + radius, g.width - 1)) : last_set(bits, 1, x, max(x - radius, 0));
+            if (found >= 0) best = min(best, winner((found - x) * (found - x) + dy * dy, kept[at(g, found, row)]));
         }
     }
     return best < none ? index_of(best) : VOID;

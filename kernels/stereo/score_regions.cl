@@ -139,7 +139,7 @@ typedef struct { int nearer, further, holes, weakness, blankness, repetition; } 
 
 INLINE MeanFeatures mean_features(global const RegionFeatures *features, int2 regions, int x, int y, const int radius) {
     MeanFeatures sum = {0};
-    UNROLLED for (int dy = -radius; dy <= radius; dy++) {
+    UNROLLED for (int dy = -radius; dy <= ROLLED(radius); dy++) {
         UNROLLED for (int dx = -radius; dx <= radius; dx++) {
             // A pointer, since Mesa 22.3 gives wrong fields in a copy of this struct.
             global const RegionFeatures *own =

@@ -10,11 +10,12 @@ INLINE shorts median_at(global const short *indices, global const short *guide, 
     if (!any_lane(margin < ALL(STRONG_MARGIN))) return own;
 
     shorts taps[25], weights[25], total = ALL(0), low = own, high = own;
+    // Several short loops, since Mesa unrolls no long one, and the arrays would then be in memory.
+    UNROLLED for (int tap = 0; tap < 25; tap++) taps[tap] = load(indices + tap_offset(g, tap, spacing));
+    UNROLLED for (int tap = 0; tap < 25; tap++) weights[tap] = load(guide + tap_offset(g, tap, spacing));
     UNROLLED for (int tap = 0; tap < 25; tap++) {
-        int offset = tap_offset(g, tap, spacing);
-        shorts index = load(indices + offset);
-        weights[tap] = when(index >= ALL(0), likeness(grey, load(guide + offset), reach) >> 2);
-        taps[tap] = weights[tap] > ALL(0) ? index : own;
+        weights[tap] = when(taps[tap] >= ALL(0), likeness(grey, weights[tap], reach) >> 2);
+        taps[tap] = weights[tap] > ALL(0) ? taps[tap] : own;
         total += weights[tap];
         low = min(low, taps[tap]);
         high = max(high, taps[tap]);

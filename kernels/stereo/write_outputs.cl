@@ -13,19 +13,22 @@ typedef struct { int min_score, min_disparity, max_disparity; float max_error; }
 // A grid point: its place in the planes, its disparity and its grey.
 typedef struct { int at, disparity, grey; } Point;
 
+// around[n].field, with no index that would keep the array in memory.
+#define AROUND(n, field) ((n) & 2 ? (n) & 1 ? around[3].field : around[2].field : (n) & 1 ? around[1].field : around[0].field)
+
 // Between grid points a pixel follows the neighbour most like it in grey, and takes the mean
 // disparity of those that lie on that one's surface. Bit 0 of `corner` says that the pixel lies to
 // the right of its grid point, and bit 1 below.
 INLINE Point upsampled(const Point around[4], int grey, int corner) {
     int at = around[0].at, chosen = around[0].disparity, least = abs(around[0].grey - grey), sum = 2;
     UNROLLED for (int i = 1; i < 4; i++) {
-        int contrast = abs(around[i & corner].grey - grey);
-        at = contrast < least ? around[i & corner].at : at;
-        chosen = contrast < least ? around[i & corner].disparity : chosen;
+        int contrast = abs(AROUND(i & corner, grey) - grey);
+        at = contrast < least ? AROUND(i & corner, at) : at;
+        chosen = contrast < least ? AROUND(i & corner, disparity) : chosen;
         least = min(least, contrast);
     }
     UNROLLED for (int i = 0; i < 4; i++) {
-        int other = around[i & corner].disparity;
+        int other = AROUND(i & corner, disparity);
         sum += (int)abs(other - chosen) <= SAME_SURFACE ? other : chosen;
     }
     return LITERAL(Point){at, sum >> 2, grey};

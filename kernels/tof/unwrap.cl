@@ -67,6 +67,19 @@ INLINE floats phase_noise(floats amplitude, float4 model) {
     return noise > 0.001f ? noise : 0.001f;
 }
 
+// One frequency's wrapped phase, in turns. Its amplitude and variance are added to the sums.
+INLINE floats wrapped_phase(global const float *signal, int2 size, int frequency, bool is_smoothed,
+                            floats *amplitudes, floats *variance) {
+    global const float *real = signal + 2 * frequency * plane_length(size), *imaginary = real + plane_length(size);
+    floats re = load(real), im = load(imaginary);
+    if (is_smoothed) smooth(real, imaginary, plane_stride(size), &re, &im);
+    floats amplitude = 2.0f / 3.0f * sqrt(re * re + im * im);
+    floats noise = phase_noise(amplitude, NOISE_MODEL[frequency]);
+    *amplitudes += amplitude;
+    *variance += noise * noise;
+    return turns(re, im);
+}
+
 kernel void unwrap_phases(global const float *signal, global const uchar *saturated,
                           constant float4 *candidates, int2 size, int bilateral, float max_phase,
                           global float *voters, PROOF) {
@@ -77,20 +90,11 @@ kernel void unwrap_phases(global const float *signal, global const uchar *satura
         ints inner = is_measured_column(size, x);
 
         floats wrapped[3], amplitudes = 0.0f, variance = 0.0f;
-#pragma unroll
-        for (int frequency = 0; frequency < 3; frequency++) {
-            global const float *real = signal + 2 * frequency * length, *imaginary = real + length;
-            floats re = load(real), im = load(imaginary);
-            // The outer columns are zero, and stay so.
-            if (bilateral && y > 0 && y < size.y - 1) {
-                smooth(real, imaginary, plane_stride(size), &re, &im);
-            }
-            floats amplitude = 2.0f / 3.0f * sqrt(re * re + im * im);
-            floats noise = phase_noise(amplitude, NOISE_MODEL[frequency]);
-            wrapped[frequency] = turns(re, im);
-            amplitudes += amplitude;
-            variance += noise * noise;
-        }
+        // The outer columns are zero, and stay so.
+        bool is_smoothed = bilateral && y > 0 && y < size.y - 1;
+        wrapped[0] = wrapped_phase(signal, size, 0, is_smoothed, &amplitudes, &variance);
+        wrapped[1] = wrapped_phase(signal, size, 1, is_smoothed, &amplitudes, &variance);
+        wrapped[2] = wrapped_phase(signal, size, 2, is_smoothed, &amplitudes, &variance);
 
         floats first = 3.0f * wrapped[0], second = 15.0f * wrapped[1], third = 2.0f * wrapped[2];
         floats costs[HYPOTHESES], wraps[HYPOTHESES];

@@ -19,7 +19,7 @@ INLINE floats density_at(floats phase, global const float *voters, constant floa
                          int2 size, floats *total) {
     int stride = plane_stride(size), length = plane_length(size);
     floats density = 0.0f, weights = 0.0f;
-    for (int dy = -RADIUS; dy <= RADIUS; dy++) {
+    for (int dy = -RADIUS; dy <= ROLLED(RADIUS); dy++) {
         for (int rank = 0; rank < HYPOTHESES; rank++) {
             global const float *row = voters + 2 * rank * length + dy * stride;
             floats row_density = 0.0f, row_weights = 0.0f;

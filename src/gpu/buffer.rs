@@ -31,7 +31,8 @@ impl Gpu {
         self.allocate(len, Usage::Kernels)
     }
 
-    /// An image that kernels read many times, and that frames upload or download.
+    /// Memory that kernels read many times, and that frames upload or download. On Mesa, reading
+    /// back a plain [`buffer`](Self::buffer) costs a submission of its own.
     pub(crate) fn input_buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         self.allocate(len, Usage::Input)
     }

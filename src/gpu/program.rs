@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::backend::{Kernel, Module};
 use super::cache::{Cache, Key};
-use super::{Defines, Gpu, Profile, Result, Source, lock};
+use super::{Defines, Gpu, Profile, Result, Source, lock, proof};
 
 /// A built program's kernels, by name.
 pub(crate) struct Program {
@@ -37,15 +37,14 @@ impl Program {
 impl Gpu {
     /// Builds a program, or takes it from memory or from the disk cache.
     pub(crate) fn program(&self, source: Source, defines: &Defines) -> Result<Program> {
-        let defines = defines
-            .clone()
-            .flag("ON_CPU", self.profile() == Profile::Cpu);
-        let options = self.0.backend.options() + &defines.0;
+        let mut all = proof::defines().flag("ON_CPU", self.profile() == Profile::Cpu);
+        all.0 += &defines.0;
+        let options = self.0.backend.options() + &all.0;
         #[cfg(test)]
         let options = options + super::testing::simulator_options(self, source);
         let key = Key::new(self.info(), source.text, &options);
         #[cfg(test)]
-        super::testing::dump_program(self, source, &defines, &key);
+        super::testing::dump_program(self, source, &all, &key);
         let known = lock(&self.0.programs).get(&key).cloned();
         let module = match known {
             Some(module) => module,

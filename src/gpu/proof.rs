@@ -6,29 +6,33 @@
 //! fails as well.
 
 use super::backend::{Backend, Memory, Usage};
-use super::{DeviceError, Result};
+use super::{DeviceError, Result, kernel_constants};
 
-/// More than any frame has kernels.
-const COUNTERS: usize = 64;
+kernel_constants! {
+    /// More than any frame has kernels.
+    PROOF_COUNTERS: usize = 64;
+    /// Copies of all counters, over which the groups spread. Atomics on one cache line take turns,
+    /// which would cost a large GPU a tenth of a frame.
+    PROOF_STRIPES: usize = 16;
+}
 
 pub(super) struct Proof {
     pub(super) memory: Box<dyn Memory>,
     /// What the counters held before this frame.
-    before: [u32; COUNTERS],
+    before: [u32; PROOF_COUNTERS],
     /// For each counter in use, its kernel and the groups launched.
     launched: Vec<(&'static str, u32)>,
 }
 
 impl Proof {
     pub(super) fn new(backend: &dyn Backend) -> Result<Self> {
-        let before = [0; COUNTERS];
-        let memory = backend.allocate(size_of_val(&before), Usage::Kernels)?;
-        memory.overwrite(bytemuck::bytes_of(&before))?;
-        let launched = Vec::new();
+        let zeros = [0_u32; PROOF_STRIPES * PROOF_COUNTERS];
+        let memory = backend.allocate(size_of_val(&zeros), Usage::Input)?;
+        memory.overwrite(bytemuck::cast_slice(&zeros))?;
         Ok(Self {
             memory,
-            before,
-            launched,
+            before: [0; PROOF_COUNTERS],
+            launched: Vec::new(),
         })
     }
 
@@ -37,7 +41,7 @@ impl Proof {
         let known = self.launched.iter().position(|&(name, _)| name == kernel);
         let number = known.unwrap_or_else(|| {
             assert!(
-                self.launched.len() < COUNTERS,
+                self.launched.len() < PROOF_COUNTERS,
                 "a frame has too many kernels"
             );
             self.launched.push((kernel, 0));
@@ -50,9 +54,10 @@ impl Proof {
 
     /// Judges the counters, as read after the frame. Only a proof that holds serves another.
     pub(super) fn check(mut self, counters: &[u32]) -> Result<Self> {
-        let counts = self.before.iter_mut().zip(counters);
-        for ((kernel, launched), (before, &now)) in self.launched.drain(..).zip(counts) {
-            let finished = now.wrapping_sub(std::mem::replace(before, now));
+        for (number, (kernel, launched)) in self.launched.drain(..).enumerate() {
+            let stripes = counters[number..].iter().step_by(PROOF_COUNTERS);
+            let now = stripes.fold(0_u32, |sum, &count| sum.wrapping_add(count));
+            let finished = now.wrapping_sub(std::mem::replace(&mut self.before[number], now));
             if finished != launched {
                 return Err(DeviceError::Incomplete {
                     kernel,

@@ -24,12 +24,13 @@ pub(crate) fn device_with(change: impl FnOnce(&mut DeviceSettings)) -> Device {
     change(&mut settings);
     let devices = list_devices().expect("tests need a device");
     let mut info = candidates(&devices, &settings.device).unwrap()[0].clone();
+    // So a graphics card also maps its memory, as the devices of those profiles do.
+    info.shares_host_memory |=
+        matches!(settings.device_profile, Profile::Integrated | Profile::Cpu);
     // A device that refuses the CPU's kernels never runs them, so it is tested with its own.
     if settings.profile_for(&info).is_err() {
         settings.device_profile = Profile::Auto;
     }
-    // So a graphics card also maps its memory as an integrated GPU does.
-    info.shares_host_memory |= settings.device_profile == Profile::Integrated;
     Device::unchecked(&info, &settings).unwrap()
 }
 

@@ -44,11 +44,9 @@ INLINE Nibbles advance(uint path[WORDS], const uint costs[WORDS], local const ui
         below = path[k];
         path[k] = padded(penalty[k] + costs[k], chunk, BEYOND);
     }
-    Quarters quarters;
-    UNROLLED for (int j = 0; j < WORDS / 2; j++) {
-        quarters.pair[j] = choose(0x0f0f0f0fu, penalty[2 * j] >> 2, penalty[2 * j + 1] << 2);
-    }
-    return quarters.all;
+    uint pairs[WORDS / 2];
+    UNROLLED for (int j = 0; j < WORDS / 2; j++) pairs[j] = choose(0x0f0f0f0fu, penalty[2 * j] >> 2, penalty[2 * j + 1] << 2);
+    return joined(pairs);
 }
 
 // Walks from `first` to `end`, or back. `dx` is a constant at each call, so that each kind of line

@@ -9,17 +9,29 @@
 #define ONES 0x01010101u
 #define GUARDS 0x80808080u
 
+// A chunk's stored penalties, moved as one vector. Its pair j has word 2j in the low halves of the
+// bytes, and word 2j + 1 in the high.
 #if WORDS == 2
 typedef uint Nibbles;
+INLINE Nibbles joined(const uint pairs[1]) { return pairs[0]; }
+INLINE uint pair_of(Nibbles all, int j) { return all; }
 #elif WORDS == 4
 typedef uint2 Nibbles;
+INLINE Nibbles joined(const uint pairs[2]) { return make_uint2(pairs[0], pairs[1]); }
+INLINE uint pair_of(Nibbles all, int j) { return j == 0 ? all.x : all.y; }
 #elif WORDS == 8
 typedef uint4 Nibbles;
+INLINE Nibbles joined(const uint pairs[4]) { return make_uint4(pairs[0], pairs[1], pairs[2], pairs[3]); }
+INLINE uint pair_of(Nibbles all, int j) { return j == 0 ? all.x : j == 1 ? all.y : j == 2 ? all.z : all.w; }
 #else
-typedef struct { uint4 low, high; } Nibbles;
+typedef struct { uint pairs[8]; } Nibbles;
+INLINE Nibbles joined(const uint pairs[8]) {
+    Nibbles all;
+    UNROLLED for (int j = 0; j < 8; j++) all.pairs[j] = pairs[j];
+    return all;
+}
+INLINE uint pair_of(Nibbles all, int j) { return all.pairs[j]; }
 #endif
-// A chunk's stored penalties: word 2j in the low halves of the bytes, word 2j + 1 in the high.
-typedef union { Nibbles all; uint pair[WORDS / 2]; } Quarters;
 
 INLINE uint choose(uint mask, uint set, uint clear) { return (set & mask) | (clear & ~mask); }
 

@@ -15,11 +15,11 @@ winner_takes_all(global const uint2 *restrict left, global const uint *restrict 
     int wanted_x = group_id(0) * LINES + line_in_group, x = min(wanted_x, g.width - 1);
     int row = group_id(1), y = first_row + row;
 
-    Quarters paths[4];
-    paths[0].all = rightward[along_row(g, x, row, chunk)];
-    paths[1].all = leftward[along_row(g, x, row, chunk)];
-    paths[2].all = downward[along_column(g, x, row, chunk)];
-    paths[3].all = upward[along_column(g, x, row, chunk)];
+    Nibbles paths[4];
+    paths[0] = rightward[along_row(g, x, row, chunk)];
+    paths[1] = leftward[along_row(g, x, row, chunk)];
+    paths[2] = downward[along_column(g, x, row, chunk)];
+    paths[3] = upward[along_column(g, x, row, chunk)];
 
     uint sums[WORDS], window[CHUNK];
     int column = seen_at(g, x, first);
@@ -29,7 +29,7 @@ winner_takes_all(global const uint2 *restrict left, global const uint *restrict 
     // The low halves' sum is what the high halves leave of the whole words' sum.
     UNROLLED for (int j = 0; j < WORDS / 2; j++) {
         uint whole = 0, high = 0;
-        UNROLLED for (int p = 0; p < 4; p++) whole += paths[p].pair[j], high += paths[p].pair[j] >> 4 & 0x0f0f0f0fu;
+        UNROLLED for (int p = 0; p < 4; p++) whole += pair_of(paths[p], j), high += pair_of(paths[p], j) >> 4 & 0x0f0f0f0fu;
         sums[2 * j] += whole - 16 * high;
         sums[2 * j + 1] += high;
     }

@@ -22,7 +22,7 @@ const WINNER_TAKES_ALL: Source = source!(
 /// The fewest and the most cells that a work-item can hold.
 const SMALLEST_CHUNK: usize = 8;
 const LARGEST_CHUNK: usize = 64;
-/// Bytes of scratch that some compilers report for any kernel with struct arguments.
+/// Bytes of scratch that cost less than a smaller chunk would.
 const HARMLESS_SCRATCH: usize = 64;
 const MOST_CELLS_OF_A_GROUP: usize = 1 << 24;
 
@@ -150,7 +150,8 @@ fn build(gpu: &Gpu, shape: &Shape, defines: &Defines) -> Result<Programs> {
         }
         best = smaller;
     }
-    tracing::debug!("SGM takes chunks of {} cells", best.chunk);
+    let Programs { chunk, scratch, .. } = best;
+    tracing::debug!("SGM with chunks of {chunk} cells has {scratch} bytes of scratch");
     Ok(best)
 }
 
