@@ -2,7 +2,7 @@
 <package format="3">
   <name>parallax</name>
   <version>0.1.0</version>
-  <description>Stereo depth, optical flow and time-of-flight decoding on any OpenCL device.</description>
+  <description>Stereo depth, optical flow and time-of-flight decoding on any OpenCL or CUDA device.</description>
   <maintainer email="parallax@example.invalid">The parallax project</maintainer>
   <license>Apache-2.0</license>
 
@@ -34,7 +34,7 @@
   <depend>rosidl_typesupport_c</depend>
   <depend>unique_identifier_msgs</depend>
 
-  <!-- The OpenCL loader. The driver depends on the GPU: see docs/install.md. -->
+  <!-- The OpenCL loader. The driver depends on the GPU: see docs/devices.md. -->
   <exec_depend>ocl-icd-opencl-dev</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>launch</exec_depend>

@@ -43,10 +43,9 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let settings: Settings = args.parameters.resolve::<FlowProcessor, _>()?;
     let mut output = OutputFolder::create(&args.out, "flow", &args.images)?;
-    let mut flow = Flow::new(
-        &Device::open_for(&settings.device, Pipeline::Flow)?,
-        settings.flow,
-    )?;
+    let device = Device::open_for(&settings.device, Pipeline::Flow)?;
+    device.time_stages(tracing::enabled!(tracing::Level::DEBUG));
+    let mut flow = Flow::new(&device, settings.flow)?;
     let pairs = args.images.len() - 1;
     let digits = (pairs - 1).to_string().len().max(4);
     let mut first_size = None;

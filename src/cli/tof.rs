@@ -54,6 +54,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let inputs = packets.iter().map(|(path, _)| path);
     let mut output = OutputFolder::create(&args.out, "tof", inputs)?;
     let device = Device::open_for(&settings.device, Pipeline::Tof)?;
+    device.time_stages(tracing::enabled!(tracing::Level::DEBUG));
     let mut tof = Tof::new(&device, settings.tof)?;
     tof.set_sensor(sensor);
 
@@ -65,6 +66,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         if let Some(warning) = frame.warning() {
             tracing::warn!("{}: {warning}", path.display());
         }
+        tracing::debug!("{}: {:?}", path.display(), frame.timings);
         densities += frame.density.unwrap_or_default();
         let cloud = frame.cloud.map(|cloud| files::ply(cloud.points()));
         let confidence = frame.confidence.as_ref().map(files::pfm);

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{Access, access};
+use rustix::io::Errno;
 
 use super::{cuda, opencl};
 
@@ -33,7 +34,8 @@ pub(crate) fn missing_gpu_advice() -> String {
     let mali = Some(PathBuf::from("/dev/mali0")).filter(|path| path.exists());
     let render_nodes = entries("/dev/dri".as_ref()).filter(is_render_node);
     let render_nodes: Vec<_> = render_nodes.chain(mali).collect();
-    let denied = |node: &&PathBuf| access(*node, Access::READ_OK | Access::WRITE_OK).is_err();
+    let denied =
+        |node: &&PathBuf| access(*node, Access::READ_OK | Access::WRITE_OK) == Err(Errno::ACCESS);
     if vendors.is_absolute() && !vendors.is_file() && entries(&vendors).next().is_none() {
         in_vendors("no ICD file registers a driver in")
     } else if let Some(node) = render_nodes.iter().find(denied) {
