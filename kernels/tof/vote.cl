@@ -20,7 +20,7 @@ INLINE floats density_at(floats phase, global const float *voters, constant floa
     int stride = plane_stride(size), length = plane_length(size);
     floats density = 0.0f, weights = 0.0f;
     for (int dy = -RADIUS; dy <= ROLLED(RADIUS); dy++) {
-        for (int rank = 0; rank < HYPOTHESES; rank++) {
+        for (int rank = 0; rank < ROLLED(HYPOTHESES); rank++) {
             global const float *row = voters + 2 * rank * length + dy * stride;
             floats row_density = 0.0f, row_weights = 0.0f;
 #pragma unroll
