@@ -19,6 +19,8 @@ CALLS = [
     "clFinish",
     "clGetEventInfo",
     "dead_kernel",
+    "skipped_launch",
+    "short_launch",
 ]
 SUBSCRIBER = """
 import sys, rclpy
