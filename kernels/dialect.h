@@ -5,7 +5,8 @@
 //     SHARED int a[4];     a variable in local memory; pointers to it are `local` as usual
 //     make_int2(a, b)      a vector. C++ would read (int2)(a, b) as a cast of b, and so refuses it.
 //     LITERAL(Pair){a, b}  a struct
-//     group_id(axis)       a group's number in the whole launch, which the host may cut in slices
+//     group_id(axis)       a group's number in the whole launch, which the host may cut in slices. It
+//                          takes the place of get_global_id in kernels that `Grid::of_groups` launches.
 //
 // Vectors have 2 or 4 elements and no swizzles. Code under ON_CPU, or with more LANES than one, is
 // OpenCL's alone. Mesa leaves unions in memory, and arrays with a list of initial values, so both
@@ -16,7 +17,7 @@
 #define SHARED local
 #define LITERAL(Type) (Type)
 #define GROUP_OF(items) __attribute__((reqd_work_group_size(items, 1, 1)))
-#define group_id(axis) ((uint)get_group_id(axis) + (uint)get_global_offset(axis) / (uint)get_local_size(axis))
+#define group_id(axis) ((uint)get_group_id(axis) + (uint)get_global_offset(axis))
 #define make_int2 (int2)
 #define make_int4 (int4)
 #define make_uint2 (uint2)

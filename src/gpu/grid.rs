@@ -23,6 +23,7 @@ pub(super) struct Slice {
     pub(super) groups: [usize; 2],
     /// The work-items of each.
     pub(super) group: [usize; 2],
+    is_exact: bool,
 }
 
 impl Grid {
@@ -55,7 +56,7 @@ impl Grid {
         }
     }
 
-    /// `groups` work-groups of exactly `group` work-items.
+    /// `groups` work-groups of exactly `group` work-items. The kernel finds its place by `group_id`.
     pub(crate) fn of_groups(groups: [usize; 2], group: [usize; 2]) -> Self {
         let mut grid = Self::cover([groups[0] * group[0], groups[1] * group[1]], group);
         grid.is_exact = true;
@@ -90,11 +91,18 @@ impl Grid {
             first: [0, 0],
             groups: [0, 1].map(|axis| self.items[axis].div_ceil(group[axis])),
             group,
+            is_exact: self.is_exact,
         }
     }
 }
 
 impl Slice {
+    /// OpenCL's global offset. A kernel that goes by `group_id` gets it in groups, which saves each
+    /// work-item a division.
+    pub(super) fn offset(self) -> [usize; 2] {
+        [0, 1].map(|axis| self.first[axis] * if self.is_exact { 1 } else { self.group[axis] })
+    }
+
     pub(super) fn count(self) -> usize {
         self.groups[0] * self.groups[1]
     }

@@ -104,7 +104,7 @@ fn a_corrupt_cache_entry_is_rebuilt() {
     let cache = Cache {
         folder: Some(folder.path().to_owned()),
     };
-    let options = gpu.0.backend.options() + " -DSTEP=1 -DON_CPU=0";
+    let options = gpu.0.backend.options() + &proof::defines().0 + " -DSTEP=1 -DON_CPU=0";
     let key = Key::new(gpu.info(), ADD.text, &options);
     gpu.load_or_build(&cache, &key, ADD, &options).unwrap();
     let uncompilable = Source { text: "!", ..ADD };
@@ -247,7 +247,7 @@ fn a_kernel_that_ends_early_delivers_nothing_and_the_next_frame_is_sound() {
     let text = with_common!(
         "kernel void quit(global int *out, int groups, PROOF) {
             if (group_id(0) >= groups) return;
-            out[get_global_id(0)] = groups;
+            out[4 * group_id(0) + get_local_id(0)] = groups;
             PROVE;
         }"
     );

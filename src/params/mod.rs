@@ -4,7 +4,6 @@
 //! settings struct, and the `Spec`s behind ROS descriptors, `-p`, params files, validation and
 //! the reference page.
 
-mod assignments;
 mod error;
 mod given;
 mod spec;
@@ -13,7 +12,6 @@ mod value;
 
 use std::collections::BTreeMap;
 
-pub(crate) use assignments::resolve;
 pub use error::ParameterError;
 #[cfg(feature = "ros")]
 pub(crate) use given::is_dump;
@@ -76,6 +74,17 @@ pub(crate) fn check_name<'a>(specs: &'a [Spec], name: &str) -> Result<&'a Spec, 
             suggestion: closest.map(|spec| spec.name.clone()),
         }
     })
+}
+
+/// Settings for the device checks and the tests, from words such as `name:=value` or `name=value`.
+pub(crate) fn resolve<T: Table>(assignments: &str) -> Result<T, ParameterError> {
+    let specs = T::specs();
+    let overrides = assignments.split_whitespace().map(|word| {
+        let (name, value) = word.split_once('=').unwrap_or((word, ""));
+        let spec = check_name(&specs, name.trim_end_matches(':'))?;
+        Ok((spec.name.clone(), Value::parse(value)))
+    });
+    T::resolve(&overrides.collect::<Result<_, ParameterError>>()?)
 }
 
 #[cfg(test)]

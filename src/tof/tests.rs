@@ -4,7 +4,7 @@ use std::path::Path;
 use super::sample::{SMALL, ir_parameters, small_sensor};
 use super::*;
 use crate::gpu::{Device, testing};
-use crate::image::{Image, Size};
+use crate::image::Image;
 use crate::scene::{Motion, Scene, TofSimulator};
 use crate::{files, test_data};
 

@@ -49,8 +49,8 @@ impl backend::Commands for Commands {
             unsafe { set_kernel_arg(kernel, index, value.len(), value.as_ptr().cast()) }
                 .during("clSetKernelArg")?;
         }
-        let in_items = |groups: [usize; 2]| [0, 1].map(|axis| groups[axis] * slice.group[axis]);
-        let sizes = [in_items(slice.first), in_items(slice.groups), slice.group];
+        let items = [0, 1].map(|axis| slice.groups[axis] * slice.group[axis]);
+        let sizes = [slice.offset(), items, slice.group];
         let [first, items, group] = sizes.each_ref().map(|size| size.as_ptr());
         // SAFETY: every argument is set, and the arrays have the two dimensions stated.
         let event = unsafe { queue.enqueue_nd_range_kernel(kernel, 2, first, items, group, &[]) };
@@ -79,8 +79,8 @@ impl backend::Commands for Commands {
     }
 
     fn spans(&self) -> Result<Vec<Range<Duration>>> {
-        let span = |(name, event): &(_, Event)| {
-            check_status(event, *name)?;
+        let span = |(name, event): &(&'static str, Event)| {
+            check_status(event, name)?;
             // Some drivers keep no times, which is no reason to lose the frame.
             let times = self.is_timed.then(|| {
                 let start = event.profiling_command_start().ok()?;
