@@ -22,16 +22,20 @@ pub(super) struct Paths {
     scratch: Buffer<u8>,
 }
 
+/// How many work-items share a band's rows, and the bytes that each needs for itself.
+pub(super) fn workers(gpu: &Gpu, shape: &Shape, band_rows: usize) -> (usize, usize) {
+    let bytes = 2 * shape.piece() * shape.range.next_multiple_of(32);
+    let count = (4 * gpu.info().compute_units).min(gpu.info().max_allocation / bytes);
+    (count.clamp(1, band_rows), bytes)
+}
+
 impl Paths {
     pub(super) fn new(gpu: &Gpu, shape: &Shape, defines: Defines) -> Result<(Self, Layout)> {
         let program = gpu.program(SOURCE, &defines.with("STRIP", STRIP))?;
         let cells = shape.range.next_multiple_of(32);
         let row_bytes = vertical_paths(shape).next_multiple_of(STRIP) * cells;
         let band_rows = band_rows(shape, room(gpu, 1), row_bytes);
-        let scratch_bytes = 2 * shape.piece() * cells;
-        let workers = (4 * gpu.info().compute_units)
-            .min(gpu.info().max_allocation / scratch_bytes)
-            .clamp(1, band_rows);
+        let (workers, scratch_bytes) = workers(gpu, shape, band_rows);
         let paths = Self {
             program,
             volume: gpu.buffer(band_rows * row_bytes)?,

@@ -29,7 +29,12 @@ impl Sgm {
             Profile::Cpu => (1, vertical_paths(shape) * shape.range.next_multiple_of(32)),
             _ => (4, vertical_paths(shape) * shape.range / 2),
         };
-        buffers * row_bytes * band_rows(shape, room(gpu, buffers), row_bytes)
+        let rows = band_rows(shape, room(gpu, buffers), row_bytes);
+        let (workers, scratch) = match gpu.profile() {
+            Profile::Cpu => cpu::workers(gpu, shape, rows),
+            _ => (0, 0),
+        };
+        buffers * row_bytes * rows + workers * scratch
     }
 
     pub(super) fn new(gpu: &Gpu, planes: &Planes) -> Result<Self> {
