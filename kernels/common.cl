@@ -14,6 +14,7 @@ INLINE void count_group(global uint *count) {
 }
 
 #define UNROLLED _Pragma("unroll")
+#define NOT_UNROLLED _Pragma("unroll 1")
 
 // The bound of a loop that Mesa would unroll until it spills. It ignores pragmas, but cannot know
 // that every launch has two dimensions.

@@ -52,6 +52,7 @@ INLINE float unfused_product(float a, float b) {
 #define GROUP_OF(items) __launch_bounds__(items)
 #define INLINE static __forceinline__
 #define __ENDIAN_LITTLE__ 1
+#define HAS_DP4A (__CUDA_ARCH__ >= 610)
 
 #define ALONG(axis, sizes) ((axis) ? sizes.y : sizes.x)
 #define get_group_id(axis) ALONG(axis, blockIdx)
@@ -81,6 +82,7 @@ typedef unsigned int uint;
 #define mad fmaf
 #define unfused_product __fmul_rn
 #define as_float __int_as_float
+#define as_int __float_as_int
 #define as_uint __float_as_uint
 #define convert_uchar (uchar)
 #define convert_ushort (ushort)

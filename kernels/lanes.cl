@@ -7,12 +7,14 @@
 #if LANES == 1
 #define VECTOR(type) type
 #define LANE 0
+#define FIRST_LANE(value) (value)
 #define LANES_AT(space, type, pointer) (*(pointer))
 #define gather(type, from, at) (from)[at]
 #define any_lane(condition) (condition)
 #define all_lanes(condition) (condition)
 #else
 #define LANES_AT(space, type, pointer) UNALIGNED(space, VECTOR(type), pointer)
+#define FIRST_LANE(value) (value).s0
 #define all_lanes all
 #endif
 

@@ -6,6 +6,7 @@
 
 #if ON_CPU
 #if defined(__clang__) && defined(__AVX2__) && __clang_major__ >= 14
+#define HAS_AVX2
 #define WIDTH 32
 typedef uchar Bytes __attribute__((ext_vector_type(32)));
 typedef char Table __attribute__((vector_size(32)));

@@ -5,34 +5,47 @@
 // difference in gradient. A left pixel distrusts census neighbours of a very different grey, which
 // likely belong to another surface.
 //
-// A work-item takes LANES grid points and the right pixels below them. It also clears the winners.
+// A window's values are sums of STRIDE x STRIDE pixels, scaled to 0..1020, so a grid that skips
+// pixels still uses them all, and has less noise.
+//
+// A work-item takes LANES grid points and the right pixels below them. It also clears the right view,
+// and `winners` unless that is null.
 
 typedef struct { shorts low, high; } Bits;
 
-// The 5x5 windows of LANES pixels that lie `step` apart. The edge pixel repeats.
-INLINE void load_windows(shorts window[25], global const uchar *image, Geometry g, int x, int y, int step) {
-    UNROLLED for (int dy = 0; dy < 5; dy++) {
-        global const uchar *row = image + clamp(y + dy - 2, 0, g.image_height - 1) * g.image_width;
+#define TAPS (4 + STRIDE)
+
+// TAPS neighbouring pixels of a row, for LANES places that lie `step` apart. The edge pixel repeats.
+INLINE void load_taps(shorts taps[TAPS], global const uchar *image, Geometry g, int x, int y, const int step) {
+    global const uchar *row = image + clamp(y, 0, g.image_height - 1) * g.image_width;
 #if LANES == 16
-        uchar edge[2 * LANES + 4];
-        bool inside = x >= 2 && x + step * LANES + 2 <= g.image_width;
-        if (!inside) {
-            for (int i = 0; i < step * LANES + 4; i++) edge[i] = row[clamp(x + i - 2, 0, g.image_width - 1)];
-        }
-        UNROLLED for (int dx = 0; dx < 5; dx++) {
-            global const uchar *pixels = row + x + dx - 2;
-            uchar16 first = inside ? UNALIGNED(global const, uchar16, pixels) : UNALIGNED(private, uchar16, edge + dx);
-            if (step == 2) {
-                uchar16 second = inside ? UNALIGNED(global const, uchar16, pixels + 16) : UNALIGNED(private, uchar16, edge + dx + 16);
-                first = (uchar16)(first.even, second.even);
-            }
-            window[5 * dy + dx] = convert_short16(first);
-        }
+    uchar edge[2 * LANES + TAPS];
+    bool inside = x >= 0 && x + step * LANES + TAPS <= g.image_width;
+    if (!inside) {
+        for (int i = 0; i < step * LANES + TAPS; i++) edge[i] = row[clamp(x + i, 0, g.image_width - 1)];
+    }
+    UNROLLED for (int dx = 0; dx < TAPS; dx++) {
+        if (step == 2) taps[dx] = (inside ? UNALIGNED(global const, short16, row + x + dx) : UNALIGNED(private, short16, edge + dx)) & ALL(255);
+        else taps[dx] = convert_short16(inside ? UNALIGNED(global const, uchar16, row + x + dx) : UNALIGNED(private, uchar16, edge + dx));
+    }
 #else
-        UNROLLED for (int dx = 0; dx < 5; dx++) window[5 * dy + dx] = row[clamp(x + dx - 2, 0, g.image_width - 1)];
+    UNROLLED for (int dx = 0; dx < TAPS; dx++) taps[dx] = row[clamp(x + dx, 0, g.image_width - 1)];
 #endif
+}
+
+INLINE void load_windows(shorts window[25], global const uchar *image, Geometry g, int x, int y, const int step) {
+    shorts taps[TAPS];
+    UNROLLED for (int dy = 0; dy < TAPS; dy++) {
+        load_taps(taps, image, g, x - 2, y + dy - 2, step);
+        UNROLLED for (int dx = 0; dx < 5; dx++) {
+            shorts sum = STRIDE == 1 ? taps[dx] << 2 : taps[dx] + taps[dx + STRIDE - 1];
+            if (dy < 5) window[5 * dy + dx] = sum;
+            if (STRIDE == 2 && dy > 0) window[5 * (dy - 1) + dx] += sum;
+        }
     }
 }
+
+INLINE shorts centre_grey(const shorts w[25]) { return (w[12] + ALL(2)) >> 2; }
 
 #define SET_BIT(bits, bit, condition)                          \
     if ((bit) < 16) bits.low |= when(condition, ALL(1 << (bit) % 16)); \
@@ -54,7 +67,7 @@ INLINE Bits descriptor(const shorts w[25]) {
 }
 
 INLINE Bits trust_and_grey(const shorts w[25]) {
-    Bits bits = {ALL(0), w[12] << 8};
+    Bits bits = {ALL(0), centre_grey(w) << 8};
     UNROLLED for (int i = 0; i < CENSUS_BITS; i++) {
         SET_BIT(bits, i, apart(w[census_tap(i)], w[12]) <= ALL(TRUSTED_CONTRAST));
     }
@@ -77,12 +90,12 @@ kernel void census_transform(global const uchar *restrict left_image, global con
 #else
         left[here] = make_int2(bits, trust);
 #endif
-        store_row(guide, g, x, y, window[12], NO_GREY);
-        store_ints(winners + here, (ints)(0));
+        store_row(guide, g, x, y, centre_grey(window), NO_GREY);
+        if (winners) store_ints(winners + here, (ints)(0));
         store_ints(right_view + here, (ints)(0));
 
-        for (int column = STRIDE * x; column < STRIDE * (x + LANES); column += LANES) {
-            load_windows(window, right_image, g, column, STRIDE * y, 1);
+        for (int column = COLUMNS * x; column < COLUMNS * (x + LANES); column += LANES) {
+            load_windows(window, right_image, g, pixel_of(g, column, y), STRIDE * y, STEP);
             Bits halves = descriptor(window);
             store_ints(right + right_at(g, column, y), joined(halves));
 #if LANES == 16

@@ -11,9 +11,15 @@ kernel void count_status(global const uchar *restrict status, int pixels, int ru
 
     int end = min(group * run + run, pixels);
     int own[STATUSES + 1] = {0};
-    for (int pixel = group * run + item; pixel < end; pixel += items) {
-        int code = min((int)status[pixel], STATUSES);
-        UNROLLED for (int bin = 0; bin <= STATUSES; bin++) own[bin] += code == bin;
+    for (int pixel = group * run + item; pixel < end;) {
+        // Two words hold all the counts of 31 pixels, in five bits each.
+        uint low = 0, high = 0;
+        for (int stop = min(pixel + 31 * items, end); pixel < stop; pixel += items) {
+            int code = min((int)status[pixel], STATUSES);
+            low += code < 6 ? 1u << 5 * code : 0;
+            high += code < 6 ? 0 : 1u << 5 * (code - 6);
+        }
+        UNROLLED for (int bin = 0; bin <= STATUSES; bin++) own[bin] += (bin < 6 ? low : high) >> 5 * (bin % 6) & 31;
     }
     UNROLLED for (int bin = 0; bin <= STATUSES; bin++) {
         if (own[bin]) atomic_add(totals + bin, own[bin]);

@@ -44,7 +44,7 @@ static int first_set(global const uint *words, int step, int from, int limit) {
 // zero if it sees further, and zero if it sees that or nothing.
 static int nearer_in_right_view(global const uint *right_view, Geometry g, int x, int y, int index) {
     int column = seen_at(g, x, index);
-    uint seen = in_view(g, column) ? right_view[at(g, column / STRIDE, y)] : 0;
+    uint seen = in_view(g, column) ? right_view[at(g, column / COLUMNS, y)] : 0;
     int nearer_by = index_of(seen) - index;
     return seen && abs(nearer_by) > 1 ? nearer_by : 0;
 }
@@ -104,7 +104,7 @@ static int from_nearest(global const short *kept, global const uint *row_bits, G
     return best < none ? index_of(best) : VOID;
 }
 
-// One work-item a grid point, or on a CPU a row. `filled` gets an index or VOID.
+// One work-item a grid point, or on a CPU a row. `filled` gets an index or VOID. `reasons` may be null.
 kernel void fill_holes(global const short *restrict kept, global const short *restrict guide,
                        global const uint *restrict winners, global const uint *restrict right_view,
                        global const uint *restrict row_bits, global const uint *restrict column_bits,
@@ -125,10 +125,10 @@ kernel void fill_holes(global const short *restrict kept, global const short *re
                 }
                 // A hidden point's own winner is arbitrary, and so is the test that caught it.
                 if (index >= 0 && !in_view(g, seen_at(g, x, index))) reason = OUTSIDE_VIEW;
-                else if (index >= 0 && nearer_in_right_view(right_view, g, x, y, index) > 0) reason = OCCLUDED;
+                else if (reasons && index >= 0 && nearer_in_right_view(right_view, g, x, y, index) > 0) reason = OCCLUDED;
             }
             filled[here] = index;
-            reasons[here] = reason;
+            if (reasons) reasons[here] = reason;
         }
     }
     PROVE;

@@ -1,38 +1,18 @@
 // The left-right check, and what the later stages need to know of a match that passes it.
 // One work-item a grid point, or on a CPU a row.
 
-static int middle(int a, int b, int c) { return max(min(a, b), min(max(a, b), c)); }
-
-// A winner with the median index of its 3x3 neighbourhood. The edge point repeats.
-static uint median_of_nine(global const uint *winners, Geometry g, int x, int y) {
-    int low = 0, high = INT_MAX, middles[3];
-    UNROLLED for (int i = 0; i < 3; i++) {
-        global const uint *row = winners + at(g, 0, clamp(y + i - 1, 0, g.height - 1));
-        int a = index_of(row[max(x - 1, 0)]), b = index_of(row[x]), c = index_of(row[min(x + 1, g.width - 1)]);
-        low = max(low, min(a, min(b, c)));
-        high = min(high, max(a, max(b, c)));
-        middles[i] = middle(a, b, c);
-    }
-    int index = middle(low, high, middle(middles[0], middles[1], middles[2]));
-    return winner(strength_of(winners[at(g, x, y)]), index);
-}
-
-// Where each view had a pass of its own: takes the 3x3 median of both, and mirrors the right one back.
-kernel void merge_views(global const uint *restrict own, global const uint *restrict mirrored,
-                        global uint *restrict winners, global uint *restrict right_view, Geometry g, PROOF) {
+// Where the right view had a pass of its own, as the left view of the mirrored pair: mirrors it back.
+kernel void mirror_winners(global const uint *restrict mirrored, global uint *restrict right_view, Geometry g, PROOF) {
     int x = get_global_id(0), y = get_global_id(1);
-    if (x < g.width && y < g.height) {
-        winners[at(g, x, y)] = median_of_nine(own, g, x, y);
-        right_view[at(g, x, y)] = winner(1, index_of(median_of_nine(mirrored, g, g.width - 1 - x, y)));
-    }
+    if (x < g.width && y < g.height) right_view[at(g, x, y)] = winner(1, index_of(mirrored[at(g, g.width - 1 - x, y)]));
     PROVE;
 }
 
 // Whether a descriptor's window reaches past the raw image. `upright` leads through the upright mask.
 static bool touches(global const uchar *outside, Geometry g, Strides upright, int column, int row) {
     if (!outside) return false;
-    int left = max(column - 2, 0) * upright.column, right = min(column + 2, g.image_width - 1) * upright.column;
-    int top = max(row - 2, 0) * upright.row, bottom = min(row + 2, g.image_height - 1) * upright.row;
+    int left = max(column - 2, 0) * upright.column, right = min(column + 1 + STRIDE, g.image_width - 1) * upright.column;
+    int top = max(row - 2, 0) * upright.row, bottom = min(row + 1 + STRIDE, g.image_height - 1) * upright.row;
     return outside[top + left] | outside[top + right] | outside[bottom + left] | outside[bottom + right];
 }
 
@@ -56,12 +36,12 @@ kernel void left_right_check(global const uint *restrict winners, global const u
             int margin = clamp((strength_of(winners[here]) - limits.margin_floor) >> limits.margin_shift, 0, MAX_MARGIN);
             int pixel = STRIDE * (x * upright.column + y * upright.row);
 
-            bool bracketed = column >= 1 && column < g.image_width - 1;
+            bool bracketed = column >= 1 && column < g.right_width - 1;
             int reason = MEASURED;
             if ((mask && mask[pixel]) || (left_outside && left_outside[pixel])) reason = MASKED;
             else if (!bracketed || touches(left_outside, g, upright, STRIDE * x, STRIDE * y) ||
-                     touches(right_outside, g, upright, column, STRIDE * y)) reason = OUTSIDE_VIEW;
-            else if ((int)abs(index_of(right_view[at(g, column / STRIDE, y)]) - index) > limits.max_difference)
+                     touches(right_outside, g, upright, pixel_of(g, column, y), STRIDE * y)) reason = OUTSIDE_VIEW;
+            else if ((int)abs(index_of(right_view[at(g, column / COLUMNS, y)]) - index) > limits.max_difference)
                 reason = OCCLUDED;
             else if (margin < limits.min_margin) reason = AMBIGUOUS;
             checked[here] = reason == MEASURED ? index : rejected(reason);

@@ -69,6 +69,11 @@ impl DeviceInfo {
         self.kind == DeviceKind::Cpu && self.is_rusticl()
     }
 
+    /// NVIDIA's GPUs give a work-item up to 255 registers.
+    pub(crate) fn is_nvidia(&self) -> bool {
+        self.is_cuda() || self.platform == "NVIDIA CUDA"
+    }
+
     /// The Raspberry Pi's GPU has few registers, and its driver does not report spills.
     pub(crate) fn is_v3d(&self) -> bool {
         self.name.starts_with("V3D")

@@ -1,7 +1,8 @@
-//! The model behind `confidence` and `depth/error`.
+//! What lies behind `confidence` and `depth/error`.
 //!
-//! A score is 128 plus 16 times the log-odds that a disparity is within 2 px, by logistic
-//! regression on features of a point's 5x5 taps and of its region. `training/` fits the weights.
+//! A score is 128 plus 16 times the log-odds that a disparity is within 2 px. After SGM the network
+//! gives it. After ZNCC it is a logistic regression on features of a point's 5x5 taps and of its
+//! region, fitted on public scenes and on rendered pairs that have no right answer.
 
 use crate::gpu::kernel_struct;
 
@@ -37,12 +38,26 @@ kernel_struct! {
     }
 }
 
-/// Weights in 1/1024 of a score for each unit of a feature.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Model {
-    pub(super) local: LocalTerms,
-    pub(super) regional: RegionTerms,
-}
+/// In 1/1024 of a score for each unit of a feature.
+pub(super) const LOCAL_WEIGHTS: LocalTerms = LocalTerms {
+    support: 292,
+    conflict: -271,
+    margin: -98,
+    likeness: 234,
+    roughness: -73,
+    own_margin: -98,
+    outside_view: 156,
+    bias: 11300,
+};
+
+pub(super) const REGION_WEIGHTS: RegionTerms = RegionTerms {
+    inner_out_of_range: -168,
+    inner_holes: 181,
+    inner_weakness: -76,
+    outer_out_of_range: -239,
+    outer_holes: -762,
+    outer_weakness: 146,
+};
 
 /// The weighted sum of `features`.
 pub(super) fn dot<T: bytemuck::Pod>(features: T, weights: T) -> i32 {
@@ -59,14 +74,41 @@ fn log_odds(score: u8) -> f64 {
     (f64::from(score) - 127.5) / 16.0
 }
 
-/// The chance that a disparity of this score is within 2 px, in an ordinary scene. The fit also
-/// learns from pairs that have no right answer, so its low odds are raised here.
-pub(super) fn chance(score: u8) -> f32 {
-    logistic(0.8 * log_odds(score) + 0.55) as f32
+/// How one method's scores read in an ordinary scene.
+#[derive(Debug, PartialEq)]
+pub(super) struct Scale {
+    /// Of the log-odds. What also learns from pairs without a right answer is too doubtful.
+    slope: f64,
+    offset: f64,
+    /// In pixels: the subpixel noise, and what a chance of a gross error adds.
+    noise: f64,
+    gross: f64,
 }
 
-/// The standard deviation of a disparity of this score, in pixels: the subpixel noise, and what a
-/// chance of a gross error adds.
-pub(super) fn deviation(score: u8) -> f32 {
-    (0.09 + 3.9 * logistic(-log_odds(score)).sqrt()) as f32
+impl Scale {
+    pub(super) const FILTERS: Self = Self {
+        slope: 0.8,
+        offset: 0.55,
+        noise: 0.09,
+        gross: 3.9,
+    };
+
+    pub(super) const fn network(offset: f64, gross: f64) -> Self {
+        Self {
+            slope: 1.0,
+            offset,
+            noise: 0.025,
+            gross,
+        }
+    }
+
+    /// The chance that a disparity of this score is within 2 px.
+    pub(super) fn chance(&self, score: u8) -> f32 {
+        logistic(self.slope * log_odds(score) + self.offset) as f32
+    }
+
+    /// Its standard deviation, in pixels.
+    pub(super) fn deviation(&self, score: u8) -> f32 {
+        (self.noise + self.gross * logistic(-log_odds(score)).sqrt()) as f32
+    }
 }

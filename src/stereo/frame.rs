@@ -79,3 +79,12 @@ pub struct StereoFrame {
     /// After [`Stereo::keep_steps`](super::Stereo::keep_steps).
     pub(crate) steps: Option<Steps>,
 }
+
+#[cfg(feature = "training")]
+impl StereoFrame {
+    /// What the network is given, as `training/matcher.py` reads it.
+    #[doc(hidden)]
+    pub fn matches(&self) -> Vec<u8> {
+        self.steps.as_ref().map_or_else(Vec::new, Steps::matches)
+    }
+}

@@ -1,6 +1,6 @@
 //! What the matcher is asked for, and what it yields.
 
-use super::steps::{RegionScore, Steps};
+use super::steps::Steps;
 use super::{Outputs, StatusCounts};
 use crate::image::{Image, Rgb};
 
@@ -22,6 +22,7 @@ pub(super) struct Maps {
     pub(super) counts: Option<StatusCounts>,
     pub(super) depth: Option<Image<f32>>,
     pub(super) depth_error: Option<Image<f32>>,
-    pub(super) regions: Vec<RegionScore>,
+    /// Why each region has no depth, as a status.
+    pub(super) region_causes: Vec<i32>,
     pub(super) steps: Option<Steps>,
 }

@@ -10,6 +10,7 @@ mod error;
 mod frame;
 mod maps;
 mod mask;
+mod network;
 mod outputs;
 mod pipeline;
 mod plan;
@@ -18,13 +19,7 @@ mod reference;
 mod settings;
 mod status;
 mod steps;
-#[cfg(any(test, feature = "training"))]
-mod synthetic;
 mod tables;
-#[cfg(feature = "training")]
-#[doc(hidden)]
-#[path = "../../training/confidence.rs"]
-pub mod training;
 mod warning;
 mod winner;
 

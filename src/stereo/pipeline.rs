@@ -112,7 +112,8 @@ impl Stereo {
     }
 
     /// Has each frame bring its [`steps`](StereoFrame::steps) to the host.
-    pub(crate) fn keep_steps(&mut self) {
+    #[doc(hidden)]
+    pub fn keep_steps(&mut self) {
         self.keeps_steps = true;
     }
 
@@ -153,7 +154,7 @@ impl Stereo {
         Ok(StereoFrame {
             size: pair.size,
             rig: pair.rig,
-            searched: first..=first + plan.shape.range as i32 - 1,
+            searched: first..=first + plan.shape.span as i32 - 1,
             warnings: Warning::of_frame(&self.settings, pair.rig, &health, &maps),
             disparity: maps.disparity,
             disparity_color: maps.color,
@@ -238,7 +239,7 @@ impl Stereo {
         pair: &PairPlan<'_>,
     ) -> Result<Arc<Plan>, StereoError> {
         let (settings, rig) = (&self.settings, pair.rig);
-        let shape = Shape::new(settings, pair.size, rig.is_some_and(|rig| rig.vertical));
+        let shape = Shape::new(settings, pair.size, rig.as_ref());
         if let Some(plan) = &self.plan
             && (plan.shape, plan.rig) == (shape, rig)
         {
@@ -253,7 +254,7 @@ impl Stereo {
     /// Neither the memory nor its refusal depends on which way the rig is turned.
     fn upright_shape(&self, image: RawImage<'_>) -> Shape {
         let size = image.size().downsampled(self.settings.prepare.downsample);
-        Shape::new(&self.settings, size, false)
+        Shape::new(&self.settings, size, None)
     }
 
     /// The memory that a frame takes in all its stages.

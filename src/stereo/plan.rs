@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
+use super::confidence::Scale;
 use super::constants::{REGION, ZNCC_ONE};
-use super::preset::{Row, ZNCC};
 use super::tables::{DisparityEntry, Gates, ScoreEntry};
-use super::{Fill, StereoSettings};
+use super::{Fill, Preset, StereoSettings};
 use crate::camera::Rig;
 use crate::gpu::kernel_struct;
 use crate::image::{Image, Size};
+
+/// Rows are cut into pieces of at most this many points. A path's steps cannot overlap, so on a
+/// large GPU the longest path sets the time.
+const LONGEST_PIECE: usize = 224;
 
 /// All that holds until the settings, the calibration or the size change, or the stream restarts.
 pub(super) struct Plan {
@@ -38,10 +42,17 @@ pub(super) struct Shape {
     /// A vertical rig's images are transposed for matching.
     pub(super) vertical: bool,
     pub(super) min_disparity: i32,
-    pub(super) range: usize,
-    pub(super) row: &'static Row,
-    /// The side of a block, where those are correlated in place of semi-global matching.
-    pub(super) zncc_window: Option<usize>,
+    /// The pixels of disparity that the search spans.
+    pub(super) span: usize,
+    pub(super) method: Method,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Method {
+    /// Semi-global matching, and a network that refines it.
+    Sgm(Preset),
+    /// Correlation of blocks of this side, and filters.
+    Zncc { window: usize },
 }
 
 kernel_struct! {
@@ -71,17 +82,26 @@ pub(super) struct Median {
 }
 
 impl Shape {
-    pub(super) fn new(settings: &StereoSettings, upright: Size, vertical: bool) -> Self {
-        let (min_disparity, range) = settings.matched_range();
-        let zncc_window =
-            (settings.stereo_algorithm == 0).then_some(settings.correlation_window_size);
+    pub(super) fn new(settings: &StereoSettings, upright: Size, rig: Option<&Rig>) -> Self {
+        let vertical = rig.is_some_and(|rig| rig.vertical);
+        let width = if vertical {
+            upright.height
+        } else {
+            upright.width
+        };
+        let (min_disparity, span) = settings.matched_range(width, rig);
+        let method = match settings.stereo_algorithm {
+            0 => Method::Zncc {
+                window: settings.correlation_window_size,
+            },
+            _ => Method::Sgm(settings.preset),
+        };
         Self {
             upright,
             vertical,
             min_disparity,
-            range,
-            row: zncc_window.map_or(settings.preset.row(), |_| &ZNCC),
-            zncc_window,
+            span,
+            method,
         }
     }
 
@@ -95,9 +115,64 @@ impl Shape {
         }
     }
 
+    pub(super) fn is_zncc(&self) -> bool {
+        matches!(self.method, Method::Zncc { .. })
+    }
+
     /// Pixels between the points that are matched.
     pub(super) fn stride(&self) -> usize {
-        self.row.stride
+        match self.method {
+            Method::Sgm(_) => 2,
+            Method::Zncc { .. } => 1,
+        }
+    }
+
+    /// Pixels between the disparities that are tried.
+    pub(super) fn step(&self) -> usize {
+        match self.method {
+            Method::Sgm(preset) => preset.row().step,
+            Method::Zncc { .. } => 1,
+        }
+    }
+
+    /// How many neighbouring columns and rows share one pair of SGM's paths.
+    pub(super) fn share(&self) -> Size {
+        match self.method {
+            Method::Sgm(preset) => preset.row().share,
+            Method::Zncc { .. } => Size::new(1, 1),
+        }
+    }
+
+    /// How many disparities are tried.
+    pub(super) fn range(&self) -> usize {
+        self.span / self.step()
+    }
+
+    /// `min_disparity` in steps, rounded down.
+    pub(super) fn first_index(&self) -> i32 {
+        self.min_disparity.div_euclid(self.step() as i32)
+    }
+
+    /// Right descriptors for each grid point.
+    pub(super) fn columns(&self) -> usize {
+        self.stride() / self.step()
+    }
+
+    /// Right descriptors in a row.
+    pub(super) fn right_width(&self) -> usize {
+        self.image().width.div_ceil(self.step())
+    }
+
+    /// The pixels that row `y` adds to each disparity: see `kernels/stereo/common.cl`.
+    pub(super) fn stagger(&self, y: usize) -> i32 {
+        (y % self.step()) as i32
+    }
+
+    /// The image column of a right descriptor in row `y`.
+    pub(super) fn pixel_of(&self, column: usize, y: usize) -> i32 {
+        self.step() as i32 * (column as i32 + self.first_index())
+            - self.min_disparity
+            - self.stagger(y)
     }
 
     /// Grid points between the taps of a window, which then spans 9 pixels at either stride.
@@ -116,15 +191,15 @@ impl Shape {
     /// The length of the equal pieces that rows are cut into.
     pub(super) fn piece(&self) -> usize {
         let width = self.grid().width;
-        width.div_ceil(width.div_ceil(self.row.longest_piece))
+        width.div_ceil(width.div_ceil(LONGEST_PIECE))
     }
 
-    /// The right image's column that grid column `x` sees at a disparity index, if it is in view.
+    /// The right descriptor that grid column `x` sees at a disparity index, if it is in view.
     pub(super) fn seen_at(&self, x: usize, index: i32) -> Option<usize> {
-        let column = (self.stride() * x) as i32 - self.min_disparity - index;
+        let column = (self.columns() * x) as i32 - self.first_index() - index;
         usize::try_from(column)
             .ok()
-            .filter(|&column| column < self.image().width)
+            .filter(|&column| column < self.right_width())
     }
 }
 
@@ -152,8 +227,17 @@ impl Plan {
                 reach: 64,
             },
         ];
-        let by_disparity = DisparityEntry::table(shape.min_disparity, shape.range, rig.as_ref());
-        let by_score = ScoreEntry::table();
+        let by_disparity = DisparityEntry::table(shape.min_disparity, shape.span, rig.as_ref());
+        let by_score = ScoreEntry::table(match shape.method {
+            Method::Sgm(preset) => &preset.row().scale,
+            Method::Zncc { .. } => &Scale::FILTERS,
+        });
+        // The settings count in grid points, and the stages in indices.
+        let columns = shape.columns() as i32;
+        let (margin_floor, margin_shift) = match shape.method {
+            Method::Sgm(_) => (0, 0),
+            Method::Zncc { .. } => (ZNCC_ONE, (ZNCC_ONE / 32).ilog2() as i32),
+        };
         Self {
             shape,
             rig,
@@ -169,15 +253,13 @@ impl Plan {
                 p2: settings.sgm_p2,
             },
             check: CheckLimits {
-                max_difference: settings.disp12_max_diff.max(1),
+                max_difference: settings.disp12_max_diff.max(1) * columns,
                 min_margin: settings.min_margin,
-                margin_floor: shape.zncc_window.map_or(0, |_| ZNCC_ONE),
-                margin_shift: shape
-                    .zncc_window
-                    .map_or(0, |_| (ZNCC_ONE / 32).ilog2() as i32),
+                margin_floor,
+                margin_shift,
             },
             speckle_support: settings.speckle_support,
-            speckle_range: settings.speckle_range,
+            speckle_range: settings.speckle_range * columns,
             fill: settings.fill,
             fill_radius: settings.fill_radius,
             medians: medians[..settings.median_passes].to_vec(),

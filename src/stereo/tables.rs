@@ -1,9 +1,13 @@
 //! The tables and gates that turn integer results into outputs. The host builds them, so that no
 //! device's arithmetic touches a float that is published.
 
-use super::{StereoSettings, confidence};
+use super::StereoSettings;
+use super::confidence::Scale;
 use crate::camera::Rig;
 use crate::gpu::kernel_struct;
+
+/// A depth of +inf erases obstacles from a costmap, so it takes more than any other depth.
+const CLEARING_CONFIDENCE: f64 = 0.95;
 
 kernel_struct! {
     /// What a disparity stands for.
@@ -30,6 +34,8 @@ kernel_struct! {
     /// What a pixel must pass. The disparities are places in their table.
     pub(super) struct Gates {
         pub(super) min_score: i32,
+        /// For a depth of +inf.
+        pub(super) min_clearing_score: i32,
         pub(super) min_disparity: i32,
         pub(super) max_disparity: i32,
         pub(super) max_error: f32,
@@ -59,10 +65,10 @@ impl DisparityEntry {
 }
 
 impl ScoreEntry {
-    pub(super) fn table() -> Vec<Self> {
+    pub(super) fn table(scale: &Scale) -> Vec<Self> {
         let entry = |score| Self {
-            confidence: confidence::chance(score),
-            deviation: confidence::deviation(score),
+            confidence: scale.chance(score),
+            deviation: scale.deviation(score),
         };
         (0..=255).map(entry).collect()
     }
@@ -82,9 +88,12 @@ impl Gates {
         let depths = || by_disparity.iter().map(|entry| entry.depth);
         let too_far = depths().filter(|&depth| depth > limit(settings.max_depth));
         let too_near = depths().filter(|&depth| depth < settings.min_depth as f32);
-        let is_dropped = |entry: &ScoreEntry| f64::from(entry.confidence) < settings.min_confidence;
+        let min_score = |confidence: f64| {
+            by_score.partition_point(|entry| f64::from(entry.confidence) < confidence) as i32
+        };
         Self {
-            min_score: by_score.partition_point(is_dropped) as i32,
+            min_score: min_score(settings.min_confidence),
+            min_clearing_score: min_score(settings.min_confidence.max(CLEARING_CONFIDENCE)),
             min_disparity: too_far.count() as i32,
             max_disparity: (by_disparity.len() - too_near.count()) as i32 - 1,
             max_error: limit(settings.max_depth_error),

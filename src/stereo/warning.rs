@@ -1,7 +1,6 @@
 //! What a frame gives reason to warn of. The node, the command line and the API all show this list.
 
 use super::maps::Maps;
-use super::steps::RegionScore;
 use super::{PixelStatus, StatusCounts, StereoSettings};
 use crate::camera::Rig;
 use crate::prepare::{CalibrationHealth, CalibrationWarning};
@@ -89,18 +88,22 @@ impl Warning {
         // A pair that is swapped or unrectified misleads every region.
         let is_slight = |warning| matches!(warning, &CalibrationWarning::Misaligned { .. });
         if health.warnings.iter().all(is_slight) {
-            warnings.extend(of_regions(&maps.regions, settings).into_iter().flatten());
+            warnings.extend(
+                of_regions(&maps.region_causes, settings)
+                    .into_iter()
+                    .flatten(),
+            );
         }
         warnings.extend(maps.counts.as_ref().and_then(no_depth));
         warnings
     }
 }
 
-fn of_regions(regions: &[RegionScore], settings: &StereoSettings) -> [Option<Warning>; 3] {
+fn of_regions(regions: &[i32], settings: &StereoSettings) -> [Option<Warning>; 3] {
     let share = |cause: PixelStatus| {
         let count = regions
             .iter()
-            .filter(|region| region.cause == cause as i32)
+            .filter(|&&region| region == cause as i32)
             .count();
         Some(count as f64 / regions.len() as f64).filter(|&share| share >= NOTABLE_SHARE)
     };

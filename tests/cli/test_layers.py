@@ -49,5 +49,5 @@ def test_a_stereo_stage_has_one_name_in_kernel_launcher_and_reference():
         for folder in ("kernels/stereo", "src/stereo/device", "src/stereo/reference")
     )
     stages = launchers - {"mod", "planes"}
-    assert kernels - {"common", "window", "byte_vectors"} == stages
+    assert kernels - {"common", "window", "byte_vectors", "mean_features"} == stages
     assert references - {"mod", "window"} == stages

@@ -2,7 +2,7 @@
 //
 // A group walks LINES columns, or one piece of LINES rows, in one direction, with CHUNKS work-items on each. A step has
 // one barrier, across which each chunk shares a summary: its lowest cost and its two end cells. The
-// next step's descriptors are loaded before that barrier, and along a row all but STRIDE of them
+// next step's descriptors are loaded before that barrier, and along a row all but COLUMNS of them
 // are already in registers. Groups come in the order downward, upward, rightward, leftward.
 
 #define SUMMARY_PITCH (LINES + 4)  // spreads a line's chunks over the memory banks
@@ -15,11 +15,11 @@ INLINE uint summarise(const uint path[WORDS]) {
 // Moves the window to `first`, one step on.
 INLINE void slide(uint window[CHUNK], global const uint *first, int dx) {
     if (dx > 0) {
-        UNROLLED for (int j = CHUNK - 1; j >= STRIDE; j--) window[j] = window[j - STRIDE];
-        UNROLLED for (int j = 0; j < STRIDE; j++) window[j] = first[-j];
+        UNROLLED for (int j = CHUNK - 1; j >= COLUMNS; j--) window[j] = window[j - COLUMNS];
+        UNROLLED for (int j = 0; j < COLUMNS; j++) window[j] = first[-j];
     } else if (dx < 0) {
-        UNROLLED for (int j = 0; j < CHUNK - STRIDE; j++) window[j] = window[j + STRIDE];
-        UNROLLED for (int j = CHUNK - STRIDE; j < CHUNK; j++) window[j] = first[-j];
+        UNROLLED for (int j = 0; j < CHUNK - COLUMNS; j++) window[j] = window[j + COLUMNS];
+        UNROLLED for (int j = CHUNK - COLUMNS; j < CHUNK; j++) window[j] = first[-j];
     } else {
         load_window(window, first);
     }
@@ -42,7 +42,7 @@ INLINE Nibbles advance(uint path[WORDS], const uint costs[WORDS], local const ui
         uint stepped = symmetric ? lowest(below, above) + p1.x : lowest(below + p1.x, above + p1.y);
         penalty[k] = lowest(stepped, lowest(path[k], ceiling)) - floor + ROUNDING * ONES;
         below = path[k];
-        path[k] = padded(penalty[k] + costs[k], chunk, BEYOND);
+        path[k] = padded(penalty[k] + costs[k], k, chunk, BEYOND);
     }
     uint pairs[WORDS / 2];
     UNROLLED for (int j = 0; j < WORDS / 2; j++) pairs[j] = choose(0x0f0f0f0fu, penalty[2 * j] >> 2, penalty[2 * j + 1] << 2);
@@ -59,9 +59,9 @@ INLINE void sweep(global const uint2 *left, global const uint *right, global Nib
     uint item = get_local_id(0);
     int line_in_group = vertical ? item % LINES : item / CHUNKS, chunk = vertical ? item / LINES : item % CHUNKS;
     int lines = vertical ? g.width : band.rows, shared = group * LINES + line_in_group;
-    bool active = shared < shared_lines(lines), backward = dx == -1 || dy == -1;
+    bool active = shared < (vertical ? column_paths(g) : row_paths(band.rows)), backward = dx == -1 || dy == -1;
     int lead_in = vertical ? 0 : min(backward ? g.width - end : first, LEAD_IN);
-    int line = line_taken(shared, backward, lines), start = backward ? end - 1 + lead_in : first - lead_in;
+    int line = line_taken(shared, vertical ? SHARED_COLUMNS : SHARED_ROWS, backward, lines), start = backward ? end - 1 + lead_in : first - lead_in;
     int x = vertical ? line : start, row = vertical ? start : line, y = band.first_row + row;
     uint2 p1 = make_uint2(dy > 0 ? penalties.p1_ground : penalties.p1, dy < 0 ? penalties.p1_ground : penalties.p1) * ONES;
 
@@ -94,16 +94,16 @@ INLINE void sweep(global const uint2 *left, global const uint *right, global Nib
         previous_grey = grey_of(pixel);
 
         // The last step's loads land in the apron and the guard.
-        column += STRIDE * dx;
+        column += COLUMNS * dx;
         left += dy * g.pitch + dx;
-        right += STRIDE * (dy * g.pitch + dx);
+        right += COLUMNS * (dy * g.pitch + dx);
         pixel = *left;
         slide(window, right, dx);
 
         barrier(CLK_LOCAL_MEM_FENCE);
         Nibbles quarters = advance(path, costs, of_line, own, p1, !vertical, jump, chunk);
         if (active && step >= 0) *volume = quarters;
-        volume += (dy * shared_lines(g.width) + dx) * CHUNKS;
+        volume += (dy * column_paths(g) + dx) * CHUNKS;
     }
 
     slot = vertical && active ? slot_after(g, band, backward) : -1;
@@ -121,8 +121,8 @@ aggregate_costs(global const uint2 *restrict left, global const uint *restrict r
     // Without these copies NVIDIA's compiler loads the fields anew at each use, at a cost of up to 20%.
     Geometry g = geometry;
     Band band = rows;
-    int column_groups = (shared_lines(g.width) + LINES - 1) / LINES, pieces = (g.width + piece - 1) / piece;
-    int row_groups = (shared_lines(band.rows) + LINES - 1) / LINES;
+    int column_groups = (column_paths(g) + LINES - 1) / LINES, pieces = (g.width + piece - 1) / piece;
+    int row_groups = (row_paths(band.rows) + LINES - 1) / LINES;
     int group = group_id(0) + (band.is_prepass ? column_groups : 0), horizontal = group - 2 * column_groups;
     int first = horizontal / row_groups % pieces * piece, end = min(first + piece, g.width);
     if (horizontal < 0) {

@@ -5,8 +5,8 @@
 // a quarter of the four paths' sum is then the matching cost plus those, 0..92. Matching costs
 // are cheaper to count again than to store.
 //
-// With a SHARE of 2, neighbouring lines split the work and use each other's penalties: the first
-// of two rows has the rightward path and the second the leftward one, and likewise for columns.
+// Neighbouring lines may split the work and use each other's penalties: with SHARED_ROWS of 2, the
+// first of two rows has the rightward path and the second the leftward one. So may columns.
 // A row is cut into pieces that do not wait for each other; a path starts LEAD_IN points before
 // its piece.
 //
@@ -28,10 +28,11 @@ static int jump_penalty(Penalties penalties, int grey, int previous_grey) {
 // The cost of a match outside the right image: worse than a good one, better than chance.
 static int unseen_cost(uint trusted) { return (UNSEEN_COST * popcount(trusted) + 16) >> 5; }
 
-static int shared_lines(int lines) { return (lines + SHARE - 1) / SHARE; }
+static int row_paths(int rows) { return (rows + SHARED_ROWS - 1) / SHARED_ROWS; }
+static int column_paths(Geometry g) { return (g.width + SHARED_COLUMNS - 1) / SHARED_COLUMNS; }
 
-// The line that a forward or a backward path takes, of those that share it.
-static int line_taken(int shared, bool backward, int lines) { return min(SHARE * shared + (backward ? SHARE - 1 : 0), lines - 1); }
+// The line that a forward or a backward path takes, of the `share` that use it.
+static int line_taken(int path, int share, bool backward, int lines) { return min(share * path + (backward ? share - 1 : 0), lines - 1); }
 
 // The rows whose penalties fit the volume. A vertical path leaves its costs in a slot of
 // `carries` for the next band: slot 0 going down, and slot `number` going up, which a prepass

@@ -40,11 +40,10 @@ INLINE void count_costs(Bytes costs[VECTORS], uint2 left, global const uchar *ri
             Bytes differing = right ^ EACH(left.x >> 8 * i);
             costs[v] += count_bits(8 * i < CENSUS_BITS ? differing & EACH(trusted >> 8 * i) : differing);
         }
-        if (COST_CAP < 32) costs[v] = lower(costs[v], EACH(COST_CAP));
     }
-    if (column < 0 || column + CELLS > g.image_width) {
+    if (column < 0 || column + CELLS > g.right_width) {
         UNROLLED for (int v = 0; v < VECTORS; v++) {
-            int first = clamp(-column - v * WIDTH, 0, WIDTH), end = clamp(g.image_width - column - v * WIDTH, 0, WIDTH);
+            int first = clamp(-column - v * WIDTH, 0, WIDTH), end = clamp(g.right_width - column - v * WIDTH, 0, WIDTH);
             costs[v] = (Bytes)(BYTE_NUMBERS - EACH(first)) < EACH(end - first) ? costs[v] : EACH(unseen_cost(trusted));
         }
     }
@@ -76,11 +75,11 @@ INLINE void sweep_strip(global const uint2 *left, global const uchar *right_byte
                         global uchar *volume, global uchar *carries, Geometry g, Penalties penalties,
                         Band band, bool up) {
     Path paths[STRIP];
-    int paths_across = shared_lines(g.width), first = get_global_id(0) * STRIP, columns = min(STRIP, paths_across - first);
+    int paths_across = column_paths(g), first = get_global_id(0) * STRIP, columns = min(STRIP, paths_across - first);
     int dy = up ? -1 : 1, row = up ? band.rows - 1 : 0;
     int before = slot_before(g, band, up), after = slot_after(g, band, up);
     for (int i = 0; i < columns; i++) {
-        begin(paths + i, grey_of(left[at(g, line_taken(first + i, up, g.width), band.first_row + row - dy)]));
+        begin(paths + i, grey_of(left[at(g, line_taken(first + i, SHARED_COLUMNS, up, g.width), band.first_row + row - dy)]));
         if (before < 0) continue;
         paths[i].least = BEYOND;
         for (int cell = 0; cell < CELLS; cell++) {
@@ -92,7 +91,7 @@ INLINE void sweep_strip(global const uint2 *left, global const uchar *right_byte
         int y = band.first_row + row;
         global uchar *stored = volume + volume_at(band, first, row);
         for (int i = 0; i < columns; i++, stored += CELLS) {
-            int x = line_taken(first + i, up, g.width);
+            int x = line_taken(first + i, SHARED_COLUMNS, up, g.width);
             uint2 pixel = left[at(g, x, y)];
             Bytes costs[VECTORS], sums[VECTORS] = {EACH(0)};
             count_costs(costs, pixel, right_bytes, g, x, y);
@@ -146,7 +145,7 @@ INLINE void take_winner(const Bytes horizontal[VECTORS], global const uchar *ver
     int index = index_of(best), column = seen_at(g, x, index);
     winners[at(g, x, y)] = winner(margin, index);
     if (in_view(g, column)) {
-        global uint *best_left = right_view + at(g, column / STRIDE, y);
+        global uint *best_left = right_view + at(g, column / COLUMNS, y);
         *best_left = max(*best_left, winner(WORST_SUM - strength_of(best), index));
     }
 }
@@ -157,10 +156,10 @@ kernel void aggregate_rows(global const uint2 *restrict left, global const uchar
                            global const uchar *restrict volume, global uchar *restrict scratch,
                            global uint *restrict winners, global uint *restrict right_view, Geometry g,
                            Penalties penalties, Band band, int piece, PROOF) {
-    int item = get_global_id(0), items = get_global_size(0), lines = shared_lines(band.rows);
+    int item = get_global_id(0), items = get_global_size(0), lines = row_paths(band.rows);
     scratch += (size_t)item * piece * 2 * CELLS;
     for (int shared = lines * item / items; shared < lines * (item + 1) / items; shared++) {
-        int top = line_taken(shared, false, band.rows), bottom = line_taken(shared, true, band.rows);
+        int top = line_taken(shared, SHARED_ROWS, false, band.rows), bottom = line_taken(shared, SHARED_ROWS, true, band.rows);
         for (int first = 0; first < g.width; first += piece) {
             int end = min(first + piece, g.width), y = band.first_row + top;
             Path path;
@@ -180,15 +179,15 @@ kernel void aggregate_rows(global const uint2 *restrict left, global const uchar
                 uint2 pixel = left[at(g, x, y)];
                 global const uchar *kept = scratch + 2 * (min(x, end - 1) - first) * CELLS;
                 Bytes costs[VECTORS], sums[VECTORS];
-                if (SHARE > 1 || x >= end) count_costs(costs, pixel, right_bytes, g, x, y);
+                if (SHARED_ROWS > 1 || x >= end) count_costs(costs, pixel, right_bytes, g, x, y);
                 else LOAD(costs, kept);
                 LOAD(sums, kept + CELLS);
                 advance(&path, sums, costs, grey_of(pixel), penalties, 0);
                 if (x >= end) continue;
-                take_winner(sums, volume + volume_at(band, (uint)x / SHARE, bottom), costs, winners, right_view, g, x, y);
-                if (SHARE == 1 || top == bottom) continue;
+                take_winner(sums, volume + volume_at(band, (uint)x / SHARED_COLUMNS, bottom), costs, winners, right_view, g, x, y);
+                if (SHARED_ROWS == 1 || top == bottom) continue;
                 LOAD(costs, kept);
-                take_winner(sums, volume + volume_at(band, (uint)x / SHARE, top), costs, winners, right_view, g, x, y - 1);
+                take_winner(sums, volume + volume_at(band, (uint)x / SHARED_COLUMNS, top), costs, winners, right_view, g, x, y - 1);
             }
         }
     }

@@ -63,11 +63,10 @@ INLINE uint where_within(int k, int first, int end) {
     return where_less(numbers, clamp(end, 0, CHUNK) * ONES) & ~where_less(numbers, clamp(first, 0, CHUNK) * ONES) & ~GUARDS;
 }
 
-// Puts `filler` into the cells past the range, which are whole bytes of the last chunk.
-INLINE uint padded(uint word, int chunk, uint filler) {
-    const int bytes_in_range = RANGE % CHUNK / WORDS;
-    if (bytes_in_range == 0) return word;
-    return choose(chunk == CHUNKS - 1 ? ~0u << 8 * bytes_in_range : 0, filler * ONES, word);
+// Puts `filler` into the cells of word k that lie past the range.
+INLINE uint padded(uint word, int k, int chunk, uint filler) {
+    if (RANGE % CHUNK == 0) return word;
+    return choose(chunk == CHUNKS - 1 ? where_within(k, RANGE % CHUNK, CHUNK) : 0, filler * ONES, word);
 }
 
 // Cell j matches `left` with window[j], the descriptor of right column `column` - j.
@@ -76,12 +75,11 @@ INLINE void count_costs(uint costs[WORDS], uint2 left, const uint window[CHUNK],
     UNROLLED for (int k = 0; k < WORDS; k++) {
         costs[k] = 0;
         UNROLLED for (int b = 0; b < 4; b++) costs[k] += popcount((left.x ^ window[b * WORDS + k]) & trusted) << 8 * b;
-        if (COST_CAP < 32) costs[k] = lowest(costs[k], COST_CAP * ONES);
     }
-    if (column < CHUNK - 1 || column >= g.image_width) {
+    if (column < CHUNK - 1 || column >= g.right_width) {
         uint unseen = unseen_cost(trusted) * ONES;
         UNROLLED for (int k = 0; k < WORDS; k++) {
-            costs[k] = choose(where_within(k, column - g.image_width + 1, column + 1), costs[k], unseen);
+            costs[k] = choose(where_within(k, column - g.right_width + 1, column + 1), costs[k], unseen);
         }
     }
 }
@@ -91,7 +89,7 @@ INLINE void load_window(uint window[CHUNK], global const uint *first) {
 }
 
 // Each path has a volume of its own, laid out so that its work-items store side by side.
-INLINE int along_row(Geometry g, int x, int row, int chunk) { return ((uint)row / SHARE * g.width + x) * CHUNKS + chunk; }
+INLINE int along_row(Geometry g, int x, int row, int chunk) { return ((uint)row / SHARED_ROWS * g.width + x) * CHUNKS + chunk; }
 INLINE int along_column(Geometry g, int x, int row, int chunk) {
-    return (row * CHUNKS + chunk) * shared_lines(g.width) + (uint)x / SHARE;
+    return (row * CHUNKS + chunk) * column_paths(g) + (uint)x / SHARED_COLUMNS;
 }

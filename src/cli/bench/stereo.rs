@@ -18,7 +18,8 @@ pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result
     let node: StereoNodeSettings = parameters.resolve::<StereoProcessor, _>()?;
     let device = Device::open(StereoProcessor::device(&node))?;
     let settings = node.matcher();
-    let range = settings.disparity_range;
+    let factor = settings.prepare.downsample;
+    let range = factor * settings.matched_range(size.width / factor, None).1;
     let method = match settings.stereo_algorithm {
         0 => "ZNCC".to_owned(),
         _ => settings.preset.to_string(),

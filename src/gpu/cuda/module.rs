@@ -1,18 +1,21 @@
 //! A loaded CUDA program.
 
+use std::collections::HashMap;
 use std::ffi::CString;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use cudarc::driver::sys::CUfunction_attribute::*;
 use cudarc::driver::sys::CUmodule;
 
 use super::context::{Context, call};
-use crate::gpu::Result;
 use crate::gpu::backend::{self, Kernel};
+use crate::gpu::{Result, lock};
 
 pub(super) struct Module {
     module: CUmodule,
     binary: Vec<u8>,
+    /// Those that have been asked for.
+    kernels: Mutex<HashMap<&'static str, Kernel>>,
     context: Arc<Context>,
 }
 
@@ -28,13 +31,12 @@ impl Module {
         Ok(Self {
             module: context.with(load)?,
             binary,
+            kernels: Mutex::default(),
             context: context.clone(),
         })
     }
-}
 
-impl backend::Module for Module {
-    fn kernel(&self, name: &'static str) -> Result<Kernel> {
+    fn look_up(&self, name: &str) -> Result<Kernel> {
         let name = CString::new(name).expect("a kernel's name holds no NUL");
         // SAFETY: the module is live, and so its functions are.
         self.context.with(|_| unsafe {
@@ -46,6 +48,16 @@ impl backend::Module for Module {
                 scratch: get(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)? as usize,
             })
         })
+    }
+}
+
+impl backend::Module for Module {
+    fn kernel(&self, name: &'static str) -> Result<Kernel> {
+        let mut kernels = lock(&self.kernels);
+        if !kernels.contains_key(name) {
+            kernels.insert(name, self.look_up(name)?);
+        }
+        Ok(kernels[name])
     }
 
     fn binary(&self) -> Option<Vec<u8>> {

@@ -32,10 +32,16 @@ impl OpenCl {
 
 impl Backend for OpenCl {
     fn options(&self) -> String {
+        // NVIDIA's compiler takes inline PTX, but has no macro for the architecture.
+        let capability = (self.device.compute_capability_major_nv())
+            .and_then(|major| Ok((major, self.device.compute_capability_minor_nv()?)));
+        let has_dp4a = self.info.platform == "NVIDIA CUDA"
+            && capability.is_ok_and(|version| version >= (6, 1));
         // Some drivers print their warnings to the terminal.
         format!(
-            "-cl-std=CL1.2 -w -DON_MESA={}",
-            u8::from(self.info.is_rusticl())
+            "-cl-std=CL1.2 -w -DON_MESA={} -DHAS_DP4A={}",
+            u8::from(self.info.is_rusticl()),
+            u8::from(has_dp4a)
         )
     }
 

@@ -17,7 +17,7 @@ pub(super) fn launch<'a>(
     let (gpu, limit) = (frame.gpu(), p.program.max_group("count_status")?);
     let (groups, group) = match gpu.profile() {
         Profile::Cpu => (gpu.info().compute_units, 1),
-        _ => (status.len().div_ceil(1 << 12).min(256), limit.min(256)),
+        _ => (status.len().div_ceil(31 * 256).min(256), limit.min(256)),
     };
     let counts = slot.output_buffer(gpu, groups)?;
     let grid = Grid::of_groups([groups, 1], [group, 1]).moving(status.bytes());

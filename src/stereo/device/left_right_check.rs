@@ -4,11 +4,11 @@ use super::planes::{Masks, Planes, Strides};
 use crate::gpu::{Buffer, Frame, Grid, args};
 use crate::stereo::plan::Plan;
 
-/// `views` are the winners of the pair, and of the mirrored pair.
-pub(super) fn merge_views(frame: &mut Frame, p: &Planes, views: &[Buffer<u32>; 2]) {
-    let grid = Grid::per_pixel(p.shape.grid()).moving(p.each_point(16));
-    let args = args! { views, p.winners, p.right_view, p.geometry };
-    frame.launch(&p.program, "merge_views", grid, &args);
+/// From the winners of the mirrored pair to the right view.
+pub(super) fn mirror_winners(frame: &mut Frame, p: &Planes, mirrored: &Buffer<u32>) {
+    let grid = Grid::per_pixel(p.shape.grid()).moving(p.each_point(8));
+    let args = args! { mirrored, p.right_view, p.geometry };
+    frame.launch(&p.program, "mirror_winners", grid, &args);
 }
 
 pub(super) fn launch(frame: &mut Frame, p: &Planes, plan: &Plan, masks: Masks<'_>) {

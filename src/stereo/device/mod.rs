@@ -4,47 +4,51 @@
 mod census_transform;
 mod count_status;
 mod fill_holes;
+mod filters;
 mod left_right_check;
 mod planes;
+mod refinement;
+mod region_features;
 mod reorient;
-mod score_regions;
 mod sgm;
 mod speckle_filter;
-mod subpixel_confidence;
-mod weighted_median;
 mod write_outputs;
 mod zncc;
 
 use std::sync::Arc;
 
+use filters::Filters;
 use planes::{Masks, Planes};
+use refinement::Refinement;
 use sgm::Sgm;
 use write_outputs::{Depth, OutputBuffers};
 use zncc::Zncc;
 
+use super::Fill;
 use super::maps::{Demand, Maps};
-use super::plan::{Plan, Shape};
+use super::plan::{Method, Plan, Shape};
 use crate::gpu::{Buffer, Footprint, Frame, Gpu, OnDevice, Result, Uploaded};
 use crate::prepare::Prepared;
 
 /// The programs and buffers for one [`Shape`].
 pub(super) struct Matcher {
     planes: Planes,
-    search: Search,
+    stages: Stages,
     outputs: OutputBuffers,
     mask: Uploaded<u8>,
     transposed: Option<[Buffer<u8>; 2]>,
 }
 
-enum Search {
-    Zncc(Zncc),
-    LeftView(Sgm),
-    /// The right view is the left view of the mirrored pair.
-    BothViews {
-        sgm: Sgm,
-        mirrored: [Buffer<u8>; 2],
-        winners: [Buffer<u32>; 2],
-    },
+/// The search, and what makes estimates of its matches.
+enum Stages {
+    Zncc(Zncc, Filters),
+    Sgm(Sgm, Option<RightPass>, Refinement),
+}
+
+/// The right view is the left view of the mirrored pair.
+struct RightPass {
+    mirrored: [Buffer<u8>; 2],
+    winners: Buffer<u32>,
 }
 
 impl Matcher {
@@ -55,33 +59,42 @@ impl Matcher {
         temporal_filter: bool,
     ) -> Footprint {
         let points = shape.grid().area();
-        let search = match shape.zncc_window {
-            Some(_) => 16 * points,
-            None => Sgm::bytes(gpu, shape) + usize::from(shape.row.both_views) * 10 * points,
+        let stages = match shape.method {
+            Method::Zncc { .. } => Footprint::device(20 * points),
+            Method::Sgm(preset) => {
+                let right_pass = usize::from(preset.row().both_views) * 12 * points;
+                Footprint::device(Sgm::bytes(gpu, shape) + right_pass)
+                    + Refinement::footprint(shape, preset)
+            }
         };
         let outputs = OutputBuffers::footprint(shape.upright, demand, temporal_filter);
-        Planes::footprint(gpu, shape) + Footprint::device(search) + outputs
+        Planes::footprint(gpu, shape) + stages + outputs
     }
 
     pub(super) fn new(gpu: &Gpu, shape: Shape) -> Result<Self> {
         let (planes, area) = (Planes::new(gpu, shape)?, shape.upright.area());
         let images = || Result::<_>::Ok([gpu.buffer(area)?, gpu.buffer(area)?]);
-        let winners = || gpu.buffer(planes.winners.len());
-        let search = match shape.zncc_window {
-            Some(window) => Search::Zncc(Zncc::new(gpu, &planes, window)?),
-            None if shape.row.both_views => Search::BothViews {
-                sgm: Sgm::new(gpu, &planes)?,
-                mirrored: images()?,
-                winners: [winners()?, winners()?],
-            },
-            None => Search::LeftView(Sgm::new(gpu, &planes)?),
+        let right_pass = || {
+            let (mirrored, winners) = (images()?, gpu.buffer(planes.winners.len())?);
+            Result::<_>::Ok(RightPass { mirrored, winners })
+        };
+        let stages = match shape.method {
+            Method::Zncc { window } => Stages::Zncc(
+                Zncc::new(gpu, &planes, window)?,
+                Filters::new(gpu, &planes)?,
+            ),
+            Method::Sgm(preset) => Stages::Sgm(
+                Sgm::new(gpu, &planes)?,
+                preset.row().both_views.then(right_pass).transpose()?,
+                Refinement::new(gpu, &planes, preset)?,
+            ),
         };
         Ok(Self {
             outputs: OutputBuffers::new(gpu, &shape)?,
             transposed: shape.vertical.then(images).transpose()?,
             mask: Uploaded::default(),
             planes,
-            search,
+            stages,
         })
     }
 
@@ -103,34 +116,34 @@ impl Matcher {
             reorient::transpose(frame, p, &input.pair, transposed);
         }
         let pair = self.transposed.as_ref().unwrap_or(&input.pair);
-        match &self.search {
-            Search::Zncc(zncc) => {
+        let check_and_fill = |frame: &mut Frame, method| {
+            left_right_check::launch(frame, p, plan, masks);
+            speckle_filter::launch(frame, p, plan);
+            fill_holes::launch(frame, p, plan, method);
+        };
+        match &self.stages {
+            Stages::Zncc(zncc, filters) => {
                 census_transform::launch(frame, p, pair);
                 zncc.launch(frame, p, pair);
+                check_and_fill(frame, plan.fill);
+                filters.launch(frame, p, plan)?;
             }
-            Search::LeftView(sgm) => {
+            Stages::Sgm(sgm, right_pass, refinement) => {
+                if let Some(RightPass { mirrored, winners }) = right_pass {
+                    reorient::mirror(frame, p, pair, mirrored);
+                    census_transform::launch(frame, p, mirrored);
+                    sgm.launch(frame, p, plan, winners);
+                }
                 census_transform::launch(frame, p, pair);
                 sgm.launch(frame, p, plan, &p.winners);
-            }
-            Search::BothViews {
-                sgm,
-                mirrored,
-                winners: views @ [left, right],
-            } => {
-                reorient::mirror(frame, p, pair, mirrored);
-                census_transform::launch(frame, p, mirrored);
-                sgm.launch(frame, p, plan, right);
-                census_transform::launch(frame, p, pair);
-                sgm.launch(frame, p, plan, left);
-                left_right_check::merge_views(frame, p, views);
+                if let Some(RightPass { winners, .. }) = right_pass {
+                    left_right_check::mirror_winners(frame, p, winners);
+                }
+                check_and_fill(frame, Fill::Background);
+                region_features::launch(frame, p, &p.filled)?;
+                refinement.launch(frame, p, plan, pair);
             }
         }
-        left_right_check::launch(frame, p, plan, masks);
-        speckle_filter::launch(frame, p, plan);
-        fill_holes::launch(frame, p, plan);
-        let smooth = weighted_median::launch(frame, p, plan);
-        score_regions::launch(frame, p, smooth)?;
-        subpixel_confidence::launch(frame, p, smooth);
         self.outputs
             .launch(frame, p, (plan, demand), (&input.pair[0], masks), maps)
     }

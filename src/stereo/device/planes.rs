@@ -6,7 +6,7 @@ use crate::gpu::{
     Buffer, Defines, Footprint, Frame, Gpu, Grid, Profile, Program, Result, Source, kernel_struct,
     source,
 };
-use crate::image::Image;
+use crate::image::{Image, Size};
 use crate::stereo::constants::{
     self, ACROSS_LEVELS, APRON, DOWN_LEVELS, FURTHER_REACH, GAP, NEARER_REACH, NO_GREY, VOID,
 };
@@ -25,9 +25,7 @@ const SOURCE: Source = source!(
     "stereo/left_right_check.cl",
     "stereo/speckle_filter.cl",
     "stereo/fill_holes.cl",
-    "stereo/weighted_median.cl",
-    "stereo/score_regions.cl",
-    "stereo/subpixel_confidence.cl",
+    "stereo/region_features.cl",
     "stereo/write_outputs.cl",
     "stereo/count_status.cl"
 );
@@ -42,7 +40,10 @@ kernel_struct! {
         pitch: i32,
         image_width: i32,
         image_height: i32,
+        image_pitch: i32,
         min_disparity: i32,
+        right_width: i32,
+        first_index: i32,
         range: i32,
         guard: i32,
     }
@@ -97,43 +98,41 @@ pub(super) struct Planes {
     pub(super) kept: Buffer<i16>,
     pub(super) row_bits: Buffer<u32>,
     pub(super) column_bits: Buffer<u32>,
-    /// The filled map, then the result of each median.
-    pub(super) dense: [Buffer<i16>; 3],
+    pub(super) filled: Buffer<i16>,
     pub(super) reasons: Buffer<i16>,
     pub(super) region_features: Buffer<RegionFeatures>,
     pub(super) region_scores: Buffer<RegionScore>,
-    pub(super) disparities: Buffer<u16>,
-    pub(super) confidences: Buffer<u8>,
-    pub(super) statuses: Buffer<u8>,
+    /// Why each region has no depth, for the warnings.
+    pub(super) region_causes: Buffer<i32>,
+    /// One for each pixel, in rows of `image_pitch` and with no apron.
+    pub(super) estimates: Buffer<u32>,
 }
 
 impl Planes {
     pub(super) fn footprint(gpu: &Gpu, shape: &Shape) -> Footprint {
         let (_, len) = extent(shape);
+        let estimates = 4 * estimates(shape).area();
         let right_planes = if gpu.profile() == Profile::Cpu { 2 } else { 1 };
         Footprint {
             // The last is for the bit maps and the regions.
-            device: (36 + 4 * right_planes * shape.stride() + 1) * len,
+            device: (28 + 4 * right_planes * shape.columns() + 1) * len + estimates,
             transferred: 0,
-            largest: 8 * len,
+            largest: estimates.max(8 * len),
         }
     }
 
     pub(super) fn new(gpu: &Gpu, shape: Shape) -> Result<Self> {
         let (grid, image) = (shape.grid(), shape.image());
         let (pitch, len) = extent(&shape);
-        let right_pitch = shape.stride() * pitch;
+        let right_pitch = shape.columns() * pitch;
         // A row for the sweeps' look ahead, and the furthest that a search or a probe strays.
         let guard = right_pitch
-            + shape.min_disparity.unsigned_abs() as usize
-            + 2 * shape.range
+            + shape.first_index().unsigned_abs() as usize
+            + 2 * shape.range().next_multiple_of(VECTOR)
             + (NEARER_REACH + FURTHER_REACH) as usize;
         let on_cpu = gpu.profile() == Profile::Cpu;
         let right_bytes = 4 * grid.height * right_pitch + 2 * guard;
         let indices = || filled(gpu, len, VOID as i16);
-        let defines = defines(&shape)
-            .with("LANES", gpu.lanes(VECTOR))
-            .with("SPACING", shape.spacing());
         Ok(Self {
             shape,
             geometry: Geometry {
@@ -142,8 +141,11 @@ impl Planes {
                 pitch: pitch as i32,
                 image_width: image.width as i32,
                 image_height: image.height as i32,
+                image_pitch: estimates(&shape).width as i32,
                 min_disparity: shape.min_disparity,
-                range: shape.range as i32,
+                right_width: shape.right_width() as i32,
+                first_index: shape.first_index(),
+                range: shape.range() as i32,
                 guard: guard as i32,
             },
             left: filled(gpu, len, [0; 2])?,
@@ -157,14 +159,13 @@ impl Planes {
             kept: indices()?,
             row_bits: gpu.buffer(grid.width.div_ceil(32) * grid.height)?,
             column_bits: gpu.buffer(grid.height.div_ceil(32) * grid.width)?,
-            dense: [indices()?, indices()?, indices()?],
+            filled: indices()?,
             reasons: filled(gpu, len, 0)?,
             region_features: gpu.buffer(shape.regions().area())?,
-            region_scores: gpu.input_buffer(shape.regions().area())?,
-            disparities: filled(gpu, len, 0)?,
-            confidences: filled(gpu, len, 0)?,
-            statuses: filled(gpu, len, 0)?,
-            program: gpu.program(SOURCE, &defines)?,
+            region_scores: gpu.buffer(shape.regions().area())?,
+            region_causes: gpu.input_buffer(shape.regions().area())?,
+            estimates: filled(gpu, estimates(&shape).area(), 0)?,
+            program: gpu.program(SOURCE, &window_defines(gpu, &shape))?,
         })
     }
 
@@ -175,10 +176,9 @@ impl Planes {
         Grid::cover([grid.width.div_ceil(lanes), grid.height], group)
     }
 
-    /// Through a plane, in the order of the outputs.
+    /// Through the estimates, in the order of the outputs.
     pub(super) fn upright(&self) -> Strides {
-        let pitch = self.geometry.pitch;
-        Strides::new(APRON * pitch + GAP, pitch, self.shape.vertical)
+        Strides::new(0, self.geometry.image_pitch, self.shape.vertical)
     }
 
     /// The traffic of a stage that moves `bytes` for each grid point.
@@ -188,27 +188,23 @@ impl Planes {
 
     /// Bytes of descriptors for a grid point: the left one, and the right ones below it.
     pub(super) fn descriptor_bytes(&self) -> usize {
-        8 + 4 * self.shape.stride()
+        8 + 4 * self.shape.columns()
     }
 
-    pub(super) fn download_steps<'a>(
-        &self,
-        frame: &mut Frame<'a>,
-        medians: usize,
-        steps: &'a mut Steps,
-    ) {
+    pub(super) fn download_steps<'a>(&self, frame: &mut Frame<'a>, steps: &'a mut Steps) {
+        steps.step = self.shape.step() as i32;
         self.download(frame, &self.guide, &mut steps.guide);
         self.download(frame, &self.winners, &mut steps.winners);
         self.download(frame, &self.right_view, &mut steps.right_view);
         self.download(frame, &self.checked, &mut steps.checked);
         self.download(frame, &self.evidence, &mut steps.evidence);
         self.download(frame, &self.kept, &mut steps.kept);
-        self.download(frame, &self.dense[0], &mut steps.filled);
-        self.download(frame, &self.reasons, &mut steps.reasons);
-        self.download(frame, &self.dense[medians], &mut steps.smooth);
-        self.download(frame, &self.disparities, &mut steps.disparities);
-        self.download(frame, &self.confidences, &mut steps.confidences);
-        self.download(frame, &self.statuses, &mut steps.statuses);
+        self.download(frame, &self.filled, &mut steps.filled);
+        let (size, pitch) = (self.shape.image(), self.geometry.image_pitch as usize);
+        let estimates = &mut steps.estimates;
+        frame.download(&self.estimates, move |values| {
+            *estimates = Image::from_fn(size, |x, y| values[y * pitch + x])
+        });
         let (regions, image) = (self.shape.regions(), &mut steps.region_features);
         frame.download(&self.region_features, move |values| {
             *image = Image::copied(regions, values)
@@ -222,7 +218,7 @@ impl Planes {
         image: &'a mut Image<T>,
     ) {
         let (grid, pitch) = (self.shape.grid(), self.geometry.pitch as usize);
-        let origin = self.upright().origin as usize;
+        let origin = APRON as usize * pitch + GAP as usize;
         frame.download(plane, move |values| {
             *image = Image::from_fn(grid, |x, y| values[origin + y * pitch + x])
         });
@@ -244,6 +240,23 @@ pub(super) fn defines(shape: &Shape) -> Defines {
         .with("ACROSS_LEVELS", list(&ACROSS_LEVELS))
         .with("DOWN_LEVELS", list(&DOWN_LEVELS))
         .with("STRIDE", shape.stride())
+        .with("STEP", shape.step())
+}
+
+/// The same, for one that has `window.cl`.
+pub(super) fn window_defines(gpu: &Gpu, shape: &Shape) -> Defines {
+    defines(shape)
+        .with("LANES", gpu.lanes(VECTOR))
+        .with("SPACING", shape.spacing())
+}
+
+/// Room for the pixels of every work-item's grid points.
+fn estimates(shape: &Shape) -> Size {
+    let (grid, stride) = (shape.grid(), shape.stride());
+    Size::new(
+        stride * grid.width.next_multiple_of(VECTOR),
+        stride * grid.height,
+    )
 }
 
 /// A plane's pitch and length.
@@ -255,7 +268,7 @@ fn extent(shape: &Shape) -> (usize, usize) {
 }
 
 /// The device checks its limits before the host allocates.
-fn filled<T: Pod>(gpu: &Gpu, len: usize, value: T) -> Result<Buffer<T>> {
+pub(super) fn filled<T: Pod>(gpu: &Gpu, len: usize, value: T) -> Result<Buffer<T>> {
     let buffer = gpu.buffer(len)?;
     buffer.overwrite(&vec![value; len])?;
     Ok(buffer)

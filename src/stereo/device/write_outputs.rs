@@ -7,6 +7,7 @@ use super::planes::{Masks, Planes};
 use crate::gpu::{Buffer, Footprint, Frame, Gpu, Grid, Result, Slot, args};
 use crate::image::{Rgb, Size};
 use crate::stereo::Outputs;
+use crate::stereo::constants::OUTPUT_ROWS;
 use crate::stereo::maps::{Demand, Maps};
 use crate::stereo::plan::{Plan, Shape};
 use crate::stereo::tables::{DisparityEntry, ScoreEntry};
@@ -56,7 +57,7 @@ impl OutputBuffers {
     pub(super) fn new(gpu: &Gpu, shape: &Shape) -> Result<Self> {
         Ok(Self {
             plan: None,
-            by_disparity: gpu.buffer(16 * shape.range)?,
+            by_disparity: gpu.buffer(16 * shape.span)?,
             by_score: gpu.buffer(256)?,
             slots: Slots::default(),
         })
@@ -107,11 +108,11 @@ impl OutputBuffers {
         }
 
         let written = Self::footprint(size, demand, plan.temporal_filter);
-        let greys = (p.shape.stride() - 1) * area;
-        let traffic = p.each_point(4) + greys + 2 * written.device + written.transferred;
-        let grid = Grid::by_columns(gpu.profile(), size.blocks(p.shape.stride())).moving(traffic);
+        let traffic = 4 * area + 2 * written.device + written.transferred;
+        let items = Size::new(size.width, size.height.div_ceil(OUTPUT_ROWS));
+        let grid = Grid::by_columns(gpu.profile(), items).moving(traffic);
         let args = args! {
-            p.disparities, p.confidences, p.statuses, grey, masks.own, masks.outside[0],
+            p.estimates, grey, masks.own, masks.outside[0],
             self.by_disparity, self.by_score, memories,
             disparity, depth, error, confidence, status, measured, color,
             size, p.upright(), plan.gates, is_continued
@@ -120,10 +121,12 @@ impl OutputBuffers {
         if let Some(status) = status.filter(|_| wants(Outputs::COUNTS)) {
             count_status::launch(frame, p, &status, &mut s.counts, &mut maps.counts)?;
         }
-        frame.download(&p.region_scores, |scores| maps.regions = scores.to_vec());
+        frame.download(&p.region_causes, |causes| {
+            maps.region_causes = causes.to_vec()
+        });
         if demand.steps {
             let steps = maps.steps.insert(Default::default());
-            p.download_steps(frame, plan.medians.len(), steps);
+            p.download_steps(frame, steps);
         }
         Ok(depth.zip(measured))
     }

@@ -55,7 +55,7 @@ impl Zncc {
         frame.launch(&self.program, "window_statistics", grid, &args);
 
         let [columns, rows, depth] = self.tile;
-        let layers = p.shape.range / depth;
+        let layers = p.shape.range() / depth;
         let groups = [width.div_ceil(columns) * layers, height.div_ceil(rows)];
         let traffic = p.each_point(layers * (4 + 2 * self.window.div_ceil(rows) + 32));
         let grid = Grid::of_groups(groups, [self.group, 1]).moving(traffic);

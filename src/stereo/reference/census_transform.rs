@@ -7,7 +7,7 @@ use crate::stereo::plan::Shape;
 pub(super) struct Descriptors {
     /// On the grid.
     pub(super) left: Image<Point>,
-    /// Every column of the grid's rows.
+    /// For every step along the grid's rows.
     pub(super) right: Image<u32>,
 }
 
@@ -20,15 +20,23 @@ pub(super) struct Point {
 
 pub(super) fn census_transform(shape: &Shape, [left, right]: &[Image<u8>; 2]) -> Descriptors {
     let stride = shape.stride();
-    let rows = Size::new(shape.image().width, shape.grid().height);
+    let rows = Size::new(shape.right_width(), shape.grid().height);
+    let right_point = |x, y| point(right, stride, shape.pixel_of(x, y) as isize, stride * y);
     Descriptors {
-        left: Image::from_fn(shape.grid(), |x, y| point(left, (stride * x, stride * y))),
-        right: Image::from_fn(rows, |x, y| point(right, (x, stride * y)).bits),
+        left: Image::from_fn(shape.grid(), |x, y| {
+            point(left, stride, (stride * x) as isize, stride * y)
+        }),
+        right: Image::from_fn(rows, |x, y| right_point(x, y).bits),
     }
 }
 
-fn point(image: &Image<u8>, centre: (usize, usize)) -> Point {
-    let at = |dx, dy| i32::from(image.clamped(centre, (dx, dy)));
+fn point(image: &Image<u8>, stride: usize, x: isize, y: usize) -> Point {
+    let last = stride as isize - 1;
+    let at = |dx: isize, dy: isize| {
+        let block = [(0, 0), (last, 0), (0, last), (last, last)];
+        let greys = block.map(|(across, down)| image.clamped((0, y), (x + dx + across, dy + down)));
+        greys.map(i32::from).iter().sum::<i32>()
+    };
     let window = (-2..=2).flat_map(|dy| (-2..=2).map(move |dx| (dx, dy)));
     let census =
         window.filter(|&(dx, dy): &(isize, isize)| (1..4).contains(&(dx.abs() + dy.abs())));
@@ -42,7 +50,7 @@ fn point(image: &Image<u8>, centre: (usize, usize)) -> Point {
         bits: word(tests),
         trusted: word(census.map(|contrast| contrast.abs() <= TRUSTED_CONTRAST))
             | !0 << CENSUS_BITS,
-        grey: image[centre],
+        grey: ((at(0, 0) + 2) / 4) as u8,
     }
 }
 

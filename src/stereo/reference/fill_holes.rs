@@ -18,6 +18,7 @@ struct Hole<'a> {
 /// The filled map and the reasons.
 pub(super) fn fill_holes(
     plan: &Plan,
+    method: Fill,
     kept: &Image<i16>,
     guide: &Image<i16>,
     [winners, right_view]: &Views,
@@ -34,7 +35,7 @@ pub(super) fn fill_holes(
                 y,
             },
         );
-        let index = match plan.fill {
+        let index = match method {
             _ if mark >= 0 => return (mark, PixelStatus::Measured as i16),
             _ if mark == rejected(PixelStatus::Masked) => None,
             Fill::Background => hole.background(guide).or(Some(index_of(winners[(x, y)]))),
@@ -57,7 +58,7 @@ impl Hole<'_> {
         let seen = self
             .shape
             .seen_at(self.x, index)
-            .map(|column| self.right_view[(column / self.shape.stride(), self.y)]);
+            .map(|column| self.right_view[(column / self.shape.columns(), self.y)]);
         let nearer_by = seen
             .filter(|&word| word != 0)
             .map(|word| index_of(word) - index);
@@ -121,7 +122,7 @@ impl Hole<'_> {
             && (a - c).abs() <= SLANT_BASE / 2;
         let slanted = at(0) + (a - c) * distance / (2 * SLANT_BASE);
         if flat {
-            slanted.clamp(0, self.shape.range as i32 - 1)
+            slanted.clamp(0, self.shape.range() as i32 - 1)
         } else {
             at(0)
         }

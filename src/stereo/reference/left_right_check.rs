@@ -1,26 +1,16 @@
 //! The left-right check, and the evidence for each match.
 
 use super::census_transform::Descriptors;
+use super::reorient::mirror;
 use crate::image::Image;
 use crate::stereo::PixelStatus;
 use crate::stereo::constants::{MAX_MARGIN, MAX_SHIFT, MAX_SLOPE};
 use crate::stereo::plan::Plan;
 use crate::stereo::winner::{Views, index_of, rejected, strength_of, winner};
 
-pub(super) fn merge_views(left: &Image<u32>, right: &Image<u32>) -> Views {
-    let median = |winners: &Image<u32>, x, y| {
-        let mut indices: [_; 9] = std::array::from_fn(|i| {
-            index_of(winners.clamped((x, y), (i as isize % 3 - 1, i as isize / 3 - 1)))
-        });
-        indices.sort_unstable();
-        indices[4]
-    };
-    [
-        Image::from_fn(left.size(), |x, y| {
-            winner(strength_of(left[(x, y)]), median(left, x, y))
-        }),
-        Image::from_fn(left.size(), |x, y| winner(1, median(right, x, y))),
-    ]
+/// From the winners of the mirrored pair to the right view.
+pub(super) fn mirror_winners(mirrored: &Image<u32>) -> Image<u32> {
+    mirror(mirrored).map(|word| winner(1, index_of(word)))
 }
 
 pub(super) fn left_right_check(
@@ -31,26 +21,28 @@ pub(super) fn left_right_check(
 ) -> Image<i16> {
     let (shape, stride) = (&plan.shape, plan.shape.stride());
     Image::from_fn(shape.grid(), |x, y| {
-        let touches = |side: usize, column: usize| {
-            let corners = [(-2, -2), (2, -2), (-2, 2), (2, 2)];
+        let touches = |side: usize, column: i32| {
+            let (first, last) = (column as isize - 2, column as isize + 1 + stride as isize);
+            let below = 1 + stride as isize;
+            let corners = [(first, -2), (last, -2), (first, below), (last, below)];
             outside[side].as_ref().is_some_and(|mask| {
                 corners
                     .iter()
-                    .any(|&corner| mask.clamped((column, stride * y), corner) > 0)
+                    .any(|&corner| mask.clamped((0, stride * y), corner) > 0)
             })
         };
         let index = index_of(winners[(x, y)]);
         let seen = (shape.seen_at(x, index)).filter(|&column| {
             column >= 1
-                && column + 1 < shape.image().width
-                && !touches(0, stride * x)
-                && !touches(1, column)
+                && column + 1 < shape.right_width()
+                && !touches(0, (stride * x) as i32)
+                && !touches(1, shape.pixel_of(column, y))
         });
         match seen {
             _ if hidden[(stride * x, stride * y)] > 0 => rejected(PixelStatus::Masked),
             None => rejected(PixelStatus::OutsideView),
             Some(column)
-                if (index_of(right_view[(column / stride, y)]) - index).abs()
+                if (index_of(right_view[(column / shape.columns(), y)]) - index).abs()
                     > plan.check.max_difference =>
             {
                 rejected(PixelStatus::Occluded)

@@ -3,13 +3,13 @@
 mod census_transform;
 mod count_status;
 mod fill_holes;
+mod filters;
 mod left_right_check;
+mod refinement;
+mod region_features;
 mod reorient;
-pub(super) mod score_regions;
 mod sgm;
 mod speckle_filter;
-pub(super) mod subpixel_confidence;
-mod weighted_median;
 mod window;
 mod write_outputs;
 mod zncc;
@@ -17,12 +17,14 @@ mod zncc;
 use std::sync::Arc;
 
 use census_transform::census_transform;
+use region_features::region_features;
 use reorient::mirror;
 
 use super::maps::{Demand, Maps};
-use super::plan::{Plan, Shape};
+use super::network::Network;
+use super::plan::{Method, Plan, Shape};
 use super::steps::Steps;
-use super::{Outputs, PixelStatus};
+use super::{Fill, Outputs, PixelStatus};
 use crate::gpu::{DeviceError, OnHost, Result};
 use crate::image::Image;
 use crate::prepare::Prepared;
@@ -32,7 +34,7 @@ pub(super) type Memories = Option<(Arc<Plan>, Image<write_outputs::Memory>)>;
 
 /// The reference keeps two bytes of every cell, and knows no bands.
 pub(super) fn admit(shape: &Shape) -> Result<()> {
-    let cells = shape.grid().area() * shape.range;
+    let cells = shape.grid().area() * shape.range();
     DeviceError::unless_within("`device:=reference` (pixels x disparities)", cells, 1 << 30)
 }
 
@@ -55,28 +57,25 @@ pub(super) fn match_pair(
     let pair = input.pair.each_ref().map(turned);
 
     let descriptors = census_transform(shape, &pair);
-    let views = match shape.zncc_window {
-        Some(window) => zncc::correlate(shape, &pair, window),
-        None if shape.row.both_views => {
-            let mirrored = census_transform(shape, &[mirror(&pair[1]), mirror(&pair[0])]);
-            let [[left, _], [right, _]] =
-                [&descriptors, &mirrored].map(|view| sgm::sgm(plan, view));
-            left_right_check::merge_views(&left, &mirror(&right))
+    let (views, fill) = match shape.method {
+        Method::Zncc { window } => (zncc::correlate(shape, &pair, window), plan.fill),
+        Method::Sgm(preset) => {
+            let mut views = sgm::sgm(plan, &descriptors);
+            if preset.row().both_views {
+                let mirrored = census_transform(shape, &[mirror(&pair[1]), mirror(&pair[0])]);
+                views[1] = left_right_check::mirror_winners(&sgm::sgm(plan, &mirrored)[0]);
+            }
+            (views, Fill::Background)
         }
-        None => sgm::sgm(plan, &descriptors),
     };
     let checked = left_right_check::left_right_check(plan, &views, &turned(&hidden), &outside);
     let evidence = left_right_check::evidence(plan, &views[0], &descriptors);
     let kept = speckle_filter::speckle_filter(plan, &checked);
     let guide = descriptors.left.map(|point| i16::from(point.grey));
-    let (filled, reasons) = fill_holes::fill_holes(plan, &kept, &guide, &views);
-    let smooth = plan.medians.iter().fold(filled.clone(), |map, pass| {
-        weighted_median::weighted_median(&map, &guide, &kept, &evidence, pass)
-    });
-    let region_features = score_regions::region_features(shape, &descriptors, &kept, &smooth);
-    let regions = score_regions::score_regions(&region_features, shape.row.model.regional);
-    let [winners, right_view] = views;
+    let (filled, reasons) = fill_holes::fill_holes(plan, fill, &kept, &guide, &views);
+    let [winners, right_view] = views.clone();
     let mut steps = Steps {
+        step: shape.step() as i32,
         guide,
         winners,
         right_view,
@@ -84,15 +83,32 @@ pub(super) fn match_pair(
         evidence,
         kept,
         filled,
-        reasons,
-        smooth,
-        region_features,
         ..Steps::default()
     };
-    subpixel_confidence::subpixel_confidence(shape, &regions, &mut steps);
+    let regions = match shape.method {
+        Method::Zncc { .. } => filters::filter(plan, &descriptors, &reasons, &mut steps),
+        Method::Sgm(preset) => {
+            steps.region_features =
+                region_features(shape, &descriptors, &steps.kept, &steps.filled);
+            let images = refinement::Evidence {
+                shape,
+                pair: &pair,
+                descriptors: &descriptors,
+                steps: &steps,
+            };
+            let refill =
+                |fill| fill_holes::fill_holes(plan, fill, &steps.kept, &steps.guide, &views).0;
+            let refilled = (plan.fill != Fill::Background).then(|| refill(plan.fill));
+            let (estimates, regions) =
+                refinement::refine(Network::of(preset), images, refilled.as_ref());
+            steps.filled = refilled.unwrap_or(steps.filled);
+            steps.estimates = estimates;
+            regions
+        }
+    };
     let past = memories.take().filter(|(last, _)| Arc::ptr_eq(last, plan));
     let (grey, past) = (&input.pair[0], past.map(|(_, past)| past));
-    let (pixels, means) = write_outputs::write_outputs(plan, &steps, grey, &hidden, past);
+    let (pixels, means) = write_outputs::write_outputs(plan, &steps.estimates, grey, &hidden, past);
     *memories = plan.temporal_filter.then(|| (plan.clone(), means));
 
     let wants = |output| demand.outputs.contains(output);
@@ -106,7 +122,7 @@ pub(super) fn match_pair(
         counts: wants(Outputs::COUNTS).then(|| count_status::count_status(&status)),
         depth: wants(Outputs::DEPTH).then(|| depth.clone()),
         depth_error: wants(Outputs::DEPTH_ERROR).then(|| pixels.map(|pixel| pixel.error)),
-        regions: regions.into_pixels(),
+        region_causes: regions.into_pixels(),
         steps: demand.steps.then_some(steps),
     };
     let measured = status.map(|status| u8::from(status == PixelStatus::Measured as u8));

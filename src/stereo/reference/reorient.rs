@@ -3,7 +3,7 @@
 use crate::image::Image;
 use crate::stereo::plan::Shape;
 
-pub(super) fn transpose(shape: &Shape, image: &Image<u8>) -> Image<u8> {
+pub(super) fn transpose<T: Copy>(shape: &Shape, image: &Image<T>) -> Image<T> {
     match shape.vertical {
         true => image.transposed(),
         false => image.clone(),

@@ -18,12 +18,12 @@ pub(super) fn sgm(plan: &Plan, descriptors: &Descriptors) -> Views {
 
 /// Where a volume holds a point's disparities.
 fn cells(shape: &Shape, (x, y): Point) -> std::ops::Range<usize> {
-    let first = (y * shape.grid().width + x) * shape.range;
-    first..first + shape.range
+    let first = (y * shape.grid().width + x) * shape.range();
+    first..first + shape.range()
 }
 
 fn cost_volume(shape: &Shape, descriptors: &Descriptors) -> Vec<u8> {
-    let (grid, range) = (shape.grid(), shape.range);
+    let (grid, range) = (shape.grid(), shape.range());
     let mut costs = Vec::with_capacity(grid.area() * range);
     for (x, y) in (0..grid.area()).map(|i| (i % grid.width, i / grid.width)) {
         costs.extend((0..range as i32).map(|index| cost(shape, descriptors, x, y, index)));
@@ -38,7 +38,7 @@ fn aggregate_costs(
     descriptors: &Descriptors,
     costs: &[u8],
 ) -> Vec<u8> {
-    let (grid, range, mut sums) = (shape.grid(), shape.range, costs.to_vec());
+    let (grid, range, mut sums) = (shape.grid(), shape.range(), costs.to_vec());
     // Adds one path's quarter penalties to the points that `served` names for each of its own.
     let mut follow = |line: &mut dyn Iterator<Item = Point>,
                       [rising, falling]: [i32; 2],
@@ -78,7 +78,7 @@ fn aggregate_costs(
             .map(move |first| first..count.min(first + length))
     };
     let lead_in = LEAD_IN as usize;
-    for rows in runs(grid.height, shape.row.share) {
+    for rows in runs(grid.height, shape.share().height) {
         for piece in runs(grid.width, shape.piece()) {
             let served = |(x, _)| {
                 rows.clone()
@@ -92,7 +92,7 @@ fn aggregate_costs(
             follow(&mut leftward.map(|x| (x, rows.end - 1)), [p1, p1], &served);
         }
     }
-    for columns in runs(grid.width, shape.row.share) {
+    for columns in runs(grid.width, shape.share().width) {
         let served = |(_, y)| columns.clone().map(|x| (x, y)).collect();
         follow(
             &mut (0..grid.height).map(|y| (columns.start, y)),
@@ -120,7 +120,7 @@ fn winner_takes_all(shape: &Shape, sums: &[u8]) -> Views {
         let (sum, index): (i32, i32) = candidates().min().expect("the range is not empty");
         let rivals = candidates().filter(|(_, other)| (other - index).abs() > 1);
         if let Some(column) = shape.seen_at(x, index) {
-            let best_left = &mut right_view[(column / shape.stride(), y)];
+            let best_left = &mut right_view[(column / shape.columns(), y)];
             *best_left = winner(WORST_SUM - sum, index).max(*best_left);
         }
         winner(
@@ -134,9 +134,9 @@ fn winner_takes_all(shape: &Shape, sums: &[u8]) -> Views {
 fn cost(shape: &Shape, descriptors: &Descriptors, x: usize, y: usize, index: i32) -> u8 {
     let left = descriptors.left[(x, y)];
     let cost = match shape.seen_at(x, index) {
-        Some(column) => (((left.bits ^ descriptors.right[(column, y)]) & left.trusted).count_ones()
-            as i32)
-            .min(shape.row.cost_cap),
+        Some(column) => {
+            ((left.bits ^ descriptors.right[(column, y)]) & left.trusted).count_ones() as i32
+        }
         None => (UNSEEN_COST * left.trusted.count_ones() as i32 + 16) / 32,
     };
     cost as u8

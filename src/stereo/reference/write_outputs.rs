@@ -1,12 +1,11 @@
-//! From disparity, confidence and status on the grid to the output pixels.
+//! From the estimates to the output pixels.
 
+use super::reorient::transpose;
 use crate::image::{Image, Rgb};
 use crate::stereo::PixelStatus::{self, *};
-use crate::stereo::constants::{
-    NO_DISPARITY, QUIET_NAN, SAME_SURFACE, STILL_DISPARITY, STILL_GREY,
-};
-use crate::stereo::plan::{Plan, Shape};
-use crate::stereo::steps::Steps;
+use crate::stereo::constants::{NO_DISPARITY, QUIET_NAN, STILL_DISPARITY, STILL_GREY};
+use crate::stereo::plan::Plan;
+use crate::stereo::steps::Estimate;
 use crate::stereo::tables::ScoreEntry;
 
 #[derive(Clone, Copy)]
@@ -22,23 +21,16 @@ pub(super) struct Pixel {
 /// A pixel's mean disparity in 1/256 px, and its last grey.
 pub(super) type Memory = (i32, u8);
 
-#[derive(Clone, Copy)]
-struct Estimate {
-    disparity: i32,
-    score: u8,
-    status: u8,
-}
-
 /// Also returns what the temporal filter would keep.
 pub(super) fn write_outputs(
     plan: &Plan,
-    steps: &Steps,
+    estimates: &Image<u32>,
     grey: &Image<u8>,
     hidden: &Image<u8>,
     memories: Option<Image<Memory>>,
 ) -> (Image<Pixel>, Image<Memory>) {
     let shape = &plan.shape;
-    let estimates = Image::from_fn(shape.upright, |x, y| upsampled(shape, steps, grey, x, y));
+    let estimates = transpose(shape, estimates).map(Estimate::from);
     let means = Image::from_fn(shape.upright, |x, y| {
         let now = (16 * estimates[(x, y)].disparity, grey[(x, y)]);
         let is_still = |past: &Memory| {
@@ -56,63 +48,43 @@ pub(super) fn write_outputs(
     (pixels, means)
 }
 
-fn upsampled(shape: &Shape, steps: &Steps, grey: &Image<u8>, x: usize, y: usize) -> Estimate {
-    let at = |(x, y)| {
-        let point = if shape.vertical { (y, x) } else { (x, y) };
-        Estimate {
-            disparity: steps.disparities[point].into(),
-            score: steps.confidences[point],
-            status: steps.statuses[point],
-        }
-    };
-    if shape.stride() == 1 {
-        return at((x, y));
-    }
-    let (right, bottom) = (shape.upright.width - 1, shape.upright.height - 1);
-    let around = [0, 1, 2, 3].map(|i| ((x + i % 2).min(right) / 2, (y + i / 2).min(bottom) / 2));
-    let most_like = around
-        .into_iter()
-        .min_by_key(|&(column, row)| grey[(2 * column, 2 * row)].abs_diff(grey[(x, y)]));
-    let chosen = at(most_like.expect("there are four"));
-    let own = chosen.disparity;
-    let others = around.map(|point| at(point).disparity);
-    let is_near = |other: i32| (other - own).abs() <= SAME_SURFACE;
-    let disparities = others.map(|other| if is_near(other) { other } else { own });
-    let disparity = (disparities.iter().sum::<i32>() + 2) / 4;
-    Estimate {
-        disparity,
-        ..chosen
-    }
-}
-
 fn gated(plan: &Plan, estimate: Estimate, disparity: i32, hidden: bool) -> Pixel {
     let none = f32::from_bits(QUIET_NAN as u32);
-    let score = usize::from(estimate.score);
-    let [reason, cause] =
-        [0, 4].map(|shift| PixelStatus::ALL[usize::from(estimate.status >> shift & 15)]);
+    let Estimate {
+        score,
+        reason,
+        cause,
+        ..
+    } = estimate;
     let estimated = disparity != NO_DISPARITY && !hidden;
-    let confident = estimated && score as i32 >= plan.gates.min_score;
+    let confident = estimated && score >= plan.gates.min_score;
     let entry = plan.by_disparity[if estimated { disparity as usize } else { 0 }];
     let ScoreEntry {
         confidence,
         deviation,
-    } = plan.by_score[score];
+    } = plan.by_score[score as usize];
     let error = entry.depth_step * deviation;
     let confidence = if estimated { confidence } else { 0.0 };
+    let clears = reason == Measured && score >= plan.gates.min_clearing_score;
+    let far = if clears { f32::INFINITY } else { none };
 
     let (refusal, depth) = match () {
         () if hidden => (Masked, none),
         () if !confident && cause == TooNear => (cause, f32::NEG_INFINITY),
         () if !confident => (cause, none),
         () if disparity > plan.gates.max_disparity => (TooNear, f32::NEG_INFINITY),
-        () if disparity < plan.gates.min_disparity => (TooFar, f32::INFINITY),
+        () if disparity < plan.gates.min_disparity => (TooFar, far),
         () if error > plan.gates.max_error => (LowConfidence, none),
         () => {
             let status = reason as u8 | (u8::from(reason != Measured) * PixelStatus::FILLED);
             let [red, green, blue, _] = entry.color;
             return Pixel {
                 disparity: entry.disparity,
-                depth: entry.depth,
+                depth: if entry.depth == f32::INFINITY {
+                    far
+                } else {
+                    entry.depth
+                },
                 error,
                 confidence,
                 status,

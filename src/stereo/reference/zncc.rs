@@ -21,7 +21,7 @@ pub(super) fn correlate(shape: &Shape, [left, right]: &[Image<u8>; 2], window: u
     });
 
     let [mut winners, mut right_view] = [(); 2].map(|()| Image::filled(size, 0));
-    for index in 0..shape.range as i32 {
+    for index in 0..shape.range() as i32 {
         let disparity = (shape.min_disparity + index) as isize;
         let products = window_sums(size, window, |x, y| {
             grey(left, x, y) * grey(right, x - disparity, y)

@@ -144,7 +144,7 @@ fn what_lies_outside_the_range_gets_no_depth_and_a_diagnosis() {
         )
     };
 
-    let frame = pair.matched("");
+    let frame = pair.matched("disparity_range=64");
     assert!(valid(&frame, 90.0) < 5.0);
     assert!(
         frame.warnings[0]
@@ -155,7 +155,7 @@ fn what_lies_outside_the_range_gets_no_depth_and_a_diagnosis() {
     );
     assert_eq!(frame.status.unwrap()[(260, 80)], PixelStatus::TooNear as u8);
 
-    let frame = pair.matched("min_disparity=40");
+    let frame = pair.matched("min_disparity=40 disparity_range=64");
     assert!(valid(&frame, 20.0) < 5.0 && valid(&frame, 90.0) > 60.0);
     assert!(
         matches!(frame.warnings[..], [Warning::FurtherThanRange { .. }]),
@@ -176,7 +176,7 @@ fn jadeplant_at_range_64_loses_its_near_half_and_says_so() {
         .pair;
     let mut misses = Misses::default();
     for method in METHODS {
-        let frame = pair.matched(method);
+        let frame = pair.matched(&format!("{method} disparity_range=64"));
         let near = pair
             .against_truth(&frame)
             .into_iter()

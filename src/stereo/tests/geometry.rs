@@ -84,10 +84,13 @@ fn a_pole_four_pixels_wide_is_measured_and_shows_in_the_sparse_cloud() {
     let mut misses = Misses::default();
     // For each preset, the percentage of the worst pole's rows, and the sparse points on all four.
     for (contrast, least) in [
-        ([10.0, 10.0], [(98.0, 427.0), (98.0, 413.0), (93.0, 396.0)]),
-        ([0.0, 6.0], [(99.0, 267.0), (47.0, 230.0), (75.0, 327.0)]),
-        ([4.0, 4.0], [(100.0, 452.0), (100.0, 425.0), (97.0, 414.0)]),
-        ([20.0, 20.0], [(89.0, 330.0), (91.0, 359.0), (62.0, 292.0)]),
+        (
+            [10.0, 10.0],
+            [(100.0, 420.0), (100.0, 420.0), (99.0, 420.0)],
+        ),
+        ([0.0, 6.0], [(100.0, 420.0), (100.0, 420.0), (93.0, 411.0)]),
+        ([4.0, 4.0], [(100.0, 420.0), (100.0, 420.0), (100.0, 420.0)]),
+        ([20.0, 20.0], [(99.0, 418.0), (96.0, 406.0), (66.0, 352.0)]),
     ] {
         let pair = poles(&columns.map(|x| x as f32), contrast, 1);
         let methods = ["preset=balanced", "preset=accurate", "preset=fast"];
@@ -316,7 +319,7 @@ fn the_range_has_a_limit_that_downsampling_lifts() {
             .to_string()
             .contains("the limit is 512")
     );
-    assert_eq!(resolve(2).unwrap().matched_range(), (0, 272));
+    assert_eq!(resolve(2).unwrap().matched_range(640, None), (0, 272));
 }
 
 /// Ends a frame after all the matcher's stages have been queued.

@@ -1,5 +1,8 @@
+mod cameras;
 mod faults;
 mod geometry;
 mod pairs;
+mod range;
 mod reference;
 mod scenes;
+mod synthetic;

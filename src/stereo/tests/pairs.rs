@@ -1,8 +1,8 @@
 //! A short way to match a pair, and to judge the result.
 
+pub(super) use super::synthetic::*;
 use crate::gpu::{Device, testing};
 use crate::image::Size;
-pub(super) use crate::stereo::synthetic::*;
 use crate::stereo::{Outputs, StereoFrame, Warning};
 
 impl Pair {

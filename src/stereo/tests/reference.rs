@@ -66,8 +66,7 @@ fn compare(
             ($($stage:ident),*) => {$(assert_same(&got.$stage, &expected.$stage, &format!("{name}, {parameters}: {}", stringify!($stage)));)*};
         }
         stages!(guide, winners, right_view, checked, evidence, kept);
-        stages!(filled, reasons, smooth, region_features);
-        stages!(disparities, confidences, statuses);
+        stages!(filled, region_features, estimates);
         for (got, expected) in floats(&frame).iter().zip(&floats(&expected_frame)) {
             assert_same(
                 got,

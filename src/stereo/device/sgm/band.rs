@@ -46,15 +46,15 @@ pub(super) fn room(gpu: &Gpu, buffers: usize) -> usize {
 
 /// The height of equal bands, each of which fits `room` at `row_bytes` a row.
 pub(super) fn band_rows(shape: &Shape, room: usize, row_bytes: usize) -> usize {
-    let share = shape.row.share;
-    let lines = shape.grid().height.div_ceil(shape.row.share);
+    let share = shape.share().height;
+    let lines = shape.grid().height.div_ceil(share);
     let fitting = (room / (share * row_bytes)).max(1);
     share * lines.div_ceil(lines.div_ceil(fitting))
 }
 
 /// How many run in each of the two directions.
 pub(super) fn vertical_paths(shape: &Shape) -> usize {
-    shape.grid().width.div_ceil(shape.row.share)
+    shape.grid().width.div_ceil(shape.share().width)
 }
 
 impl Band<'_> {
@@ -71,7 +71,7 @@ impl Band<'_> {
     pub(super) fn visits(&self, shape: &Shape) -> (usize, usize) {
         let width = shape.grid().width;
         let lead_ins = (width.div_ceil(shape.piece()) - 1) * LEAD_IN as usize;
-        let lines = self.rows.div_ceil(shape.row.share);
+        let lines = self.rows.div_ceil(shape.share().height);
         (
             vertical_paths(shape) * self.rows,
             lines * (width + lead_ins),

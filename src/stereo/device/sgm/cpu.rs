@@ -23,26 +23,38 @@ pub(super) struct Paths {
 }
 
 /// How many work-items share a band's rows, and the bytes that each needs for itself.
-pub(super) fn workers(gpu: &Gpu, shape: &Shape, band_rows: usize) -> (usize, usize) {
-    let bytes = 2 * shape.piece() * shape.range.next_multiple_of(32);
+fn workers(gpu: &Gpu, shape: &Shape, band_rows: usize) -> (usize, usize) {
+    let bytes = 2 * shape.piece() * shape.range().next_multiple_of(32);
     let count = (4 * gpu.info().compute_units).min(gpu.info().max_allocation / bytes);
     (count.clamp(1, band_rows), bytes)
+}
+
+/// The layout, and the bytes of the volume.
+fn layout(gpu: &Gpu, shape: &Shape) -> (Layout, usize) {
+    let cells = shape.range().next_multiple_of(32);
+    let row_bytes = vertical_paths(shape).next_multiple_of(STRIP) * cells;
+    let band_rows = band_rows(shape, room(gpu, 1), row_bytes);
+    (Layout { cells, band_rows }, band_rows * row_bytes)
+}
+
+pub(super) fn bytes(gpu: &Gpu, shape: &Shape) -> usize {
+    let (layout, volume) = layout(gpu, shape);
+    let (workers, scratch) = workers(gpu, shape, layout.band_rows);
+    volume + workers * scratch
 }
 
 impl Paths {
     pub(super) fn new(gpu: &Gpu, shape: &Shape, defines: Defines) -> Result<(Self, Layout)> {
         let program = gpu.program(SOURCE, &defines.with("STRIP", STRIP))?;
-        let cells = shape.range.next_multiple_of(32);
-        let row_bytes = vertical_paths(shape).next_multiple_of(STRIP) * cells;
-        let band_rows = band_rows(shape, room(gpu, 1), row_bytes);
-        let (workers, scratch_bytes) = workers(gpu, shape, band_rows);
+        let (layout, volume) = layout(gpu, shape);
+        let (workers, scratch_bytes) = workers(gpu, shape, layout.band_rows);
         let paths = Self {
             program,
-            volume: gpu.buffer(band_rows * row_bytes)?,
+            volume: gpu.buffer(volume)?,
             workers,
             scratch: gpu.buffer(workers * scratch_bytes)?,
         };
-        Ok((paths, Layout { cells, band_rows }))
+        Ok((paths, layout))
     }
 
     pub(super) fn launch(&self, frame: &mut Frame, p: &Planes, band: Band<'_>) {

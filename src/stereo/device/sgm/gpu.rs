@@ -50,18 +50,37 @@ struct Grouped {
     group: usize,
 }
 
+/// The layout, and the bytes of each path's volume, at half a byte a cell.
+fn layout(gpu: &Gpu, shape: &Shape, chunk: usize) -> (Layout, [usize; 4]) {
+    let (cells, width) = (shape.range().next_multiple_of(chunk), shape.grid().width);
+    let (vertical, share) = (vertical_paths(shape) * cells / 2, shape.share().height);
+    let horizontal = width * cells / 2 / share;
+    let band_rows = band_rows(shape, room(gpu, 4), vertical.max(horizontal));
+    (
+        Layout { cells, band_rows },
+        [horizontal, horizontal, vertical, vertical].map(|bytes| band_rows * bytes),
+    )
+}
+
+pub(super) fn bytes(gpu: &Gpu, shape: &Shape) -> usize {
+    layout(gpu, shape, preferred_split(gpu, shape).0)
+        .1
+        .iter()
+        .sum()
+}
+
 impl Paths {
     pub(super) fn new(gpu: &Gpu, shape: &Shape, defines: &Defines) -> Result<(Self, Layout)> {
         let kernels = build(gpu, shape, defines)?;
-        let cells = shape.range.next_multiple_of(kernels.chunk);
-        let row_bytes = vertical_paths(shape) * cells / 2;
-        let band_rows = band_rows(shape, room(gpu, 4), row_bytes);
-        let volume = || gpu.buffer(band_rows * row_bytes);
-        let paths = Self {
-            kernels,
-            volumes: [volume()?, volume()?, volume()?, volume()?],
-        };
-        Ok((paths, Layout { cells, band_rows }))
+        let (layout, bytes) = layout(gpu, shape, kernels.chunk);
+        let [a, b, c, d] = bytes.map(|bytes| gpu.buffer(bytes));
+        Ok((
+            Self {
+                kernels,
+                volumes: [a?, b?, c?, d?],
+            },
+            layout,
+        ))
     }
 
     pub(super) fn launch(&self, frame: &mut Frame, p: &Planes, band: Band<'_>) {
@@ -70,22 +89,22 @@ impl Paths {
             winner_takes_all,
             ..
         } = &self.kernels;
-        let (width, share, piece) = (p.shape.grid().width, p.shape.row.share, p.shape.piece());
+        let (width, share, piece) = (p.shape.grid().width, p.shape.share(), p.shape.piece());
         let ((vertical, horizontal), descriptors) = (band.visits(&p.shape), p.descriptor_bytes());
         let column_groups = vertical_paths(&p.shape).div_ceil(aggregate_costs.lines);
-        let row_groups =
-            width.div_ceil(piece) * band.rows.div_ceil(share).div_ceil(aggregate_costs.lines);
-        let (groups, paths, visits) = match band.winners {
+        let row_paths = band.rows.div_ceil(share.height);
+        let row_groups = width.div_ceil(piece) * row_paths.div_ceil(aggregate_costs.lines);
+        // The bytes that two opposite paths store.
+        let [down, across] = [vertical, row_paths * width].map(|points| points * band.cells);
+        // A vertical path also reads the right descriptors of the columns that it skips.
+        let downward = down / 2 + vertical * (8 + (descriptors - 8) * share.width);
+        let (groups, traffic) = match band.winners {
             Some(_) => (
                 2 * (column_groups + row_groups),
-                4,
-                2 * (vertical + horizontal),
+                2 * downward + across + 2 * horizontal * descriptors,
             ),
-            None => (column_groups, 1, vertical),
+            None => (column_groups, downward),
         };
-        // A vertical path also reads the right descriptors of the columns that it skips.
-        let skipped = paths.min(2) * vertical * 4 * (share - 1);
-        let traffic = paths * vertical * band.cells / 2 + visits * descriptors + skipped;
         let grid = Grid::of_groups([groups, 1], [aggregate_costs.group, 1]).moving(traffic);
         let args = args! {
             p.left, p.right, self.volumes, band.carries,
@@ -95,13 +114,11 @@ impl Paths {
         let Some(winners) = band.winners else {
             return;
         };
-        // Rows that share a path are different groups, and each loads it.
-        let points = width * band.rows;
-        let traffic = (vertical + points) * band.cells + points * (descriptors + 12);
-        let groups = [width.div_ceil(winner_takes_all.lines), band.rows];
+        let traffic = down + across + width * band.rows * (descriptors + 12);
+        let groups = [width.div_ceil(winner_takes_all.lines), row_paths];
         let grid = Grid::of_groups(groups, [winner_takes_all.group, 1]).moving(traffic);
         let args = args! {
-            p.left, p.right, self.volumes, winners, p.right_view, p.geometry, band.first_row
+            p.left, p.right, self.volumes, winners, p.right_view, p.geometry, band.for_kernel()
         };
         frame.launch(&winner_takes_all.program, "winner_takes_all", grid, &args);
     }
@@ -114,12 +131,12 @@ impl Paths {
 /// more evenly over many compute units.
 fn preferred_split(gpu: &Gpu, shape: &Shape) -> (usize, usize) {
     let is_small = shape.grid().area() <= 1 << 19;
-    match (gpu.profile(), shape.range) {
+    match (gpu.profile(), shape.range()) {
         _ if gpu.info().is_v3d() => (8, 16),
         (Profile::Discrete, range @ ..=64) if is_small => (8, 256 / range),
-        (Profile::Discrete, ..=128) => (16, 8 / shape.row.share),
-        (Profile::Discrete, _) => (32, 8 / shape.row.share),
-        (_, ..64) => (16, 16),
+        (Profile::Discrete, ..=128) => (16, 8 / shape.share().height),
+        (Profile::Discrete, _) => (32, 8 / shape.share().height),
+        (_, ..=64) => (16, 16),
         _ => (32, 16),
     }
 }
@@ -131,10 +148,10 @@ fn build(gpu: &Gpu, shape: &Shape, defines: &Defines) -> Result<Programs> {
     // A group's walk cannot be cut, and has to be short even on a slow GPU.
     let longest = shape.grid().width.max(shape.grid().height);
     let lines = lines
-        .min(MOST_CELLS_OF_A_GROUP / (longest * shape.range))
+        .min(MOST_CELLS_OF_A_GROUP / (longest * shape.range()))
         .max(1);
     let with_chunk = |chunk| Programs::new(gpu, shape, defines, chunk, lines);
-    let fits = |chunk| shape.range.div_ceil(chunk) <= gpu.info().max_work_group;
+    let fits = |chunk| shape.range().div_ceil(chunk) <= gpu.info().max_work_group;
     let mut chunk = preferred;
     while !fits(chunk) && chunk < LARGEST_CHUNK {
         chunk *= 2;
@@ -163,7 +180,7 @@ impl Programs {
         chunk: usize,
         path_lines: usize,
     ) -> Result<Self> {
-        let (chunks, mut fit, mut scratch) = (shape.range.div_ceil(chunk), true, 0);
+        let (chunks, mut fit, mut scratch) = (shape.range().div_ceil(chunk), true, 0);
         let mut grouped = |source, name, most_lines: usize| {
             let (program, group) = gpu.fit_kernel(name, 256, |limit| {
                 let lines = 1 << (limit / chunks).clamp(1, most_lines).ilog2();

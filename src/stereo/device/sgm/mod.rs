@@ -4,7 +4,7 @@ mod band;
 mod cpu;
 mod gpu;
 
-use band::{Band, Layout, band_rows, room, vertical_paths};
+use band::{Band, Layout, vertical_paths};
 
 use super::planes::{self, Planes};
 use crate::gpu::{Buffer, Frame, Gpu, Profile, Result};
@@ -23,26 +23,20 @@ enum Paths {
 }
 
 impl Sgm {
-    /// The memory that a band of the volume takes. A GPU keeps each of four paths in half a byte.
+    /// The memory that a band of the volume takes.
     pub(super) fn bytes(gpu: &Gpu, shape: &Shape) -> usize {
-        let (buffers, row_bytes) = match gpu.profile() {
-            Profile::Cpu => (1, vertical_paths(shape) * shape.range.next_multiple_of(32)),
-            _ => (4, vertical_paths(shape) * shape.range / 2),
-        };
-        let rows = band_rows(shape, room(gpu, buffers), row_bytes);
-        let (workers, scratch) = match gpu.profile() {
-            Profile::Cpu => cpu::workers(gpu, shape, rows),
-            _ => (0, 0),
-        };
-        buffers * row_bytes * rows + workers * scratch
+        match gpu.profile() {
+            Profile::Cpu => cpu::bytes(gpu, shape),
+            _ => gpu::bytes(gpu, shape),
+        }
     }
 
     pub(super) fn new(gpu: &Gpu, planes: &Planes) -> Result<Self> {
         let shape = &planes.shape;
         let defines = planes::defines(shape)
-            .with("RANGE", shape.range)
-            .with("SHARE", shape.row.share)
-            .with("COST_CAP", shape.row.cost_cap);
+            .with("RANGE", shape.range())
+            .with("SHARED_COLUMNS", shape.share().width)
+            .with("SHARED_ROWS", shape.share().height);
         let (paths, layout) = if gpu.profile() == Profile::Cpu {
             let (paths, layout) = cpu::Paths::new(gpu, shape, defines)?;
             (Paths::Cpu(paths), layout)

@@ -1,14 +1,10 @@
-// The subpixel disparity and the confidence score of each grid point, from 5x5 taps.
+// ZNCC's subpixel disparity and confidence score for each pixel, from 5x5 taps.
 //
 // The disparity is the mean of the nearby matches on the same surface, each weighted by how sharply
 // it is placed. The score is 128 plus 16 times the log-odds of being within 2 px: a weighted sum
 // of features of the taps, plus the region's score.
 //
-// disparities  In sixteenths, or NO_DISPARITY.
-// confidences  The score.
-// statuses     Why the point is not measured; and in the high half, the likely cause of a low score.
-//
-// A work-item takes LANES grid points.
+// A work-item takes LANES pixels.
 
 // See `LocalTerms` in src/stereo/confidence.rs.
 typedef struct { int support, conflict, margin, likeness, roughness, own_margin, outside_view, bias; } LocalWeights;
@@ -16,8 +12,7 @@ typedef struct { int support, conflict, margin, likeness, roughness, own_margin,
 kernel void subpixel_confidence(global const short *restrict smooth, global const short *restrict kept,
                                 global const short *restrict evidence, global const short *restrict guide,
                                 global const short *restrict reasons, global const RegionScore *restrict regions,
-                                global ushort *restrict disparities, global uchar *restrict confidences,
-                                global uchar *restrict statuses, Geometry g, LocalWeights weights, PROOF) {
+                                global int *restrict estimates, Geometry g, LocalWeights weights, PROOF) {
     FOR_PIXELS(g.width, g.height) {
         int here = at(g, x, y);
         shorts own = load(smooth + here), grey = load(guide + here);
@@ -50,8 +45,8 @@ kernel void subpixel_confidence(global const short *restrict smooth, global cons
 
         shorts reason = load(reasons + here);
         reason = reason == ALL(MEASURED) && apart(load(kept + here), own) > ALL(AGREEMENT) ? ALL(SPECKLE) : reason;
-        shorts column = ALL(STRIDE * x - g.min_disparity) + ALL(STRIDE) * narrow(LANE) - own;
-        RegionScore region = regions[y / REGION * ((g.width + REGION - 1) / REGION) + x / REGION];
+        shorts column = ALL(x - g.min_disparity) + narrow(LANE) - own;
+        RegionScore region = regions[region_at(g, x, y)];
         shorts own_margin = when(reason == ALL(MEASURED), (load(evidence + here) >> 9) << 2);
         shorts unseen = when(column < ALL(0) || column >= ALL(g.image_width), ALL(256));
         ints odds = weights.support * quotients(8 * widen(support), alike) +
@@ -70,9 +65,7 @@ kernel void subpixel_confidence(global const short *restrict smooth, global cons
         cause = blank > ALL(0) && cause != ALL(MASKED) && cause != ALL(OUTSIDE_VIEW) && cause != ALL(TOO_NEAR)
                     ? ALL(TEXTURELESS) : cause;
         disparity = widen(own) < 0 ? (ints)(NO_DISPARITY) : disparity;
-        LANES_AT(global, ushort, disparities + here) = convert(ushort, disparity);
-        LANES_AT(global, uchar, confidences + here) = convert(uchar, score);
-        LANES_AT(global, uchar, statuses + here) = convert(uchar, reason | cause << 4);
+        store_ints(estimates + y * g.image_pitch + x, estimate(disparity, score, widen(reason), widen(cause)));
     }
     PROVE;
 }

@@ -3,22 +3,21 @@
 use super::census_transform::Descriptors;
 use crate::image::Image;
 use crate::stereo::PixelStatus;
-use crate::stereo::confidence::{RegionTerms, dot};
 use crate::stereo::constants::{
-    BLANK_PENALTY, CHANCE_COST, CHANCE_DIP, CLEAR_BLANK, CLEAR_OUT_OF_RANGE, CLEAR_REPEAT,
-    FURTHER_REACH, LEAST_RELIEF, NEARER_REACH, REGION, REPEAT_PENALTY, SAMPLES, SURE_COST,
+    CHANCE_COST, CHANCE_DIP, FURTHER_REACH, LEAST_RELIEF, NEARER_REACH, REGION, SAMPLES, SURE_COST,
 };
 use crate::stereo::plan::Shape;
-use crate::stereo::steps::{RegionFeatures, RegionScore};
+use crate::stereo::steps::RegionFeatures;
 use crate::stereo::winner::rejected;
 
 pub(super) fn region_features(
     shape: &Shape,
     descriptors: &Descriptors,
     kept: &Image<i16>,
-    smooth: &Image<i16>,
+    dense: &Image<i16>,
 ) -> Image<RegionFeatures> {
-    let (grid, range, side) = (shape.grid(), shape.range as i32, REGION as usize);
+    let (grid, range, side) = (shape.grid(), shape.range() as i32, REGION as usize);
+    let step = shape.step() as i32;
     Image::from_fn(shape.regions(), |x, y| {
         let samples: Vec<_> = (0..SAMPLES as usize)
             .map(|i| {
@@ -39,7 +38,7 @@ pub(super) fn region_features(
         let shifted = |by: i32| {
             samples
                 .iter()
-                .map(|&point| cost(point, i32::from(smooth[point].max(0)) - by))
+                .map(|&point| cost(point, i32::from(dense[point].max(0)) - by))
                 .sum::<i32>()
         };
 
@@ -52,8 +51,8 @@ pub(super) fn region_features(
             let mean = costs.iter().sum::<i32>() / costs.len() as i32;
             best.min(mean - CHANCE_DIP) - costs.into_iter().fold(i32::MAX, i32::min)
         };
-        let nearer = gain(range..range + range.max(NEARER_REACH));
-        let further = gain(-FURTHER_REACH..0);
+        let nearer = gain(range..range + (NEARER_REACH / step).max((range + 15) & !15));
+        let further = gain(-FURTHER_REACH / step..0);
         let grey = |point, dx| i32::from(descriptors.left.clamped(point, (dx, 0)).grey);
         let is_uneven = |&&point: &&(usize, usize)| {
             (grey(point, -1) + grey(point, 1) - 2 * grey(point, 0)).abs() > shape.stride() as i32
@@ -84,7 +83,7 @@ pub(super) fn region_features(
 }
 
 /// The mean of one feature over the regions within `radius` of one.
-fn mean(
+pub(super) fn mean(
     features: &Image<RegionFeatures>,
     region: (usize, usize),
     radius: isize,
@@ -93,44 +92,4 @@ fn mean(
     let offsets = (-radius..=radius).flat_map(|dy| (-radius..=radius).map(move |dx| (dx, dy)));
     let values = offsets.map(|offset| i32::from(feature(features.clamped(region, offset))));
     values.sum::<i32>() / (2 * radius as i32 + 1).pow(2)
-}
-
-pub(in crate::stereo) fn terms(
-    features: &Image<RegionFeatures>,
-    region: (usize, usize),
-) -> RegionTerms {
-    let mean = |radius, feature| mean(features, region, radius, feature);
-    RegionTerms {
-        inner_out_of_range: mean(1, |f| f.nearer).max(mean(1, |f| f.further)),
-        inner_holes: mean(1, |f| f.holes),
-        inner_weakness: mean(1, |f| f.weakness),
-        outer_out_of_range: mean(2, |f| f.nearer).max(mean(2, |f| f.further)),
-        outer_holes: mean(2, |f| f.holes),
-        outer_weakness: mean(2, |f| f.weakness),
-    }
-}
-
-pub(super) fn score_regions(
-    features: &Image<RegionFeatures>,
-    weights: RegionTerms,
-) -> Image<RegionScore> {
-    Image::from_fn(features.size(), |x, y| {
-        let mean = |feature| mean(features, (x, y), 1, feature);
-        let (nearer, further) = (mean(|f| f.nearer), mean(|f| f.further));
-        let repeats =
-            mean(|f| f.repetition).max(features[(x, y)].repetition.into()) >= CLEAR_REPEAT;
-        let blank = mean(|f| f.blankness) >= CLEAR_BLANK;
-        let cause = match nearer.max(further) >= CLEAR_OUT_OF_RANGE {
-            true if nearer >= further => PixelStatus::TooNear,
-            true => PixelStatus::TooFar,
-            false if blank => PixelStatus::Textureless,
-            false if repeats => PixelStatus::Ambiguous,
-            false => PixelStatus::Measured,
-        };
-        let penalty = REPEAT_PENALTY * i32::from(repeats) + BLANK_PENALTY * i32::from(blank);
-        RegionScore {
-            log_odds: dot(terms(features, (x, y)), weights) - penalty,
-            cause: cause as i32,
-        }
-    })
 }

@@ -1,4 +1,4 @@
-//! Pairs with known truth, for the tests and for fitting the confidence.
+//! Pairs with known truth.
 
 use std::ops::Range;
 use std::path::Path;
@@ -149,7 +149,6 @@ pub(super) fn room(scene: &Scene, time: f64) -> Pair {
 
 /// A scene of the public data.
 pub(super) struct Real {
-    #[cfg_attr(not(test), expect(dead_code))]
     pub(super) name: String,
     pub(super) set: String,
     pub(super) range: usize,

@@ -1,24 +1,30 @@
-//! The subpixel disparity and the confidence score of each grid point.
+//! ZNCC's subpixel disparity and confidence score for each pixel.
 
-use super::window::{likeness, taps};
 use crate::image::Image;
 use crate::stereo::PixelStatus::{self, *};
-use crate::stereo::confidence::{LocalTerms, dot};
+use crate::stereo::confidence::{LOCAL_WEIGHTS, LocalTerms, dot};
 use crate::stereo::constants::{
     AGREEMENT, BLANK_CONTRAST, MAX_SHIFT, NO_DISPARITY, REGION, SAME_SURFACE, SUPPORT_REACH,
     WEIGHT_BITS,
 };
 use crate::stereo::plan::Shape;
-use crate::stereo::steps::{RegionScore, Steps};
+use crate::stereo::reference::window::{likeness, taps};
+use crate::stereo::steps::{Estimate, RegionScore, Steps};
 
 type Point = (usize, usize);
 
-/// Adds the disparities, confidences and statuses to `steps`.
-pub(super) fn subpixel_confidence(shape: &Shape, regions: &Image<RegionScore>, steps: &mut Steps) {
-    let points = Image::from_fn(shape.grid(), |x, y| {
+pub(super) fn subpixel_confidence(
+    shape: &Shape,
+    regions: &Image<RegionScore>,
+    steps: &Steps,
+    [smooth, reasons]: [&Image<i16>; 2],
+) -> Image<u32> {
+    Image::from_fn(shape.grid(), |x, y| {
         let region = regions[(x / REGION as usize, y / REGION as usize)];
-        let odds = dot(terms(shape, steps, (x, y)), shape.row.model.local) + region.log_odds;
-        let score = if steps.smooth[(x, y)] < 0 {
+        let reason = reason(steps, smooth, reasons, (x, y));
+        let odds =
+            dot(terms(shape, steps, smooth, reason, (x, y)), LOCAL_WEIGHTS) + region.log_odds;
+        let score = if smooth[(x, y)] < 0 {
             0
         } else {
             (128 + (odds >> WEIGHT_BITS)).clamp(0, 255)
@@ -28,7 +34,6 @@ pub(super) fn subpixel_confidence(shape: &Shape, regions: &Image<RegionScore>, s
             .map(|tap| i32::from((steps.guide[tap] - steps.guide[(x, y)]).abs()));
         let contrast: i32 = contrast.sum();
         let blank = contrast <= BLANK_CONTRAST;
-        let reason = reason(steps, (x, y));
         let cause = match (reason, status(region.cause)) {
             (Masked, _) => Masked,
             (Measured, Measured) => LowConfidence,
@@ -48,12 +53,15 @@ pub(super) fn subpixel_confidence(shape: &Shape, regions: &Image<RegionScore>, s
         } else {
             cause
         };
-        let status = reason as u8 | (cause as u8) << 4;
-        (disparity(shape, steps, (x, y)) as u16, score as u8, status)
-    });
-    steps.disparities = points.map(|(disparity, ..)| disparity);
-    steps.confidences = points.map(|(_, score, _)| score);
-    steps.statuses = points.map(|(.., status)| status);
+        let disparity = disparity(shape, steps, smooth, (x, y));
+        Estimate {
+            disparity,
+            score,
+            reason,
+            cause,
+        }
+        .into()
+    })
 }
 
 fn status(code: i32) -> PixelStatus {
@@ -61,17 +69,15 @@ fn status(code: i32) -> PixelStatus {
 }
 
 /// A match that the median replaced counts as a speckle.
-fn reason(steps: &Steps, point: Point) -> PixelStatus {
-    match status(steps.reasons[point].into()) {
-        Measured if i32::from((steps.kept[point] - steps.smooth[point]).abs()) > AGREEMENT => {
-            Speckle
-        }
+fn reason(steps: &Steps, smooth: &Image<i16>, reasons: &Image<i16>, point: Point) -> PixelStatus {
+    match status(reasons[point].into()) {
+        Measured if i32::from((steps.kept[point] - smooth[point]).abs()) > AGREEMENT => Speckle,
         reason => reason,
     }
 }
 
-fn disparity(shape: &Shape, steps: &Steps, point: Point) -> i32 {
-    let own = i32::from(steps.smooth[point]);
+fn disparity(shape: &Shape, steps: &Steps, smooth: &Image<i16>, point: Point) -> i32 {
+    let own = i32::from(smooth[point]);
     if own < 0 {
         return NO_DISPARITY;
     }
@@ -86,11 +92,17 @@ fn disparity(shape: &Shape, steps: &Steps, point: Point) -> i32 {
     }
     let slopes = slopes.max(1);
     (16 * own + (2 * shifts + slopes).div_euclid(2 * slopes))
-        .clamp(0, 16 * (shape.range as i32 - 1))
+        .clamp(0, 16 * (shape.range() as i32 - 1))
 }
 
-pub(in crate::stereo) fn terms(shape: &Shape, steps: &Steps, point: Point) -> LocalTerms {
-    let own = i32::from(steps.smooth[point]);
+fn terms(
+    shape: &Shape,
+    steps: &Steps,
+    smooth: &Image<i16>,
+    reason: PixelStatus,
+    point: Point,
+) -> LocalTerms {
+    let own = i32::from(smooth[point]);
     let margin_at = |tap: Point| i32::from(steps.evidence[tap] >> 9);
     let [
         mut likenesses,
@@ -106,10 +118,8 @@ pub(in crate::stereo) fn terms(shape: &Shape, steps: &Steps, point: Point) -> Lo
         } else {
             0
         };
-        let gap = if steps.smooth[tap] >= 0 {
-            (i32::from(steps.smooth[tap]) - own)
-                .abs()
-                .min(AGREEMENT + 1)
+        let gap = if smooth[tap] >= 0 {
+            (i32::from(smooth[tap]) - own).abs().min(AGREEMENT + 1)
         } else {
             0
         };
@@ -125,7 +135,7 @@ pub(in crate::stereo) fn terms(shape: &Shape, steps: &Steps, point: Point) -> Lo
         margin: margins / 4,
         likeness: likenesses / 4,
         roughness: 4 * roughness,
-        own_margin: i32::from(reason(steps, point) == Measured) * 4 * margin_at(point),
+        own_margin: i32::from(reason == Measured) * 4 * margin_at(point),
         outside_view: i32::from(shape.seen_at(point.0, own).is_none()) * 256,
         bias: 1,
     }

@@ -1,9 +1,9 @@
 //! The median of 5x5 taps, weighted by their likeness in grey.
 
-use super::window::{likeness, taps};
 use crate::image::Image;
 use crate::stereo::constants::STRONG_MARGIN;
 use crate::stereo::plan::Median;
+use crate::stereo::reference::window::{likeness, taps};
 
 pub(super) fn weighted_median(
     indices: &Image<i16>,
