@@ -61,10 +61,13 @@ pub(super) fn budget(gpu: &Gpu, grid: Grid) -> Option<u64> {
 }
 
 /// Oclgrind 21.10 widens a true vector comparison to 255, not 1, and the optimiser makes such code
-/// of the CPU's census. Nor does it know the marks that inlining leaves in unoptimised code.
+/// of the CPU's census and refinement. Nor does it know the marks that inlining leaves in
+/// unoptimised code.
 pub(super) fn simulator_options(gpu: &Gpu, source: Source) -> &'static str {
-    let is_cpu_census = gpu.profile() == Profile::Cpu && source.name.contains("census_transform");
-    match gpu.info().platform == "Oclgrind" && is_cpu_census {
+    let compares = ["census_transform", "refinement"]
+        .iter()
+        .any(|name| source.name.contains(name));
+    match gpu.info().platform == "Oclgrind" && gpu.profile() == Profile::Cpu && compares {
         true => " -cl-opt-disable -Dalways_inline=unused",
         false => "",
     }

@@ -92,13 +92,14 @@ def test_a_dump_draws_no_warning_and_leaves_the_preset_its_say(
     file = params({"/stereo": dump})
     bag = write(tmp_path / "in", recording(1))
     assert warnings(parallax("replay", bag, "--out", tmp_path / "out", *file).stderr) == []
-    fast = "-p", "preset:=fast"
-    assert stereo(*file, *fast)[1] == stereo(*fast)[1] != stereo(*fast, "-p", "sgm_p1:=24")[1]
+    # These three were 0.1's defaults, and so stay as they were stored.
+    stored = "-psgm_p1:=24", "-psgm_p1_ground:=8", "-pdisparity_range:=64"
+    fast = *stored, "-ppreset:=fast"
+    assert stereo(*file, "-ppreset:=fast")[1] == stereo(*fast)[1] != stereo(*file)[1]
     tuned = params({"/stereo": dump | {"sgm_p1": 9}})
-    assert stereo(*tuned, *fast)[1] == stereo(*fast, "-p", "sgm_p1:=9")[1]
+    assert stereo(*tuned, "-ppreset:=fast")[1] == stereo(*fast, "-p", "sgm_p1:=9")[1]
 
 
 def test_a_dump_whose_preset_was_edited_says_what_overrides_it(params, stereo, dump):
-    warning, unmatched = warnings(stereo(*params({"/stereo": dump | {"preset": "fast"}}))[0])
-    assert "of the pixels are measured" in unmatched
-    assert "`balanced`" in warning and "sgm_p1" in warning
+    warning, *_ = warnings(stereo(*params({"/stereo": dump | {"flow_preset": "fast"}}))[0])
+    assert "`balanced`" in warning and "flow_skip_levels" in warning

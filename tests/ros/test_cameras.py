@@ -166,11 +166,11 @@ def test_the_fisheye_rig_is_rectified(ros, data):
 
 def test_a_vertical_offset_is_measured_and_corrected(ros):
     node = ros.start("stereo_node")
-    wide = texture(412, 241)
-    rig = Rig(ros, (wide[1:, :400], wide[:-1, 12:]))
+    wide = texture(412, 242)
+    rig = Rig(ros, (wide[2:, :400], wide[:-2, 12:]))
     ros.listen("depth/image")
     node.diagnosed(WARN, "auto_align", meanwhile=rig)
-    assert abs(ros.exchange(rig, "stats").vertical_offset) == pytest.approx(1, abs=0.2)
+    assert abs(ros.exchange(rig, "stats").vertical_offset) == pytest.approx(2, abs=0.2)
 
     def is_exact():
         disparity = inner(pixels(ros.exchange(rig, "disparity").image))

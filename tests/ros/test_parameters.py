@@ -50,7 +50,7 @@ def test_parameters_are_listed_and_described(ros):
     ).descriptors
 
     (sizes,), (confidences,) = size.integer_range, confidence.floating_point_range
-    assert (sizes.from_value, sizes.step) == (16, 16)
+    assert (sizes.from_value, sizes.step) == (0, 16)
     assert (confidences.from_value, confidences.to_value) == (0, 1)
     assert preset.additional_constraints == "one of fast, balanced, accurate"
     assert "disparit" in size.description
@@ -61,7 +61,7 @@ def test_parameters_are_listed_and_described(ros):
     assert (
         list(types) == [size.type, confidence.type, preset.type, device.type, 0] == [2, 3, 4, 4, 0]
     )
-    assert node.get("disparity_range", "preset", "absent") == [64, "balanced", None]
+    assert node.get("disparity_range", "preset", "absent") == [0, "balanced", None]
 
     top = node.call(ListParameters, "list_parameters", depth=1).result
     assert {*names[:-1], "use_sim_time"} <= set(top.names)
@@ -166,7 +166,7 @@ def test_a_file_for_another_node_is_pointed_out(ros, tmp_path):
     path.write_text("steroe: {ros__parameters: {disparity_range: 128, layers: [a, b]}}")
     node = ros.start("stereo_node", "--params-file", path)
     node.logged("WARN", str(path), "nothing for this node")
-    assert node.get("disparity_range") == 64
+    assert node.get("disparity_range") == 0
 
 
 def test_upstreams_file_loads_and_what_it_cannot_mean_is_said_once(ros, tmp_path):

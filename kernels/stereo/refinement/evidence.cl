@@ -85,20 +85,20 @@ INLINE Alignment unaligned(void) { return LITERAL(Alignment){(ints)(0), (ints)(0
 
 // `count` columns' sums over the two rows of the points. At an edge the window slides inwards.
 INLINE void two_rows(ints *sums, global const uchar *image, Geometry g, ints first, int y, const int count) {
-    global const uchar *upper = image + 2 * y * g.image_width, *lower = image + min(2 * y + 1, g.image_height - 1) * g.image_width;
+    global const uchar *top = image + 2 * y * g.image_width, *bottom = image + min(2 * y + 1, g.image_height - 1) * g.image_width;
     first = limited(first, 0, g.image_width - count);
 #if LANES == 1
-    upper += first, lower += first;
-    UNROLLED for (int k = 0; k < count; k++) sums[k] = upper[k] + lower[k];
+    top += first, bottom += first;
+    UNROLLED for (int k = 0; k < count; k++) sums[k] = top[k] + bottom[k];
 #else
     typedef int __attribute__((aligned(1))) Word;
 #define words_at(row) \
     (int8)(*(global const Word *)((row) + first.s0), *(global const Word *)((row) + first.s1), *(global const Word *)((row) + first.s2), \
            *(global const Word *)((row) + first.s3), *(global const Word *)((row) + first.s4), *(global const Word *)((row) + first.s5), \
            *(global const Word *)((row) + first.s6), *(global const Word *)((row) + first.s7))
-    ints above = words_at(upper), below = words_at(lower);
+    ints above = words_at(top), below = words_at(bottom);
     UNROLLED for (int k = 0; k < 4; k++) sums[k] = (above >> 8 * k & 255) + (below >> 8 * k & 255);
-    if (count > 4) sums[4] = gather_ints(upper + 4, first) + gather_ints(lower + 4, first);
+    if (count > 4) sums[4] = gather_ints(top + 4, first) + gather_ints(bottom + 4, first);
 #endif
 }
 

@@ -20,7 +20,7 @@ INLINE size_t volume_at(Band band, uint shared, int row) {
 }
 
 INLINE Bytes padded(Bytes cells, int v, int filler) {
-    return v * WIDTH < SPARE ? (BYTE_NUMBERS < EACH(SPARE) ? EACH(filler) : cells) : cells;
+    return v * WIDTH < SPARE ? (BYTE_NUMBERS < EACH(SPARE - v * WIDTH) ? EACH(filler) : cells) : cells;
 }
 
 INLINE void begin(Path *path, int grey) {

@@ -2,9 +2,10 @@
 
 use super::choice::choose;
 use super::doubt_regions::doubt_regions;
+use super::encode::Level;
 use super::evidence::Evidence;
 use super::layers::Linear;
-use super::levels::{Cell, Level, Point, nine};
+use super::levels::{Cell, Point, nine};
 use super::propose::Proposal;
 use crate::image::Image;
 use crate::stereo::PixelStatus::{self, *};

@@ -2,13 +2,19 @@
 
 use super::choice::choose;
 use super::evidence::Evidence;
-use super::layers::{joined, run_block, word_by_word};
-use super::levels::{Cell, Level, Point, log_size, near, signed_log};
+use super::layers::{Activations, joined, run_block, word_by_word};
+use super::levels::{Cell, Point, log_size, near, signed_log};
 use crate::image::Image;
 use crate::stereo::PixelStatus;
 use crate::stereo::constants::{ONE_SURFACE, REGION};
 use crate::stereo::network::Network;
 use crate::stereo::winner::rejected;
+
+pub(super) struct Level {
+    pub(super) number: usize,
+    pub(super) cells: Image<Cell>,
+    pub(super) activations: Activations,
+}
 
 /// The steps in disparity, and those in grey, to the four neighbours.
 fn steps(cells: &Image<Cell>, point: Point) -> Vec<i32> {

@@ -1,15 +1,8 @@
-//! The levels of the pyramid.
+//! The cells of the pyramid's levels, and their neighbours.
 
-use super::layers::Activations;
-use crate::image::{Image, Size};
+use crate::image::Size;
 
 pub(super) type Point = (usize, usize);
-
-pub(super) struct Level {
-    pub(super) number: usize,
-    pub(super) cells: Image<Cell>,
-    pub(super) activations: Activations,
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Cell {

@@ -1,9 +1,10 @@
 //! The way down the pyramid: a proposal for each cell, and the decoder's activations.
 
 use super::choice::{affinity, choose};
+use super::encode::Level;
 use super::evidence::{Alignment, Evidence};
 use super::layers::{Activations, Linear, joined, run_block};
-use super::levels::{Level, Point, corner_of, four, log_size, near, nine, signed_log};
+use super::levels::{Point, corner_of, four, log_size, near, nine, signed_log};
 use crate::image::Image;
 use crate::stereo::constants::ONE_SLOPE;
 use crate::stereo::network::{Decoder, Network};

@@ -1,8 +1,9 @@
 //! From level 0 to an estimate for each pixel.
 
 use super::choice::{affinity, choose};
+use super::encode::Level;
 use super::layers::Linear;
-use super::levels::{Level, corner_of, four, log_size, near, nine};
+use super::levels::{corner_of, four, log_size, near, nine};
 use crate::image::Image;
 use crate::stereo::constants::{ONE_SLOPE, ONE_SURFACE};
 use crate::stereo::network::Network;
