@@ -85,6 +85,7 @@ typedef unsigned int uint;
 #define as_int __float_as_int
 #define as_uint __float_as_uint
 #define convert_uchar (uchar)
+#define convert_short (short)
 #define convert_ushort (ushort)
 #define convert_int (int)
 #define convert_uint (uint)

@@ -9,7 +9,7 @@
 #define LANE 0
 #define FIRST_LANE(value) (value)
 #define LANES_AT(space, type, pointer) (*(pointer))
-#define gather(type, from, at) (from)[at]
+#define gather(type, from, at) ((type)(from)[at])
 #define any_lane(condition) (condition)
 #define all_lanes(condition) (condition)
 #else
@@ -40,6 +40,11 @@ typedef VECTOR(float) floats;
 typedef VECTOR(int) ints;
 
 #define convert(type, value) VECTOR(convert_##type)(value)
+
+// a / b for 0 <= a < 2^19 and b > 0. No device divides integers quickly, and the half keeps a float's
+// quotient further from a whole number than OpenCL lets it err.
+#define quotient(a, b) (int)(((a) + 0.5f) / (b))
+#define quotients(a, b) convert(int, (convert(float, a) + 0.5f) / convert(float, b))
 
 // Declares the work-item's first column `x` and row `y`. Surplus work-items skip the block after it.
 #define FOR_PIXELS(columns, rows)                           \

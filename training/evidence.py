@@ -1,6 +1,6 @@
 """What the images say of a disparity, as in kernels/stereo/refinement/evidence.cl."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import jax
 import jax.numpy as jnp
@@ -61,7 +61,7 @@ class Evidence:
     stagger: Array
     bits: Array
     trusted: Array
-    winner: Array
+    winner: Array  # in whole steps
     # Whole rows.
     right: Array
     right_view: Array
@@ -79,10 +79,8 @@ class Evidence:
         ]
         bits, trusted, right = jax.lax.optimization_barrier((bits, trusted, right))
         x, stagger = jnp.arange(grey.shape[2]), (jnp.arange(grey.shape[1]) % step)[:, None]
-        index, shift, right_view = (
-            pair[name].astype(jnp.int32) for name in ("winner", "shift", "right_view")
-        )
-        winner = 16 * (step * index + stagger) + step * (shift - MAX_SHIFT)
+        index, right_view = (pair[name].astype(jnp.int32) for name in ("winner", "right_view"))
+        winner = 16 * (step * index + stagger)
         return Evidence(step, x, stagger, bits, trusted, winner, right, right_view, *rows), grey
 
     def at_level(self, level: int) -> "Evidence":
@@ -110,6 +108,14 @@ class Evidence:
             (self.bits ^ along_rows(self.right, column)) & self.trusted
         )
         return 2.0 * jnp.where(self.is_in_view(column), differing, UNSEEN_COST)
+
+    def subpixel(self) -> Array:
+        """The winner, moved to the tip of a V through three costs of whole descriptors."""
+        whole = replace(self, trusted=jnp.int32(-1))
+        below, own, above = (whole.cost(self.winner + self.step * by) for by in (-16, 0, 16))
+        run = jnp.maximum(jnp.maximum(below, above) - own, 2)
+        shift = jnp.minimum((16 * jnp.abs(below - above) + run) // (2 * run), MAX_SHIFT)
+        return self.winner + self.step * jnp.sign(below - above) * shift
 
     def occlusion(self, disparity: Array) -> Array:
         """How much nearer a thing the right camera sees there."""

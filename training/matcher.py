@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 Bytes = NDArray[np.uint8]
 
-REGION = 16
+REGION, MAX_MARGIN = 16, 40
 NONE = 255
 # The mark of a match that passed the left-right check but not the speckle filter, and of one
 # that only lacked margin. See `rejected` in kernels/stereo/common.cl.
@@ -18,7 +18,7 @@ SPECKLE, AMBIGUOUS = -69, -68
 def empty_matches(height: int, width: int) -> dict[str, Bytes]:
     """One pair's planes. Indices are bytes, so a range must be under 256."""
     grid = (height + 1) // 2, (width + 1) // 2
-    planes = ("winner", "right_view", "filled", "checks", "shift", "margin")
+    planes = ("winner", "right_view", "filled", "checks", "margin")
     regions = np.empty((-(-grid[0] // REGION), -(-grid[1] // REGION), 8), np.uint8)
     return {name: np.empty(grid, np.uint8) for name in planes} | {"regions": regions}
 
@@ -42,9 +42,9 @@ class Matcher:
         out = empty_matches(*self.size)
         grid, regions = out["winner"], out["regions"]
         words = np.frombuffer(self.process.stdout.read(10 * grid.size), np.int16)
-        winner, right_view, kept, filled, evidence = words.reshape(5, *grid.shape)
+        winner, right_view, kept, filled, margin = words.reshape(5, *grid.shape)
         out["winner"][:], out["right_view"][:], out["filled"][:] = winner, right_view & NONE, filled
         out["checks"][:] = 3 * (kept >= 0) + 2 * (kept == SPECKLE) + (kept == AMBIGUOUS)
-        out["shift"][:], out["margin"][:] = evidence & 31, evidence >> 9
+        out["margin"][:] = margin.clip(0, MAX_MARGIN)
         regions.flat[:] = np.frombuffer(self.process.stdout.read(regions.size), np.uint8)
         return out

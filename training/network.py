@@ -13,6 +13,7 @@ from layers import Choice, Feature, Layers, floored, log_size, rounded, signed_l
 
 LEVELS = 5
 ONE_SURFACE, ONE_SLOPE = 32, 48
+POLE_WIDTH, POLE_ROWS, NO_GREY, NO_MATCH = 3, 4, 1024, -1024
 NINE = [(dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
 
 
@@ -51,18 +52,17 @@ class Result:
     values: list[tuple[int, Array, float]] = field(default_factory=list)
 
 
+def beside(plane: Array, by: int, axis: int, outside: Array | int) -> Array:
+    places = np.arange(plane.shape[axis]) + by
+    is_inside = (places >= 0) & (places < len(places))
+    is_inside = is_inside if axis == 2 else is_inside[:, None]
+    return jnp.where(is_inside, jnp.roll(plane, -by, axis), outside)
+
+
 def shifted(plane: Array, offsets: list[tuple[int, int]], spacing: int = 1) -> Array:
     """A step that would leave the plane is not taken."""
-
-    def moved(plane: Array, by: int, axis: int) -> Array:
-        places = np.arange(plane.shape[axis]) + by
-        is_inside = (places >= 0) & (places < len(places))
-        return jnp.where(
-            is_inside if axis == 2 else is_inside[:, None], jnp.roll(plane, -by, axis), plane
-        )
-
-    rows = {dy: moved(plane, spacing * dy, 1) for _, dy in offsets}
-    return jnp.stack([moved(rows[dy], spacing * dx, 2) for dx, dy in offsets])
+    rows = {dy: beside(plane, spacing * dy, 1, plane) for _, dy in offsets}
+    return jnp.stack([beside(rows[dy], spacing * dx, 2, rows[dy]) for dx, dy in offsets])
 
 
 def steps(disparity: Array, grey: Array) -> list[Array]:
@@ -113,6 +113,7 @@ class Refinement:
         self.design, self.layers, self.pair, self.result = design, layers, pair, Result()
         self.evidence, self.grey = Evidence.of(pair, design.step)
         self.top = 16.0 * (pair["range"][:, None, None] - 1)
+        self.winner = self.evidence.subpixel().clip(0, self.top)
 
     def run(self) -> Result:
         pyramid = [self.encode_matches()]
@@ -131,30 +132,44 @@ class Refinement:
         e, pair, grey = self.evidence, self.pair, self.grey.astype(jnp.float32)
         filled = 16.0 * (e.step * pair["filled"].astype(jnp.int32) + e.stagger)
         is_kept = pair["checks"] == 3
-        start = jnp.where(is_kept, e.winner, filled).clip(0, self.top)
+        start = jnp.where(is_kept, self.winner, filled).clip(0, self.top)
         step, mismatch, texture, offset = e.alignment(start)
         own = (start + is_kept * step).clip(0, self.top)
-        beside = e.cost(start - 32) + e.cost(start + 32)
+        flanks = e.cost(start - 32) + e.cost(start + 32)
         features: list[Feature] = [
             *steps(16.0 * e.step * pair["filled"], grey),
             *((jnp.floor(grey / 4), 32), (texture, 24), (mismatch, 16), offset),
             *(
                 (1.0 * pair["margin"], 16),
                 (16.0 * pair["checks"], 32),
-                signed_log(e.winner - start),
+                signed_log(self.winner - start),
                 e.occlusion(start),
             ),
             *(
                 (cost, 16)
-                for cost in (e.cost(start), e.cost(e.winner), beside / 2, e.cost(0 * start))
+                for cost in (e.cost(start), e.cost(self.winner), flanks / 2, e.cost(0 * start))
             ),
             *(e.room(start), jnp.floor(log_size(start) / 2), (log_size(self.top - start), 48)),
             (2.0 * jax.lax.population_count(e.trusted), 56),
+            *self.thin_things(jnp.where(is_kept, e.winner, NO_MATCH), filled, grey),
         ]
         x = self.layers.dense("encode0", [], features, self.design.channels[0])
         return Cells(
             own, grey, 0 * grey, self.layers.convolve("encode0", x, self.design.encoder_depths[0])
         )
+
+    def thin_things(self, kept: Array, filled: Array, grey: Array) -> list[Feature]:
+        """A pole or a cable is too thin for the levels above to see."""
+        column = (beside(kept, dy, 1, NO_MATCH) for dy in range(-POLE_ROWS, POLE_ROWS + 1))
+        rows = jnp.asarray(sum(7.0 * (abs(match - self.winner) < ONE_SURFACE) for match in column))
+        both = jnp.stack([beside(filled, dx, 2, NO_MATCH) for dx in (-POLE_WIDTH, POLE_WIDTH)])
+        lead = jnp.where(both.min(0) < 0, 0, self.winner - both.max(0))
+
+        def contrast(axis: int) -> Feature:
+            before, after = (beside(grey, by, axis, NO_GREY) for by in (-POLE_WIDTH, POLE_WIDTH))
+            return log_size(4 * (abs(before - grey) + abs(after - grey))), 24
+
+        return [(rows, 40), signed_log(lead), contrast(2), contrast(1)]
 
     def encode_level(self, level: int, finer: Cells) -> Cells:
         disparities, inputs = children(finer.disparity), children(finer.activations)
@@ -230,7 +245,7 @@ class Refinement:
         moved = (
             proposal + floored(verdict[2] * 2**level / 2) + floored((verdict[3] * step + 8) / 16)
         )
-        candidates = jnp.stack([moved, own.disparity, own.disparity if level else e.winner]).clip(
+        candidates = jnp.stack([moved, own.disparity, own.disparity if level else self.winner]).clip(
             0, self.top
         )
         selection = Choice.among(

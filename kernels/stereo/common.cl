@@ -10,7 +10,6 @@ typedef struct {
     int width, height;              // of the grid
     int pitch;                      // of a plane
     int image_width, image_height;
-    int image_pitch;                // of the estimates
     int min_disparity;              // in pixels
     int right_width;                // descriptors in a row of the right image
     int first_index, range;         // in steps

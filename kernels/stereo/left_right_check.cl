@@ -19,7 +19,7 @@ static bool touches(global const uchar *outside, Geometry g, Strides upright, in
 // A margin is a winner's strength less `margin_floor`, shifted right by `margin_shift`.
 typedef struct { int max_difference, min_margin, margin_floor, margin_shift; } CheckLimits;
 
-// `checked` gets the index or the reason against it. `evidence` gets, from its lowest bit: the
+// `checked` gets the index or the reason against it. `evidence`, which may be null, gets from its lowest bit: the
 // subpixel shift in sixteenths plus MAX_SHIFT (5 bits), how steeply the cost rises beside the match
 // (4 bits), and the margin (6 bits). The shift is the tip of a V through three raw costs; smoothed
 // costs would pull it towards whole pixels.
@@ -46,13 +46,15 @@ kernel void left_right_check(global const uint *restrict winners, global const u
             else if (margin < limits.min_margin) reason = AMBIGUOUS;
             checked[here] = reason == MEASURED ? index : rejected(reason);
 
-            global const uint *seen = right + right_at(g, column, y);
-            uint own = left[here].x;
-            int below = popcount(own ^ seen[1]), cost = popcount(own ^ seen[0]), above = popcount(own ^ seen[-1]);
-            int slope = max(below, above) - cost, run = max(slope, 1);
-            int shift = min(quotient(16 * abs(below - above) + run, 2 * run), MAX_SHIFT);
-            int found = (MAX_SHIFT + (below > above ? shift : -shift)) | clamp(slope, 0, MAX_SLOPE) << 5 | margin << 9;
-            evidence[here] = bracketed ? found : 0;
+            if (evidence) {
+                global const uint *seen = right + right_at(g, column, y);
+                uint own = left[here].x;
+                int below = popcount(own ^ seen[1]), cost = popcount(own ^ seen[0]), above = popcount(own ^ seen[-1]);
+                int slope = max(below, above) - cost, run = max(slope, 1);
+                int shift = min(quotient(16 * abs(below - above) + run, 2 * run), MAX_SHIFT);
+                int found = (MAX_SHIFT + (below > above ? shift : -shift)) | clamp(slope, 0, MAX_SLOPE) << 5 | margin << 9;
+                evidence[here] = bracketed ? found : 0;
+            }
         }
     }
     PROVE;

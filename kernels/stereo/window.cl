@@ -6,7 +6,6 @@ typedef short16 shorts;
 #define widen convert_int16
 #define narrow convert_short16
 #define from_zero_to(most, value) (as_ushort16(value) <= (ushort16)(most))
-#define quotients(a, b) convert_int16((convert_float16(a) + 0.5f) / convert_float16(b))
 // PoCL takes `abs` apart lane by lane.
 INLINE shorts apart(shorts a, shorts b) { return max(a - b, -(a - b)); }
 INLINE int least_lane(shorts v) {
@@ -26,7 +25,6 @@ typedef int shorts;  // a GPU has no narrower register
 #define narrow(value) (value)
 #define apart(a, b) ((int)abs((a) - (b)))
 #define from_zero_to(most, value) ((uint)(value) <= (most))
-#define quotients quotient
 #define least_lane(value) (value)
 #define sum_of_lanes(value) (value)
 #endif
@@ -35,10 +33,6 @@ typedef int shorts;  // a GPU has no narrower register
 #define load_ints(pointer) LANES_AT(global const, int, pointer)
 #define store_ints(pointer, value) (LANES_AT(global, int, pointer) = (value))
 #define when(condition, value) ((condition) ? (value) : ALL(0))
-
-// a / b for 0 <= a < 2^19 and b > 0. No device divides integers quickly, and the half keeps a float's
-// quotient further from a whole number than OpenCL lets it err.
-INLINE int quotient(int a, int b) { return (a + 0.5f) / b; }
 
 // Stores the lanes that lie on the grid, and `outside` in the others.
 INLINE void store_row(global short *plane, Geometry g, int x, int y, shorts value, int outside) {

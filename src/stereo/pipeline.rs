@@ -130,13 +130,14 @@ impl Stereo {
             consumers.clear();
         }
         let (left, right) = (input.left, input.right);
-        match self.device.gpu() {
-            Some(gpu) => self.footprint(gpu, left, wanted, &consumers).admit(gpu)?,
-            None => reference::admit(&self.upright_shape(left))?,
-        }
+        // Planning allocates, and only then is the rig known, which may widen the range.
+        let size = left.size().downsampled(self.settings.prepare.downsample);
+        let without_rig = Shape::new(&self.settings, size, None);
+        self.admit(&without_rig, left, wanted, &consumers)?;
         let (demand, extras) = self.demand(wanted, &consumers);
         let pair = self.preparer.plan([left, right], input.color, extras)?;
         let plan = self.plan_for(left, &pair)?;
+        self.admit(&plan.shape, left, wanted, &consumers)?;
         let is_matched = demand.depth_view || !Outputs::RECTIFIED.contains(wanted);
         let work = Work {
             pair: &pair,
@@ -251,23 +252,31 @@ impl Stereo {
         Ok(self.plan.insert(Arc::new(plan)).clone())
     }
 
-    /// Neither the memory nor its refusal depends on which way the rig is turned.
-    fn upright_shape(&self, image: RawImage<'_>) -> Shape {
-        let size = image.size().downsampled(self.settings.prepare.downsample);
-        Shape::new(&self.settings, size, None)
+    fn admit(
+        &self,
+        shape: &Shape,
+        image: RawImage<'_>,
+        wanted: Outputs,
+        consumers: &Consumers<'_>,
+    ) -> Result<(), DeviceError> {
+        match self.device.gpu() {
+            Some(gpu) => (self.footprint(gpu, shape, image, wanted, consumers)).admit(gpu),
+            None => reference::admit(shape),
+        }
     }
 
     /// The memory that a frame takes in all its stages.
     pub(super) fn footprint(
         &self,
         gpu: &Gpu,
+        shape: &Shape,
         image: RawImage<'_>,
         wanted: Outputs,
         consumers: &Consumers<'_>,
     ) -> Footprint {
-        let (shape, (demand, extras)) = (self.upright_shape(image), self.demand(wanted, consumers));
+        let (demand, extras) = self.demand(wanted, consumers);
         let own = self.preparer.footprint(image, extras)
-            + Matcher::footprint(gpu, &shape, demand, self.settings.temporal_filter);
+            + Matcher::footprint(gpu, shape, demand, self.settings.temporal_filter);
         consumers.iter().fold(own, |sum, consumer| {
             sum + consumer.footprint(shape.upright, &self.settings.cloud)
         })

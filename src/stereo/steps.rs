@@ -15,11 +15,12 @@ pub(crate) struct Steps {
     pub(super) winners: Image<u32>,
     pub(super) right_view: Image<u32>,
     pub(super) checked: Image<i16>,
+    /// Only ZNCC has this.
     pub(super) evidence: Image<i16>,
     pub(super) kept: Image<i16>,
     pub(super) filled: Image<i16>,
     pub(super) region_features: Image<RegionFeatures>,
-    /// One for each pixel.
+    /// One for each pixel, upright.
     pub(super) estimates: Image<u32>,
 }
 
@@ -81,13 +82,8 @@ impl Steps {
         let right_view = self
             .right_view
             .map(|word| if word == 0 { -1 } else { index_of(word) as i16 });
-        let planes = [
-            &winners,
-            &right_view,
-            &self.kept,
-            &self.filled,
-            &self.evidence,
-        ];
+        let margins = self.winners.map(|word| strength_of(word) as i16);
+        let planes = [&winners, &right_view, &self.kept, &self.filled, &margins];
         let mut bytes = planes
             .map(|plane| bytemuck::cast_slice(plane.pixels()))
             .concat();
@@ -106,18 +102,24 @@ impl Steps {
             sixteenths => (1 + sixteenths * 254 / (16 * (span - 1))) as u8,
         };
         let if_any = |word| u8::from(strength_of(word) > 0) * scaled(index_of(word));
-        let pictures = [
-            ("grey", self.guide.map(|grey| grey as u8)),
-            ("raw_left", self.winners.map(|word| scaled(index_of(word)))),
-            ("raw_right", self.right_view.map(if_any)),
-            ("checked", of_indices(&self.checked)),
-            ("despeckled", of_indices(&self.kept)),
-            ("filled", of_indices(&self.filled)),
+        let upright = |picture: Image<u8>| {
+            if vertical {
+                picture.transposed()
+            } else {
+                picture
+            }
+        };
+        [
+            ("grey", upright(self.guide.map(|grey| grey as u8))),
+            (
+                "raw_left",
+                upright(self.winners.map(|word| scaled(index_of(word)))),
+            ),
+            ("raw_right", upright(self.right_view.map(if_any))),
+            ("checked", upright(of_indices(&self.checked))),
+            ("despeckled", upright(of_indices(&self.kept))),
+            ("filled", upright(of_indices(&self.filled))),
             ("smoothed", self.estimates.map(refined)),
-        ];
-        pictures.map(|(name, picture)| match vertical {
-            true => (name, picture.transposed()),
-            false => (name, picture),
-        })
+        ]
     }
 }

@@ -65,7 +65,7 @@ kernel void subpixel_confidence(global const short *restrict smooth, global cons
         cause = blank > ALL(0) && cause != ALL(MASKED) && cause != ALL(OUTSIDE_VIEW) && cause != ALL(TOO_NEAR)
                     ? ALL(TEXTURELESS) : cause;
         disparity = widen(own) < 0 ? (ints)(NO_DISPARITY) : disparity;
-        store_ints(estimates + y * g.image_pitch + x, estimate(disparity, score, widen(reason), widen(cause)));
+        store_ints(estimates + here, estimate(disparity, score, widen(reason), widen(cause)));
     }
     PROVE;
 }

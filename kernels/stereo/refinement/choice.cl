@@ -23,7 +23,7 @@ INLINE Choice choose(const ints *candidates, ints *logits, const int count, int 
         kept += logits[i];
         sum += logits[i] * offset;
     }
-    return LITERAL(Choice){best, disparity_in(best) + with_sign_of(sum, divided(magnitude(sum) + (kept >> 1), kept)), kept, all};
+    return LITERAL(Choice){best, disparity_in(best) + with_sign_of(sum, quotients(magnitude(sum) + (kept >> 1), kept)), kept, all};
 }
 
 // A candidate's logit. The network's eight coefficients `c` weigh three cues, its `gap` in disparity

@@ -14,22 +14,27 @@ INLINE Points middle_of(Geometry g, int level, int x, int y) {
     return LITERAL(Points){min(((x + LANE) << level) + inset, (ints)(g.width - 1)), min((y << level) + inset, g.height - 1), level ? -1 : x};
 }
 
-#if LANES == 1
-#define gather_ints(from, at) ((int)(from)[at])
-#else
-#define gather_ints(from, at) gather(int, from, at)
-#endif
-
 // A grid plane's values beside points of level 0, which may be its apron's.
-#define near_points(type, plane, g, p, dx, dy) \
-    convert(int, LANES_AT(global const, type, (plane) + at(g, (p).first + (dx), (p).y + (dy))))
+INLINE ints near_points(global const short *plane, Geometry g, Points p, int dx, int dy) {
+    return load_shorts(plane + at(g, p.first + dx, p.y + dy));
+}
 
 INLINE ints disparity_of(ints index, int y) { return 16 * (STEP * index + stagger(y)); }
 
-// On level 0, the winner with its subpixel shift. It may lie a little outside the range.
-INLINE ints winner_at(global const int *winners, global const short *evidence, Geometry g, Points p) {
-    ints index = near_points(int, winners, g, p, 0, 0) & ((1 << INDEX_BITS) - 1);
-    return disparity_of(index, p.y) + STEP * ((near_points(short, evidence, g, p, 0, 0) & 31) - MAX_SHIFT);
+// In how many of nine rows the match in a point's column lies within 2 px of a disparity.
+INLINE ints rows_matching(global const short *kept, Geometry g, Points p, ints disparity) {
+    ints rows = 0;
+    UNROLLED for (int dy = -APRON; dy <= APRON; dy++) {
+        ints match = disparity_of(near_points(kept, g, p, 0, dy), p.y + dy);
+        rows += magnitude(match - disparity) < ONE_SURFACE ? (ints)(1) : (ints)(0);
+    }
+    return rows;
+}
+
+// How much nearer a disparity is than what lies on both sides of a pole there; 0 if a side is unknown.
+INLINE ints lead_at(global const short *filled, Geometry g, Points p, ints disparity) {
+    ints before = near_points(filled, g, p, -POLE_WIDTH, 0), after = near_points(filled, g, p, POLE_WIDTH, 0);
+    return min(before, after) < 0 ? (ints)(0) : disparity - disparity_of(max(before, after), p.y);
 }
 
 INLINE ints column_at(Geometry g, Points p, ints disparity) {
@@ -46,7 +51,7 @@ INLINE Descriptors descriptors_at(global const int *left, Geometry g, Points p) 
     load_pairs(pair, left + 2 * p.x);
 #else
     if (p.first >= 0) load_pairs(pair, left + 2 * p.first);
-    else pair[0] = gather_ints(left, 2 * p.x), pair[1] = gather_ints(left + 1, 2 * p.x);
+    else pair[0] = gather(int, left, 2 * p.x), pair[1] = gather(int, left + 1, 2 * p.x);
 #endif
     return LITERAL(Descriptors){pair[0], pair[1] | -(1 << CENSUS_BITS)};
 }
@@ -54,14 +59,23 @@ INLINE Descriptors descriptors_at(global const int *left, Geometry g, Points p) 
 // Twice the matching cost, 0..64.
 INLINE ints cost_at(global const int *right, Geometry g, Points p, Descriptors own, ints disparity) {
     ints column = column_at(g, p, disparity), inside = limited(column, 0, g.right_width - 1);
-    ints differing = (own.bits ^ gather_ints(right + right_at(g, 0, p.y), inside)) & own.trusted;
+    ints differing = (own.bits ^ gather(int, right + right_at(g, 0, p.y), inside)) & own.trusted;
     return 2 * (column == inside ? bits_set(differing) : (ints)(UNSEEN_COST));
+}
+
+// A winner, moved to the tip of a V through three costs. Smoothed costs would pull it towards whole pixels.
+INLINE ints subpixel(global const int *right, Geometry g, Points p, ints bits, ints disparity) {
+    Descriptors whole = {bits, (ints)(-1)};
+    ints below = cost_at(right, g, p, whole, disparity - 16 * STEP), above = cost_at(right, g, p, whole, disparity + 16 * STEP);
+    ints run = max(max(below, above) - cost_at(right, g, p, whole, disparity), (ints)(2));
+    ints shift = min(quotients(16 * magnitude(below - above) + run, 2 * run), (ints)(MAX_SHIFT));
+    return disparity + STEP * with_sign_of(below - above, shift);
 }
 
 // How much nearer a thing the right camera sees there, as a logarithm.
 INLINE ints occlusion_at(global const int *right_view, Geometry g, Points p, ints disparity) {
     ints column = column_at(g, p, disparity), inside = limited(column, 0, g.right_width - 1), point = inside >> (COLUMNS - 1);
-    ints seen = gather_ints(right_view + at(g, 0, p.y), point);
+    ints seen = gather(int, right_view + at(g, 0, p.y), point);
     ints nearer_by = disparity_of(seen & ((1 << INDEX_BITS) - 1), p.y) - disparity;
     return column == inside && seen != 0 ? signed_log(nearer_by) : (ints)(NOTHING_SEEN);
 }
@@ -91,14 +105,12 @@ INLINE void two_rows(ints *sums, global const uchar *image, Geometry g, ints fir
     top += first, bottom += first;
     UNROLLED for (int k = 0; k < count; k++) sums[k] = top[k] + bottom[k];
 #else
-    typedef int __attribute__((aligned(1))) Word;
+#define word_at(row, lane) UNALIGNED(global const, int, (row) + first.lane)
 #define words_at(row) \
-    (int8)(*(global const Word *)((row) + first.s0), *(global const Word *)((row) + first.s1), *(global const Word *)((row) + first.s2), \
-           *(global const Word *)((row) + first.s3), *(global const Word *)((row) + first.s4), *(global const Word *)((row) + first.s5), \
-           *(global const Word *)((row) + first.s6), *(global const Word *)((row) + first.s7))
+    (int8)(word_at(row, s0), word_at(row, s1), word_at(row, s2), word_at(row, s3), word_at(row, s4), word_at(row, s5), word_at(row, s6), word_at(row, s7))
     ints above = words_at(top), below = words_at(bottom);
     UNROLLED for (int k = 0; k < 4; k++) sums[k] = (above >> 8 * k & 255) + (below >> 8 * k & 255);
-    if (count > 4) sums[4] = gather_ints(top + 4, first) + gather_ints(bottom + 4, first);
+    if (count > 4) sums[4] = gather(int, top + 4, first) + gather(int, bottom + 4, first);
 #endif
 }
 
@@ -117,6 +129,6 @@ INLINE Alignment align(global const uchar *left_image, global const uchar *right
     ints mismatch = 0, texture = 0;
     UNROLLED for (int k = 0; k < 4; k++) mismatch += magnitude(4 * errors[k] - error), texture += magnitude(4 * greys[k] - grey);
     ints pull = error * slope - 4 * products, hold = min(((4 * squares - slope * slope) >> 4) + DAMPING, (ints)(32767));
-    ints step = divided(min(magnitude(pull) >> 4, MAX_SHIFT * hold) + (hold >> 1), hold);
+    ints step = quotients(min(magnitude(pull) >> 4, MAX_SHIFT * hold) + (hold >> 1), hold);
     return LITERAL(Alignment){with_sign_of(pull, step), log_size(mismatch >> 6), log_size(texture >> 2), signed_log(error >> 4)};
 }

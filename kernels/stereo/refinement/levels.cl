@@ -28,6 +28,10 @@ INLINE void store_cells(global int *first, Level level, int x, ints words) {
     LANES_AT(global, int, first) = x + LANE < level.width ? words : (ints)(0);
 }
 
+// A plane of 16 bits a cell has the same layout, and anything past the level's edge.
+INLINE ints load_shorts(global const short *first) { return convert(int, LANES_AT(global const, short, first)); }
+INLINE void store_shorts(global short *first, ints values) { LANES_AT(global, short, first) = convert(short, values); }
+
 // What a cell stands for: a disparity, the grey of that surface, and a logit of trust, -128..127.
 INLINE ints cell(ints disparity, ints grey, ints trust) { return disparity | grey << 16 | trust << 24; }
 INLINE ints disparity_in(ints word) { return word & 0xffff; }
@@ -69,9 +73,6 @@ INLINE ints magnitude(ints value) { return max(value, -value); }
 INLINE ints limited(ints value, int low, int high) { return min(max(value, (ints)(low)), (ints)(high)); }
 INLINE ints with_sign_of(ints sign, ints value) { return sign < 0 ? -value : value; }
 INLINE ints in_range(Geometry g, ints disparity) { return limited(disparity, 0, 16 * (STEP * g.range - 1)); }
-
-// a / b for 0 <= a < 2^19 and b > 0: see `quotient` in window.cl.
-INLINE ints divided(ints a, ints b) { return convert(int, (convert(float, a) + 0.5f) / convert(float, b)); }
 
 // Eight steps for each doubling of |value| + 8, up to 63. A float's bits are that logarithm.
 INLINE ints log_size(ints value) {

@@ -2,8 +2,8 @@
 // asked about it. That and the activations give the first layer of the level's decoder.
 //
 // The candidates are the 3x3 cells around its parent or, with a `spacing`, around itself. A LEAN
-// network has only the four nearest of the level above, and aligns no proposal. `proposals` gets
-// the disparity, and in the high half its Gauss-Newton step.
+// network has only the four nearest of the level above, and aligns no proposal. `proposals` get
+// the disparities, and `steps` their Gauss-Newton steps. Those are null where nothing is aligned.
 
 #define CANDIDATES (LEAN ? 4 : 9)
 #define CENTRAL (LEAN ? 0 : 4)
@@ -12,8 +12,9 @@ kernel void propose(global const uchar *restrict left_image, global const uchar 
                     global const int *restrict left, global const int *restrict right,
                     global const int *restrict right_view, global const int *cells, global const int *activations,
                     global const int *source_cells, global const int *source_activations,
-                    global int *restrict proposals, global int *restrict target, global const int4 *restrict weights,
-                    Geometry g, Level level, Level source, int spacing, Layer head, Layer layer, PROOF) {
+                    global short *restrict proposals, global short *restrict steps, global int *restrict target,
+                    global const int4 *restrict weights, Geometry g, Level level, Level source, int spacing,
+                    Layer head, Layer layer, PROOF) {
     if (LEAN) spacing = 0;
     FOR_PIXELS(level.width, level.height) {
         int here = cell_at(level, x, y), parent = cell_at(source, x / 2, y / 2);
@@ -61,11 +62,14 @@ kernel void propose(global const uchar *restrict left_image, global const uchar 
         words[0] = features(signed_log(proposal - disparity_in(own)), cost_at(right, g, p, descriptors, proposal),
                             occlusion_at(right_view, g, p, proposal), room_at(g, p, proposal));
         words[2] = features(signed_log(rightward), signed_log(downward),
-                            log_size(8 * (grey_in(choice.best) - grey_in(own))), divided(64 * choice.kept, choice.all));
+                            log_size(8 * (grey_in(choice.best) - grey_in(own))), quotients(64 * choice.kept, choice.all));
         Alignment aligned = unaligned();
-        if (!LEAN && level.number == 0) aligned = align(left_image, right_image, g, p, proposal);
+        if (!LEAN && steps) {
+            aligned = align(left_image, right_image, g, p, proposal);
+            store_shorts(steps + here, aligned.step);
+        }
         words[1] = features(aligned.mismatch, 2 * aligned.step, log_size(nearest - proposal), log_size(furthest - proposal));
-        store_cells(proposals + here, level, x, proposal | aligned.step << 16);
+        store_shorts(proposals + here, proposal);
 
         rows = rows_of(weights, layer);
         NOT_UNROLLED for (int tile = 0; 2 * tile < level.words; tile++) {

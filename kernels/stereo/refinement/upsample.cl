@@ -1,17 +1,21 @@
-// From level 0 to an estimate for each pixel, out of the four nearest cells.
+// From level 0 to each pixel of the outputs, out of the four nearest cells.
 //
 // Where the 3x3 cells lie on one surface, a pixel interpolates. At an edge it chooses by its own
-// grey, and its score falls by the weight that other surfaces had. A work-item makes the 2x2 pixels
-// of each of its cells.
+// grey, and its score falls by the weight that other surfaces had.
+
+#define TILE_PITCH (2 * TILE_WIDTH + 4)  // spreads a column over the memory banks
+
+// An estimate with the reason and the cause of another.
+INLINE ints rescored(ints other, ints disparity, ints score) { return estimate(disparity, score, 0, 0) | (other & -0x1000000); }
 
 // `said` are the candidates' verdicts.
 INLINE ints interpolated(const ints candidates[4], const ints said[4]) {
     ints disparity = 8, score = 0;
     UNROLLED for (int i = 0; i < 4; i++) {
         const int weight = (3 - i % 2 * 2) * (3 - i / 2 * 2);
-        disparity += weight * disparity_in(candidates[i]), score += weight * (said[i] & 255);
+        disparity += weight * disparity_in(candidates[i]), score += weight * score_in(said[i]);
     }
-    return disparity >> 4 | score >> 4 << 16 | said[0] >> 8 << 24;
+    return rescored(said[0] << 16, disparity >> 4, score >> 4);
 }
 
 INLINE ints chosen(const ints c[8], const ints candidates[4], const ints said[4], ints grey, int across, int down) {
@@ -19,58 +23,79 @@ INLINE ints chosen(const ints c[8], const ints candidates[4], const ints said[4]
     UNROLLED for (int i = 0; i < 4; i++) {
         ints other = grey_in(candidates[i]), gap = disparity_in(candidates[i]) - disparity_in(candidates[0]);
         logits[i] = affinity(c, candidates[i], log_size(8 * (other - grey)), log_size(8 * (other - grey_in(candidates[0]))),
-                             (255 - (said[i] & 255)) >> 2, gap, across * (i % 2 * 4 - 1), down * (i / 2 * 4 - 1));
+                             (255 - score_in(said[i])) >> 2, gap, across * (i % 2 * 4 - 1), down * (i / 2 * 4 - 1));
         estimates[i] = disparity_in(candidates[i]) | said[i] << 16;
     }
     Choice choice = choose(estimates, logits, 4, ONE_SURFACE);
-    UNROLLED for (int i = 0; i < 4; i++) scores += logits[i] * (said[i] & 255);
-    return choice.disparity | divided(scores, choice.all) << 16 | (choice.best & -0x1000000);
+    UNROLLED for (int i = 0; i < 4; i++) scores += logits[i] * score_in(said[i]);
+    return rescored(choice.best, choice.disparity, quotients(scores, choice.all));
 }
 
+// The estimates of the 2x2 pixels of each cell, from `first` in a tile.
+INLINE void upsample_cells(local int *first, global const uchar *left_image, global const int *cells, global const int *verdicts,
+                           global const int *activations, global const int4 *weights, Geometry g, Level level, Layer head, int x, int y) {
+    ints around[9], nearest = 0, furthest = 0xffff, c[8];
+    UNROLLED for (int i = 0; i < 9; i++) {
+        around[i] = cells_near(cells, level, x, y, i % 3 - 1, i / 3 - 1, NEIGHBOURS);
+        nearest = max(nearest, disparity_in(around[i])), furthest = min(furthest, disparity_in(around[i]));
+    }
+    bool has_edge = any_lane(nearest - furthest > ONE_SLOPE);
+    UNROLLED for (int i = 0; i < 8; i++) c[i] = 0;
+    if (has_edge) {
+        Rows rows = rows_of(weights, head);
+        start_sums(c, &rows);
+        add_cells(c, &rows, activations + cell_at(level, x, y), level, NEIGHBOURS);
+        finish_head(c, head);
+    }
+
+    NOT_UNROLLED for (int row = 0; row < ROLLED(2); row++) {
+        global const uchar *greys = left_image + min(2 * y + row, g.image_height - 1) * g.image_width;
+        int down = 2 * row - 1;
+        ints pair[2];
+        UNROLLED for (int side = 0; side < 2; side++) {
+            ints candidates[4], said[4];
+            UNROLLED for (int i = 0; i < 4; i++) {
+                const int dx = i % 2 * (2 * side - 1);
+                candidates[i] = i < 2 ? around[4 + dx] : row ? around[7 + dx] : around[1 + dx];
+                said[i] = cells_near(verdicts, level, x, y, dx, i / 2 * down, NEIGHBOURS);
+            }
+            pair[side] = interpolated(candidates, said);
+            if (has_edge) {
+                ints column = min(2 * (x + LANE) + side, (ints)(g.image_width - 1));
+                ints at_edge = chosen(c, candidates, said, gather(int, greys, column), 2 * side - 1, down);
+                pair[side] = nearest - furthest > ONE_SLOPE ? at_edge : pair[side];
+            }
+        }
+#if LANES == 1
+        first[row * TILE_PITCH] = pair[0], first[row * TILE_PITCH + 1] = pair[1];
+#else
+        UNALIGNED(local, int16, first + row * TILE_PITCH) = ((int16)(pair[0], pair[1])).s08192a3b4c5d6e7f;
+#endif
+    }
+}
+
+// A group of any size takes a tile of TILE_WIDTH x TILE_HEIGHT cells. It keeps their estimates in local
+// memory, and then writes its pixels in the outputs' order, through which `upright` leads.
 kernel void to_pixels(global const uchar *restrict left_image, global const int *restrict cells,
                       global const int *restrict verdicts, global const int *restrict activations,
-                      global int *restrict estimates, global const int4 *restrict weights, Geometry g, Level level,
-                      Layer head, PROOF) {
-    FOR_PIXELS(level.width, level.height) {
-        ints around[9], nearest = 0, furthest = 0xffff, c[8];
-        UNROLLED for (int i = 0; i < 9; i++) {
-            around[i] = cells_near(cells, level, x, y, i % 3 - 1, i / 3 - 1, NEIGHBOURS);
-            nearest = max(nearest, disparity_in(around[i])), furthest = min(furthest, disparity_in(around[i]));
+                      global const int4 *restrict weights, Geometry g, Level level, Layer head, Strides upright,
+                      OUTPUT_PARAMETERS, PROOF) {
+    SHARED int tile[2 * TILE_HEIGHT * TILE_PITCH];
+    uint item = get_local_id(0), items = get_local_size(0);
+    int left = group_id(0) * TILE_WIDTH, top = group_id(1) * TILE_HEIGHT;
+    NOT_UNROLLED for (uint i = item * LANES; i < TILE_WIDTH * TILE_HEIGHT; i += items * LANES) {
+        int dx = i % TILE_WIDTH, dy = i / TILE_WIDTH;
+        if (left + dx < level.width && top + dy < level.height) {
+            upsample_cells(tile + 2 * (dy * TILE_PITCH + dx), left_image, cells, verdicts, activations, weights, g, level, head, left + dx, top + dy);
         }
-        bool has_edge = any_lane(nearest - furthest > ONE_SLOPE);
-        UNROLLED for (int i = 0; i < 8; i++) c[i] = 0;
-        if (has_edge) {
-            Rows rows = rows_of(weights, head);
-            start_sums(c, &rows);
-            add_cells(c, &rows, activations + cell_at(level, x, y), level, NEIGHBOURS);
-            finish_head(c, head);
-        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
 
-        NOT_UNROLLED for (int row = 0; row < ROLLED(2); row++) {
-            global const uchar *greys = left_image + min(2 * y + row, g.image_height - 1) * g.image_width;
-            int down = 2 * row - 1;
-            ints pair[2];
-            UNROLLED for (int side = 0; side < 2; side++) {
-                ints candidates[4], said[4];
-                UNROLLED for (int i = 0; i < 4; i++) {
-                    const int dx = i % 2 * (2 * side - 1);
-                    candidates[i] = i < 2 ? around[4 + dx] : row ? around[7 + dx] : around[1 + dx];
-                    said[i] = cells_near(verdicts, level, x, y, dx, i / 2 * down, NEIGHBOURS);
-                }
-                pair[side] = interpolated(candidates, said);
-                if (has_edge) {
-                    ints column = min(2 * (x + LANE) + side, (ints)(g.image_width - 1));
-                    ints at_edge = chosen(c, candidates, said, gather_ints(greys, column), 2 * side - 1, down);
-                    pair[side] = nearest - furthest > ONE_SLOPE ? at_edge : pair[side];
-                }
-            }
-            global int *first = estimates + (2 * y + row) * g.image_pitch + 2 * x;
-#if LANES == 1
-            *(global int2 *)first = make_int2(pair[0], pair[1]);
-#else
-            UNALIGNED(global, int16, first) = ((int16)(pair[0], pair[1])).s08192a3b4c5d6e7f;
-#endif
-        }
+    bool is_turned = upright.column != 1;
+    NOT_UNROLLED for (uint i = item; i < 4 * TILE_WIDTH * TILE_HEIGHT; i += items) {
+        int dx = is_turned ? i / (2 * TILE_HEIGHT) : i % (2 * TILE_WIDTH), dy = is_turned ? i % (2 * TILE_HEIGHT) : i / (2 * TILE_WIDTH);
+        int x = 2 * left + dx, y = 2 * top + dy;
+        if (x < g.image_width && y < g.image_height) write_pixel(offset_of(upright, x, y), tile[dy * TILE_PITCH + dx], OUTPUT_ARGUMENTS);
     }
     PROVE;
 }

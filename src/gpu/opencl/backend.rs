@@ -17,13 +17,20 @@ pub(in crate::gpu) struct OpenCl {
     info: DeviceInfo,
     device: Device,
     queue: Arc<Queue>,
+    /// NVIDIA's compiler takes inline PTX, but has no macro for the architecture.
+    has_dp4a: bool,
 }
 
 impl OpenCl {
     pub(in crate::gpu) fn open(info: &DeviceInfo, device: Device) -> Result<Self> {
         let context = Context::from_device(&device).during("clCreateContext")?;
+        let capability = || {
+            let major = device.compute_capability_major_nv().ok()?;
+            Some((major, device.compute_capability_minor_nv().ok()?))
+        };
         Ok(Self {
             info: info.clone(),
+            has_dp4a: info.is_nvidia() && capability() >= Some((6, 1)),
             device,
             queue: Arc::new(Queue::new(context)?),
         })
@@ -32,16 +39,11 @@ impl OpenCl {
 
 impl Backend for OpenCl {
     fn options(&self) -> String {
-        // NVIDIA's compiler takes inline PTX, but has no macro for the architecture.
-        let capability = (self.device.compute_capability_major_nv())
-            .and_then(|major| Ok((major, self.device.compute_capability_minor_nv()?)));
-        let has_dp4a = self.info.platform == "NVIDIA CUDA"
-            && capability.is_ok_and(|version| version >= (6, 1));
         // Some drivers print their warnings to the terminal.
         format!(
             "-cl-std=CL1.2 -w -DON_MESA={} -DHAS_DP4A={}",
             u8::from(self.info.is_rusticl()),
-            u8::from(has_dp4a)
+            u8::from(self.has_dp4a)
         )
     }
 

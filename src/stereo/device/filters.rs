@@ -2,9 +2,11 @@
 
 use super::planes::{Planes, filled, window_defines};
 use super::region_features;
+use super::write_outputs::Targets;
 use crate::gpu::{Buffer, Frame, Gpu, Grid, Program, Result, Source, args, source};
+use crate::image::Size;
 use crate::stereo::confidence::{LOCAL_WEIGHTS, REGION_WEIGHTS};
-use crate::stereo::constants::VOID;
+use crate::stereo::constants::{OUTPUT_ROWS, VOID};
 use crate::stereo::plan::{Median, Plan};
 
 const SOURCE: Source = source!(
@@ -14,13 +16,15 @@ const SOURCE: Source = source!(
     "stereo/filters/weighted_median.cl",
     "stereo/mean_features.cl",
     "stereo/filters/score_regions.cl",
-    "stereo/filters/subpixel_confidence.cl"
+    "stereo/filters/subpixel_confidence.cl",
+    "stereo/write_outputs.cl"
 );
 
 pub(super) struct Filters {
     program: Program,
     /// The result of each median.
     smooth: [Buffer<i16>; 2],
+    estimates: Buffer<u32>,
 }
 
 impl Filters {
@@ -29,11 +33,18 @@ impl Filters {
         Ok(Self {
             program: gpu.program(SOURCE, &window_defines(gpu, &p.shape))?,
             smooth: [plane()?, plane()?],
+            estimates: filled(gpu, p.filled.len(), 0)?,
         })
     }
 
-    /// From the filled map to the estimates.
-    pub(super) fn launch(&self, frame: &mut Frame, p: &Planes, plan: &Plan) -> Result<()> {
+    /// From the filled map to the outputs.
+    pub(super) fn launch(
+        &self,
+        frame: &mut Frame,
+        p: &Planes,
+        plan: &Plan,
+        targets: Targets<'_>,
+    ) -> Result<()> {
         let (by_lanes, mut dense) = (p.by_lanes(frame.gpu()), &p.filled);
         for (Median { spacing, reach }, smooth) in plan.medians.iter().zip(&self.smooth) {
             let args =
@@ -56,7 +67,7 @@ impl Filters {
 
         let args = args! {
             dense, p.kept, p.evidence, p.guide, p.reasons, p.region_scores,
-            p.estimates, p.geometry, LOCAL_WEIGHTS
+            self.estimates, p.geometry, LOCAL_WEIGHTS
         };
         frame.launch(
             &self.program,
@@ -64,6 +75,13 @@ impl Filters {
             by_lanes.moving(p.each_point(14)),
             &args,
         );
+
+        let size = p.shape.upright;
+        let items = Size::new(size.width, size.height.div_ceil(OUTPUT_ROWS));
+        let grid = Grid::by_columns(frame.gpu().profile(), items)
+            .moving(p.each_point(4) + targets.traffic);
+        let args = args! { self.estimates, size, p.in_upright_order(), targets.args };
+        frame.launch(&self.program, "write_outputs", grid, &args);
         Ok(())
     }
 }

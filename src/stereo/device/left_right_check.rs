@@ -1,6 +1,6 @@
 //! From the winners of both views to the matches that they agree on.
 
-use super::planes::{Masks, Planes, Strides};
+use super::planes::{Masks, Planes};
 use crate::gpu::{Buffer, Frame, Grid, args};
 use crate::stereo::plan::Plan;
 
@@ -12,12 +12,12 @@ pub(super) fn mirror_winners(frame: &mut Frame, p: &Planes, mirrored: &Buffer<u3
 }
 
 pub(super) fn launch(frame: &mut Frame, p: &Planes, plan: &Plan, masks: Masks<'_>) {
-    let upright = Strides::new(0, p.shape.upright.width as i32, p.shape.vertical);
-    let traffic = p.each_point(p.descriptor_bytes() + 12);
+    let evidence = usize::from(p.evidence.is_some()) * (p.descriptor_bytes() + 2);
+    let traffic = p.each_point(10 + evidence);
     let grid = Grid::by_columns(frame.gpu().profile(), p.shape.grid()).moving(traffic);
     let args = args! {
         p.winners, p.right_view, p.left, p.right, masks.own, masks.outside,
-        p.checked, p.evidence, p.geometry, upright, plan.check
+        p.checked, p.evidence, p.geometry, p.upright(), plan.check
     };
     frame.launch(&p.program, "left_right_check", grid, &args);
 }

@@ -21,7 +21,7 @@ use filters::Filters;
 use planes::{Masks, Planes};
 use refinement::Refinement;
 use sgm::Sgm;
-use write_outputs::{Depth, OutputBuffers};
+use write_outputs::{Depth, OutputBuffers, Targets};
 use zncc::Zncc;
 
 use super::Fill;
@@ -60,7 +60,7 @@ impl Matcher {
     ) -> Footprint {
         let points = shape.grid().area();
         let stages = match shape.method {
-            Method::Zncc { .. } => Footprint::device(20 * points),
+            Method::Zncc { .. } => Footprint::device(24 * points),
             Method::Sgm(preset) => {
                 let right_pass = usize::from(preset.row().both_views) * 12 * points;
                 Footprint::device(Sgm::bytes(gpu, shape) + right_pass)
@@ -119,14 +119,15 @@ impl Matcher {
         let check_and_fill = |frame: &mut Frame, method| {
             left_right_check::launch(frame, p, plan, masks);
             speckle_filter::launch(frame, p, plan);
-            fill_holes::launch(frame, p, plan, method);
+            fill_holes::index_matches(frame, p);
+            fill_holes::launch(frame, p, plan, method, &p.filled);
         };
-        match &self.stages {
+        let write = |frame: &mut Frame, targets: Targets<'_>| match &self.stages {
             Stages::Zncc(zncc, filters) => {
                 census_transform::launch(frame, p, pair);
                 zncc.launch(frame, p, pair);
                 check_and_fill(frame, plan.fill);
-                filters.launch(frame, p, plan)?;
+                filters.launch(frame, p, plan, targets)
             }
             Stages::Sgm(sgm, right_pass, refinement) => {
                 if let Some(RightPass { mirrored, winners }) = right_pass {
@@ -141,10 +142,17 @@ impl Matcher {
                 }
                 check_and_fill(frame, Fill::Background);
                 region_features::launch(frame, p, &p.filled)?;
-                refinement.launch(frame, p, plan, pair);
+                refinement.launch(frame, p, plan, pair, targets);
+                Ok(())
             }
-        }
-        self.outputs
-            .launch(frame, p, (plan, demand), (&input.pair[0], masks), maps)
+        };
+        self.outputs.launch(
+            frame,
+            p,
+            (plan, demand),
+            (&input.pair[0], masks),
+            maps,
+            write,
+        )
     }
 }

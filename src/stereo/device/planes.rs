@@ -26,7 +26,6 @@ const SOURCE: Source = source!(
     "stereo/speckle_filter.cl",
     "stereo/fill_holes.cl",
     "stereo/region_features.cl",
-    "stereo/write_outputs.cl",
     "stereo/count_status.cl"
 );
 
@@ -40,7 +39,6 @@ kernel_struct! {
         pitch: i32,
         image_width: i32,
         image_height: i32,
-        image_pitch: i32,
         min_disparity: i32,
         right_width: i32,
         first_index: i32,
@@ -94,30 +92,29 @@ pub(super) struct Planes {
     pub(super) winners: Buffer<u32>,
     pub(super) right_view: Buffer<u32>,
     pub(super) checked: Buffer<i16>,
-    pub(super) evidence: Buffer<i16>,
+    /// Only for ZNCC, as are `reasons`.
+    pub(super) evidence: Option<Buffer<i16>>,
     pub(super) kept: Buffer<i16>,
     pub(super) row_bits: Buffer<u32>,
     pub(super) column_bits: Buffer<u32>,
     pub(super) filled: Buffer<i16>,
-    pub(super) reasons: Buffer<i16>,
+    pub(super) reasons: Option<Buffer<i16>>,
     pub(super) region_features: Buffer<RegionFeatures>,
     pub(super) region_scores: Buffer<RegionScore>,
     /// Why each region has no depth, for the warnings.
     pub(super) region_causes: Buffer<i32>,
-    /// One for each pixel, in rows of `image_pitch` and with no apron.
-    pub(super) estimates: Buffer<u32>,
 }
 
 impl Planes {
     pub(super) fn footprint(gpu: &Gpu, shape: &Shape) -> Footprint {
         let (_, len) = extent(shape);
-        let estimates = 4 * estimates(shape).area();
+        let for_zncc = 4 * usize::from(shape.is_zncc());
         let right_planes = if gpu.profile() == Profile::Cpu { 2 } else { 1 };
         Footprint {
             // The last is for the bit maps and the regions.
-            device: (28 + 4 * right_planes * shape.columns() + 1) * len + estimates,
+            device: (24 + for_zncc + 4 * right_planes * shape.columns() + 1) * len,
             transferred: 0,
-            largest: estimates.max(8 * len),
+            largest: 8 * len,
         }
     }
 
@@ -133,6 +130,7 @@ impl Planes {
         let on_cpu = gpu.profile() == Profile::Cpu;
         let right_bytes = 4 * grid.height * right_pitch + 2 * guard;
         let indices = || filled(gpu, len, VOID as i16);
+        let for_zncc = || shape.is_zncc().then(|| filled(gpu, len, 0)).transpose();
         Ok(Self {
             shape,
             geometry: Geometry {
@@ -141,7 +139,6 @@ impl Planes {
                 pitch: pitch as i32,
                 image_width: image.width as i32,
                 image_height: image.height as i32,
-                image_pitch: estimates(&shape).width as i32,
                 min_disparity: shape.min_disparity,
                 right_width: shape.right_width() as i32,
                 first_index: shape.first_index(),
@@ -155,16 +152,15 @@ impl Planes {
             winners: filled(gpu, len, 0)?,
             right_view: filled(gpu, len, 0)?,
             checked: indices()?,
-            evidence: filled(gpu, len, 0)?,
+            evidence: for_zncc()?,
             kept: indices()?,
             row_bits: gpu.buffer(grid.width.div_ceil(32) * grid.height)?,
             column_bits: gpu.buffer(grid.height.div_ceil(32) * grid.width)?,
             filled: indices()?,
-            reasons: filled(gpu, len, 0)?,
+            reasons: for_zncc()?,
             region_features: gpu.buffer(shape.regions().area())?,
             region_scores: gpu.buffer(shape.regions().area())?,
             region_causes: gpu.input_buffer(shape.regions().area())?,
-            estimates: filled(gpu, estimates(&shape).area(), 0)?,
             program: gpu.program(SOURCE, &window_defines(gpu, &shape))?,
         })
     }
@@ -176,9 +172,15 @@ impl Planes {
         Grid::cover([grid.width.div_ceil(lanes), grid.height], group)
     }
 
-    /// Through the estimates, in the order of the outputs.
+    /// Through an upright image, by the places of the matched one.
     pub(super) fn upright(&self) -> Strides {
-        Strides::new(0, self.geometry.image_pitch, self.shape.vertical)
+        Strides::new(0, self.shape.upright.width as i32, self.shape.vertical)
+    }
+
+    /// Through a plane, by the places of an upright image.
+    pub(super) fn in_upright_order(&self) -> Strides {
+        let pitch = self.geometry.pitch;
+        Strides::new(APRON * pitch + GAP, pitch, self.shape.vertical)
     }
 
     /// The traffic of a stage that moves `bytes` for each grid point.
@@ -191,19 +193,25 @@ impl Planes {
         8 + 4 * self.shape.columns()
     }
 
-    pub(super) fn download_steps<'a>(&self, frame: &mut Frame<'a>, steps: &'a mut Steps) {
+    pub(super) fn download_steps<'a>(
+        &self,
+        frame: &mut Frame<'a>,
+        estimates: &Buffer<u32>,
+        steps: &'a mut Steps,
+    ) {
         steps.step = self.shape.step() as i32;
         self.download(frame, &self.guide, &mut steps.guide);
         self.download(frame, &self.winners, &mut steps.winners);
         self.download(frame, &self.right_view, &mut steps.right_view);
         self.download(frame, &self.checked, &mut steps.checked);
-        self.download(frame, &self.evidence, &mut steps.evidence);
+        if let Some(evidence) = &self.evidence {
+            self.download(frame, evidence, &mut steps.evidence);
+        }
         self.download(frame, &self.kept, &mut steps.kept);
         self.download(frame, &self.filled, &mut steps.filled);
-        let (size, pitch) = (self.shape.image(), self.geometry.image_pitch as usize);
-        let estimates = &mut steps.estimates;
-        frame.download(&self.estimates, move |values| {
-            *estimates = Image::from_fn(size, |x, y| values[y * pitch + x])
+        let (size, image) = (self.shape.upright, &mut steps.estimates);
+        frame.download(estimates, move |values| {
+            *image = Image::copied(size, values)
         });
         let (regions, image) = (self.shape.regions(), &mut steps.region_features);
         frame.download(&self.region_features, move |values| {
@@ -248,15 +256,6 @@ pub(super) fn window_defines(gpu: &Gpu, shape: &Shape) -> Defines {
     defines(shape)
         .with("LANES", gpu.lanes(VECTOR))
         .with("SPACING", shape.spacing())
-}
-
-/// Room for the pixels of every work-item's grid points.
-fn estimates(shape: &Shape) -> Size {
-    let (grid, stride) = (shape.grid(), shape.stride());
-    Size::new(
-        stride * grid.width.next_multiple_of(VECTOR),
-        stride * grid.height,
-    )
 }
 
 /// A plane's pitch and length.

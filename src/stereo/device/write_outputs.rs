@@ -1,13 +1,12 @@
-//! Launches the last stage, and brings what is wanted to the host.
+//! Gives the last stage its outputs, and brings what is wanted to the host.
 
 use std::sync::Arc;
 
 use super::count_status::{self, Counts};
 use super::planes::{Masks, Planes};
-use crate::gpu::{Buffer, Footprint, Frame, Gpu, Grid, Result, Slot, args};
+use crate::gpu::{Arg, Buffer, Footprint, Frame, Gpu, Result, Slot, args};
 use crate::image::{Rgb, Size};
 use crate::stereo::Outputs;
-use crate::stereo::constants::OUTPUT_ROWS;
 use crate::stereo::maps::{Demand, Maps};
 use crate::stereo::plan::{Plan, Shape};
 use crate::stereo::tables::{DisparityEntry, ScoreEntry};
@@ -23,8 +22,16 @@ pub(super) struct OutputBuffers {
 /// The depth, and 1 where it is measured.
 pub(super) type Depth = (Buffer<f32>, Buffer<u8>);
 
+/// The kernels' `OUTPUT_PARAMETERS`, and the bytes that they move.
+#[derive(Clone, Copy)]
+pub(super) struct Targets<'a> {
+    pub(super) args: &'a [&'a dyn Arg],
+    pub(super) traffic: usize,
+}
+
 #[derive(Default)]
 struct Slots {
+    estimates: Slot<u32>,
     memories: Slot<u32>,
     disparity: Slot<f32>,
     depth: Slot<f32>,
@@ -49,9 +56,10 @@ impl OutputBuffers {
             (outputs.contains(Outputs::DISPARITY_COLOR), 3),
         ];
         let each = bytes.map(|(wanted, bytes)| usize::from(wanted) * bytes * size.area());
-        let memories = Footprint::device(usize::from(temporal_filter) * 4 * size.area());
+        let words = usize::from(temporal_filter) + usize::from(demand.steps);
+        let kept = Footprint::device(words * 4 * size.area());
         each.into_iter()
-            .fold(memories, |sum, bytes| sum + Footprint::output(bytes))
+            .fold(kept, |sum, bytes| sum + Footprint::output(bytes))
     }
 
     pub(super) fn new(gpu: &Gpu, shape: &Shape) -> Result<Self> {
@@ -63,7 +71,7 @@ impl OutputBuffers {
         })
     }
 
-    /// Returns the depth if a depth view is demanded.
+    /// `write` launches the stages that end in the outputs. Returns the depth if a depth view is demanded.
     pub(super) fn launch<'a>(
         &'a mut self,
         frame: &mut Frame<'a>,
@@ -71,6 +79,7 @@ impl OutputBuffers {
         (plan, demand): (&Arc<Plan>, Demand),
         (grey, masks): (&Buffer<u8>, Masks<'_>),
         maps: &'a mut Maps,
+        write: impl FnOnce(&mut Frame<'a>, Targets<'_>) -> Result<()>,
     ) -> Result<Option<Depth>> {
         let is_continued = matches!(&self.plan, Some(last) if Arc::ptr_eq(last, plan));
         frame.carry(&mut self.plan, plan.clone());
@@ -106,27 +115,24 @@ impl OutputBuffers {
         if plan.temporal_filter {
             memories = Some(s.memories.buffer(gpu, area)?);
         }
+        let estimates = (demand.steps.then(|| s.estimates.buffer(gpu, area))).transpose()?;
 
         let written = Self::footprint(size, demand, plan.temporal_filter);
-        let traffic = 4 * area + 2 * written.device + written.transferred;
-        let items = Size::new(size.width, size.height.div_ceil(OUTPUT_ROWS));
-        let grid = Grid::by_columns(gpu.profile(), items).moving(traffic);
-        let args = args! {
-            p.estimates, grey, masks.own, masks.outside[0],
-            self.by_disparity, self.by_score, memories,
-            disparity, depth, error, confidence, status, measured, color,
-            size, p.upright(), plan.gates, is_continued
+        let traffic = 2 * written.device + written.transferred;
+        let args = &args! {
+            grey, masks.own, masks.outside[0], self.by_disparity, self.by_score, memories, estimates,
+            disparity, depth, error, confidence, status, measured, color, plan.gates, is_continued
         };
-        frame.launch(&p.program, "write_outputs", grid, &args);
+        write(frame, Targets { args, traffic })?;
         if let Some(status) = status.filter(|_| wants(Outputs::COUNTS)) {
             count_status::launch(frame, p, &status, &mut s.counts, &mut maps.counts)?;
         }
         frame.download(&p.region_causes, |causes| {
             maps.region_causes = causes.to_vec()
         });
-        if demand.steps {
+        if let Some(estimates) = &estimates {
             let steps = maps.steps.insert(Default::default());
-            p.download_steps(frame, steps);
+            p.download_steps(frame, estimates, steps);
         }
         Ok(depth.zip(measured))
     }

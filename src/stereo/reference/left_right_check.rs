@@ -60,6 +60,12 @@ fn margin(plan: &Plan, word: u32) -> i32 {
     ((strength_of(word) - floor) >> shift).clamp(0, MAX_MARGIN)
 }
 
+/// Where a V through three costs has its tip, in sixteenths from the middle one.
+pub(super) fn tip(below: i32, own: i32, above: i32) -> i32 {
+    let run = (below.max(above) - own).max(1);
+    ((16 * (below - above).abs() + run) / (2 * run)).min(MAX_SHIFT) * (below - above).signum()
+}
+
 /// Zero for a winner without both its neighbours in view.
 pub(super) fn evidence(plan: &Plan, winners: &Image<u32>, descriptors: &Descriptors) -> Image<i16> {
     let shape = &plan.shape;
@@ -72,10 +78,7 @@ pub(super) fn evidence(plan: &Plan, winners: &Image<u32>, descriptors: &Descript
         let [Some(below), Some(own), Some(above)] = [index - 1, index, index + 1].map(cost) else {
             return 0;
         };
-        let slope = below.max(above) - own;
-        let run = slope.max(1);
-        let shift = ((16 * (below - above).abs() + run) / (2 * run)).min(MAX_SHIFT)
-            * (below - above).signum();
+        let (shift, slope) = (tip(below, own, above), below.max(above) - own);
         ((MAX_SHIFT + shift) | slope.clamp(0, MAX_SLOPE) << 5 | margin(plan, winners[(x, y)]) << 9)
             as i16
     })

@@ -69,24 +69,27 @@ pub(super) fn match_pair(
         }
     };
     let checked = left_right_check::left_right_check(plan, &views, &turned(&hidden), &outside);
-    let evidence = left_right_check::evidence(plan, &views[0], &descriptors);
     let kept = speckle_filter::speckle_filter(plan, &checked);
     let guide = descriptors.left.map(|point| i16::from(point.grey));
-    let (filled, reasons) = fill_holes::fill_holes(plan, fill, &kept, &guide, &views);
-    let [winners, right_view] = views.clone();
+    let fill_by = |fill| fill_holes::fill_holes(plan, fill, &kept, &guide, &views);
+    let (filled, reasons) = fill_by(fill);
+    let refilled = (fill != plan.fill).then(|| fill_by(plan.fill).0);
+    let [winners, right_view] = views;
     let mut steps = Steps {
         step: shape.step() as i32,
         guide,
         winners,
         right_view,
         checked,
-        evidence,
         kept,
         filled,
         ..Steps::default()
     };
-    let regions = match shape.method {
-        Method::Zncc { .. } => filters::filter(plan, &descriptors, &reasons, &mut steps),
+    let (estimates, regions) = match shape.method {
+        Method::Zncc { .. } => {
+            steps.evidence = left_right_check::evidence(plan, &steps.winners, &descriptors);
+            filters::filter(plan, &descriptors, &reasons, &mut steps)
+        }
         Method::Sgm(preset) => {
             steps.region_features =
                 region_features(shape, &descriptors, &steps.kept, &steps.filled);
@@ -96,16 +99,10 @@ pub(super) fn match_pair(
                 descriptors: &descriptors,
                 steps: &steps,
             };
-            let refill =
-                |fill| fill_holes::fill_holes(plan, fill, &steps.kept, &steps.guide, &views).0;
-            let refilled = (plan.fill != Fill::Background).then(|| refill(plan.fill));
-            let (estimates, regions) =
-                refinement::refine(Network::of(preset), images, refilled.as_ref());
-            steps.filled = refilled.unwrap_or(steps.filled);
-            steps.estimates = estimates;
-            regions
+            refinement::refine(Network::of(preset), images, refilled.as_ref())
         }
     };
+    steps.estimates = reorient::transpose(shape, &estimates);
     let past = memories.take().filter(|(last, _)| Arc::ptr_eq(last, plan));
     let (grey, past) = (&input.pair[0], past.map(|(_, past)| past));
     let (pixels, means) = write_outputs::write_outputs(plan, &steps.estimates, grey, &hidden, past);

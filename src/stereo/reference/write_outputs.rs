@@ -1,6 +1,5 @@
 //! From the estimates to the output pixels.
 
-use super::reorient::transpose;
 use crate::image::{Image, Rgb};
 use crate::stereo::PixelStatus::{self, *};
 use crate::stereo::constants::{NO_DISPARITY, QUIET_NAN, STILL_DISPARITY, STILL_GREY};
@@ -30,7 +29,7 @@ pub(super) fn write_outputs(
     memories: Option<Image<Memory>>,
 ) -> (Image<Pixel>, Image<Memory>) {
     let shape = &plan.shape;
-    let estimates = transpose(shape, estimates).map(Estimate::from);
+    let estimates = estimates.map(Estimate::from);
     let means = Image::from_fn(shape.upright, |x, y| {
         let now = (16 * estimates[(x, y)].disparity, grey[(x, y)]);
         let is_still = |past: &Memory| {

@@ -9,6 +9,7 @@ use crate::depth::{DepthConsumer, DepthView, Projections};
 use crate::gpu::{DeviceError, Footprint, Frame, OnDevice, OnHost, Profile, Result, testing};
 use crate::image::{Image, Size};
 use crate::params::{Table, Value};
+use crate::stereo::plan::Shape;
 use crate::stereo::{Outputs, PixelStatus, StereoError, StereoFrame, StereoInput, StereoSettings};
 
 fn wall(x: f32, y: f32) -> Option<f32> {
@@ -439,8 +440,9 @@ fn the_memory_that_is_admitted_is_what_a_frame_takes() {
                 let (gpu, input) = (device.gpu().unwrap(), StereoInput::new(&image, &image));
                 let mut projections = Projections::default();
                 let consumers = projections.consumers([wanted.is_all(); 3]);
+                let shape = Shape::new(stereo.settings(), size, None);
                 let admitted = stereo
-                    .footprint(gpu, input.left, wanted, &consumers)
+                    .footprint(gpu, &shape, input.left, wanted, &consumers)
                     .total(gpu);
                 stereo.process(input, wanted).unwrap();
                 let share = admitted as f64 / device.memory_in_use() as f64;

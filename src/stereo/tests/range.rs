@@ -2,7 +2,8 @@
 
 use super::pairs::*;
 use crate::camera::Rig;
-use crate::image::Size;
+use crate::gpu::Device;
+use crate::image::{Image, Size};
 use crate::stereo::{Outputs, PixelStatus, StereoInput};
 use crate::{files, test_data};
 
@@ -26,6 +27,16 @@ fn a_range_that_is_not_given_follows_the_width_and_min_depth() {
             "{parameters}"
         );
     }
+}
+
+#[test]
+fn a_range_that_min_depth_widens_is_refused_where_it_does_not_fit() {
+    let image = Image::filled(Size::new(640, 14_000), 9_u8);
+    let mut stereo = pipeline(&Device::reference(), "min_depth=0.01");
+    stereo.set_calibration(Some(&Rig::centred(image.size(), 500.0, 0.1).into()));
+    let refusal = stereo.process(StereoInput::new(&image, &image), Outputs::DISPARITY);
+    let message = refusal.err().unwrap().to_string();
+    assert!(message.contains("pixels x disparities"), "{message}");
 }
 
 #[test]

@@ -53,7 +53,7 @@ impl Layout {
 
     /// Those of a [`Level`].
     pub(super) fn bytes(self) -> usize {
-        self.plane() * (8 + 2 * self.cell_bytes())
+        self.plane() * (6 + 2 * self.cell_bytes())
     }
 
     /// A work-item for every `LANES` cells, each of which moves `bytes` and takes `instructions`.
@@ -77,7 +77,7 @@ pub(super) struct Level {
     pub(super) layout: Layout,
     pub(super) cells: Buffer<i32>,
     /// On the way up, the spread of each cell's children.
-    pub(super) proposals: Buffer<i32>,
+    pub(super) proposals: Buffer<i16>,
     /// Each layer reads one and writes the other.
     pub(super) activations: [Buffer<i32>; 2],
 }
@@ -88,7 +88,7 @@ impl Level {
         Ok(Self {
             layout,
             cells: planes(1)?,
-            proposals: planes(1)?,
+            proposals: filled(gpu, layout.plane(), 0)?,
             activations: [planes(layout.words)?, planes(layout.words)?],
         })
     }

@@ -1,4 +1,4 @@
-//! Launches `kernels/stereo/refinement`: from the matches to an estimate for each pixel.
+//! Launches `kernels/stereo/refinement`: from the matches to the outputs.
 
 mod level;
 
@@ -6,9 +6,11 @@ use level::{Layout, Level, VECTOR};
 
 use super::fill_holes;
 use super::planes::{self, Planes, filled};
+use super::write_outputs::Targets;
 use crate::gpu::{
     Buffer, Footprint, Frame, Gpu, Grid, Profile, Program, Result, Source, args, source,
 };
+use crate::stereo::constants::{TILE_HEIGHT, TILE_WIDTH};
 use crate::stereo::network::{Block, Decoder, LEVELS, Layer, Network, Row};
 use crate::stereo::plan::{Plan, Shape};
 use crate::stereo::{Fill, Preset};
@@ -26,7 +28,9 @@ const SOURCE: Source = source!(
     "stereo/refinement/convolve.cl",
     "stereo/refinement/encode.cl",
     "stereo/refinement/propose.cl",
+    "stereo/refinement/judge.cl",
     "stereo/refinement/decide.cl",
+    "stereo/write_outputs.cl",
     "stereo/refinement/upsample.cl"
 );
 /// Neighbouring work-items of `convolve` that use the same weights.
@@ -39,7 +43,14 @@ pub(super) struct Refinement {
     program: Program,
     weights: Buffer<Row>,
     levels: Vec<Level>,
+    /// These three are for the cells of level 0.
+    subpixels: Buffer<i16>,
+    steps: Buffer<i16>,
     verdicts: Buffer<i32>,
+    /// A plane for the user's `fill`, where that is not the background's.
+    refilled: Buffer<i16>,
+    /// The work-items that share a tile of `to_pixels`.
+    tile_group: usize,
     /// The cells that a work-item of `convolve` takes.
     span: usize,
 }
@@ -64,7 +75,7 @@ impl Refinement {
         let layouts = layouts(shape, network);
         let levels: usize = layouts.map(Layout::bytes).iter().sum();
         Footprint {
-            device: levels + 4 * layouts[0].plane() + size_of_val(&network.rows[..]),
+            device: levels + 10 * layouts[0].plane() + size_of_val(&network.rows[..]),
             transferred: 0,
             largest: layouts[0].plane() * layouts[0].cell_bytes(),
         }
@@ -84,15 +95,26 @@ impl Refinement {
             .with("BATCH", BATCH)
             .flag("LEAN", network.is_lean);
         let layouts = layouts(&p.shape, network);
+        let program = gpu.program(SOURCE, &defines)?;
+        let tile_group = match gpu.profile() {
+            Profile::Cpu => 1,
+            _ => program
+                .max_group("to_pixels")?
+                .min(TILE_WIDTH * TILE_HEIGHT),
+        };
         Ok(Self {
             network,
-            program: gpu.program(SOURCE, &defines)?,
+            program,
             weights: gpu.buffer_from(&network.rows)?,
             levels: layouts
                 .into_iter()
                 .map(|layout| Level::new(gpu, layout))
                 .collect::<Result<_>>()?,
+            subpixels: filled(gpu, layouts[0].plane(), 0)?,
+            steps: filled(gpu, layouts[0].plane(), 0)?,
             verdicts: filled(gpu, layouts[0].plane(), 0)?,
+            refilled: filled(gpu, p.filled.len(), 0)?,
+            tile_group,
             span: run * lanes,
         })
     }
@@ -103,6 +125,7 @@ impl Refinement {
         p: &Planes,
         plan: &Plan,
         pair: &[Buffer<u8>; 2],
+        targets: Targets<'_>,
     ) {
         let Network {
             encoders,
@@ -122,16 +145,16 @@ impl Refinement {
             pass.encode_level(level, block);
         }
         // The network always starts from the background's fill. Another one replaces its guesses.
-        let is_refilled = plan.fill != Fill::Background;
-        if is_refilled {
-            fill_holes::launch(pass.frame, p, plan, plan.fill);
+        let refilled = (plan.fill != Fill::Background).then_some(&self.refilled);
+        if let Some(refilled) = refilled {
+            fill_holes::launch(pass.frame, p, plan, plan.fill, refilled);
         }
         pass.doubt_regions();
         for (number, decoder) in (1..).zip(decoders) {
             pass.propose(decoder);
-            pass.decide(decoder, number == decoders.len(), is_refilled);
+            pass.decide(decoder, number == decoders.len(), refilled);
         }
-        pass.upsample(*upsample);
+        pass.upsample(*upsample, targets);
     }
 }
 
@@ -152,11 +175,11 @@ impl<'a> Pass<'a, '_> {
         let grid = level.layout.by_lanes(
             self.frame.gpu(),
             bytes,
-            700 + INSTRUCTIONS * block.first.products(),
+            850 + INSTRUCTIONS * block.first.products(),
         );
         let args = args! {
-            self.pair, p.left, p.right, p.right_view, p.winners, p.evidence, p.kept, p.filled, p.guide,
-            level.cells, target, self.own.weights, p.geometry, level.layout, block.first.place
+            self.pair, p.left, p.right, p.right_view, p.winners, p.kept, p.filled, p.guide,
+            self.own.subpixels, level.cells, target, self.own.weights, p.geometry, level.layout, block.first.place
         };
         self.frame
             .launch(&self.own.program, "encode_matches", grid, &args);
@@ -166,11 +189,11 @@ impl<'a> Pass<'a, '_> {
     fn encode_level(&mut self, number: usize, block: &Block) {
         let ((finer, activations, _), (level, _, target)) =
             (self.level(number - 1), self.level(number));
-        let grid = level.layout.by_lanes(self.frame.gpu(), 40, 150);
+        let grid = level.layout.by_lanes(self.frame.gpu(), 38, 150);
         let args = args! { finer.cells, activations, level.cells, level.proposals, finer.layout, level.layout };
         self.frame.launch(&self.own.program, "pool", grid, &args);
 
-        let bytes = 8 + 4 * finer.layout.cell_bytes() + level.layout.cell_bytes();
+        let bytes = 6 + 4 * finer.layout.cell_bytes() + level.layout.cell_bytes();
         let is_small = number > 1 && self.frame.gpu().profile() != Profile::Cpu;
         let split = if is_small { block.first.tiles } else { 1 };
         let grid = level.layout.split(
@@ -215,6 +238,11 @@ impl<'a> Pass<'a, '_> {
             .launch(&self.own.program, "doubt_regions", grid, &args);
     }
 
+    /// Where a level's proposals are aligned, the plane for their steps.
+    fn steps(&self, level: usize) -> Option<&'a Buffer<i16>> {
+        (level == 0 && !self.own.network.is_lean).then_some(&self.own.steps)
+    }
+
     fn propose(&mut self, decoder: &Decoder) {
         let (
             p,
@@ -230,13 +258,14 @@ impl<'a> Pass<'a, '_> {
             (self.level(*number), self.level(number + 1));
         let candidates = usize::from(*spacing == 0) * (4 + above.layout.cell_bytes()) / 4;
         // A level reads the descriptors and the right view in whole rows, but in fewer of them.
-        let images = usize::from(*number == 0 && !self.own.network.is_lean) * 8;
-        let evidence = images + ((p.descriptor_bytes() + 4) << number);
-        let bytes = evidence + 8 + 2 * level.layout.cell_bytes() + candidates;
+        let evidence = (p.descriptor_bytes() + 4) << number;
+        let steps = self.steps(*number);
+        let alignment = usize::from(steps.is_some()) * 10;
+        let bytes = evidence + alignment + 6 + 2 * level.layout.cell_bytes() + candidates;
         let instructions = 1200 + INSTRUCTIONS * (propose.products() + block.first.products());
         let args = args! {
             self.pair, p.left, p.right, p.right_view, level.cells, activations, above.cells, inherited,
-            level.proposals, target, self.own.weights,
+            level.proposals, steps, target, self.own.weights,
             p.geometry, level.layout, above.layout, spacing, propose.place, block.first.place
         };
         let grid = level.layout.by_lanes(self.frame.gpu(), bytes, instructions);
@@ -244,10 +273,11 @@ impl<'a> Pass<'a, '_> {
         self.convolve(*number, block);
     }
 
-    fn decide(&mut self, decoder: &Decoder, is_last: bool, is_refilled: bool) {
+    fn decide(&mut self, decoder: &Decoder, is_last: bool, refilled: Option<&Buffer<i16>>) {
         let (p, (level, activations, _)) = (self.p, self.level(decoder.level));
-        let bytes = usize::from(decoder.level == 0) * 6
-            + 12
+        let steps = self.steps(decoder.level);
+        let bytes = 2 * (usize::from(decoder.level == 0) + usize::from(steps.is_some()))
+            + 10
             + level.layout.cell_bytes()
             + usize::from(is_last) * 14;
         let grid = level.layout.by_lanes(
@@ -256,25 +286,26 @@ impl<'a> Pass<'a, '_> {
             400 + INSTRUCTIONS * decoder.decide.products(),
         );
         let args = args! {
-            p.winners, p.evidence, p.right_view, p.kept, p.guide, p.filled, p.region_scores,
-            level.proposals, activations, level.cells, is_last.then_some(&self.own.verdicts),
-            p.region_causes, self.own.weights, p.geometry, level.layout, decoder.decide.place,
-            is_refilled
+            p.right_view, p.kept, p.guide, p.filled, refilled, p.region_scores, self.own.subpixels,
+            level.proposals, steps, activations, level.cells, is_last.then_some(&self.own.verdicts),
+            p.region_causes, self.own.weights, p.geometry, level.layout, decoder.decide.place
         };
         self.frame.launch(&self.own.program, "decide", grid, &args);
     }
 
-    fn upsample(&mut self, head: Layer) {
-        let (level, activations, _) = self.level(0);
-        let bytes = 4 + 8 + level.layout.cell_bytes() + 16;
-        let grid = level.layout.by_lanes(
-            self.frame.gpu(),
-            bytes,
-            900 + INSTRUCTIONS * head.products(),
-        );
+    fn upsample(&mut self, head: Layer, targets: Targets<'_>) {
+        let (p, (level, activations, _)) = (self.p, self.level(0));
+        let size = level.layout.size();
+        let tiles = [
+            size.width.div_ceil(TILE_WIDTH),
+            size.height.div_ceil(TILE_HEIGHT),
+        ];
+        let grid = Grid::of_groups(tiles, [self.own.tile_group, 1])
+            .moving(p.each_point(12 + level.layout.cell_bytes()) + targets.traffic)
+            .computing((1500 + INSTRUCTIONS * head.products()) * size.area());
         let args = args! {
-            self.pair[0], level.cells, self.own.verdicts, activations, self.p.estimates, self.own.weights,
-            self.p.geometry, level.layout, head.place
+            self.pair[0], level.cells, self.own.verdicts, activations, self.own.weights,
+            p.geometry, level.layout, head.place, p.upright(), targets.args
         };
         self.frame
             .launch(&self.own.program, "to_pixels", grid, &args);

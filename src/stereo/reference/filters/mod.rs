@@ -10,19 +10,19 @@ use crate::image::Image;
 use crate::stereo::plan::Plan;
 use crate::stereo::steps::Steps;
 
-/// Adds the regions' features and the estimates to `steps`, and returns each region's cause.
+/// Adds the regions' features to `steps`, and returns the estimates and each region's cause.
 pub(super) fn filter(
     plan: &Plan,
     descriptors: &Descriptors,
     reasons: &Image<i16>,
     steps: &mut Steps,
-) -> Image<i32> {
+) -> (Image<u32>, Image<i32>) {
     let smooth = plan.medians.iter().fold(steps.filled.clone(), |map, pass| {
         weighted_median::weighted_median(&map, &steps.guide, &steps.kept, &steps.evidence, pass)
     });
     steps.region_features = region_features(&plan.shape, descriptors, &steps.kept, &smooth);
     let regions = score_regions::score_regions(&steps.region_features);
-    steps.estimates =
+    let estimates =
         subpixel_confidence::subpixel_confidence(&plan.shape, &regions, steps, [&smooth, reasons]);
-    regions.map(|region| region.cause)
+    (estimates, regions.map(|region| region.cause))
 }

@@ -6,9 +6,9 @@ use super::layers::{Activations, joined, run_block, word_by_word};
 use super::levels::{Cell, Point, log_size, near, signed_log};
 use crate::image::Image;
 use crate::stereo::PixelStatus;
-use crate::stereo::constants::{ONE_SURFACE, REGION};
+use crate::stereo::constants::{MAX_MARGIN, ONE_SURFACE, POLE_WIDTH, REGION};
 use crate::stereo::network::Network;
-use crate::stereo::winner::rejected;
+use crate::stereo::winner::{rejected, strength_of};
 
 pub(super) struct Level {
     pub(super) number: usize,
@@ -36,7 +36,7 @@ pub(super) fn encode_matches(network: &Network, e: Evidence<'_>) -> Level {
         trust: 0,
     });
     let starts = Image::from_fn(grid, |x, y| match kept[(x, y)] {
-        0.. => e.in_range(e.winner((x, y))),
+        0.. => e.winner((x, y)),
         _ => e.in_range(filled[(x, y)].disparity + 16 * e.shape.stagger(y)),
     });
     let cells = Image::from_fn(grid, |x, y| {
@@ -65,7 +65,7 @@ pub(super) fn encode_matches(network: &Network, e: Evidence<'_>) -> Level {
                 aligned.offset,
             ],
             &[
-                (e.steps.evidence[point] >> 9).into(),
+                strength_of(e.steps.winners[point]).min(MAX_MARGIN),
                 checks,
                 signed_log(found - start),
                 e.occlusion(point, start),
@@ -81,6 +81,12 @@ pub(super) fn encode_matches(network: &Network, e: Evidence<'_>) -> Level {
                 e.shift(start),
                 log_size(e.top() - start),
                 2 * trusted,
+            ],
+            &[
+                7 * e.rows_matching(point, found),
+                signed_log(e.lead(point, found)),
+                e.contrast(point, (POLE_WIDTH, 0)),
+                e.contrast(point, (0, POLE_WIDTH)),
             ],
         ];
         joined(&[], &features)

@@ -2,9 +2,12 @@
 
 use super::levels::{Point, log_size, signed_log};
 use crate::image::Image;
-use crate::stereo::constants::{DAMPING, MAX_SHIFT, NOTHING_SEEN, UNSEEN_COST};
+use crate::stereo::constants::{
+    APRON, DAMPING, MAX_SHIFT, NO_GREY, NOTHING_SEEN, ONE_SURFACE, POLE_WIDTH, UNSEEN_COST,
+};
 use crate::stereo::plan::Shape;
 use crate::stereo::reference::census_transform::Descriptors;
+use crate::stereo::reference::left_right_check::tip;
 use crate::stereo::steps::Steps;
 use crate::stereo::winner::index_of;
 
@@ -24,6 +27,14 @@ pub(super) struct Alignment {
     pub(super) mismatch: i32,
     pub(super) texture: i32,
     pub(super) offset: i32,
+}
+
+fn beside(plane: &Image<i16>, (x, y): Point, (dx, dy): (i32, i32)) -> Option<i32> {
+    let (x, y) = (
+        x.wrapping_add_signed(dx as isize),
+        y.wrapping_add_signed(dy as isize),
+    );
+    (x < plane.size().width && y < plane.size().height).then(|| plane[(x, y)].into())
 }
 
 impl Evidence<'_> {
@@ -49,11 +60,38 @@ impl Evidence<'_> {
         16 * (self.shape.step() as i32 * index + self.shape.stagger(y))
     }
 
-    /// The winner with its subpixel shift.
+    /// The winner, moved to the tip of a V through three costs of whole descriptors.
     pub(super) fn winner(self, point: Point) -> i32 {
-        let shift = i32::from(self.steps.evidence[point] & 31) - MAX_SHIFT;
-        self.disparity_of(index_of(self.steps.winners[point]), point.1)
-            + self.shape.step() as i32 * shift
+        let step = self.shape.step() as i32;
+        let whole = self.disparity_of(index_of(self.steps.winners[point]), point.1);
+        let [below, own, above] =
+            [-16, 0, 16].map(|by| self.differing(point, whole + step * by, u32::MAX));
+        self.in_range(whole + step * tip(below, own, above))
+    }
+
+    /// In how many of nine rows the match in a point's column lies within 2 px of a disparity.
+    pub(super) fn rows_matching(self, (x, y): Point, disparity: i32) -> i32 {
+        let (kept, reach) = (&self.steps.kept, APRON as usize);
+        let rows = y.saturating_sub(reach)..kept.size().height.min(y + reach + 1);
+        let gaps = rows.map(|y| self.disparity_of(kept[(x, y)].into(), y) - disparity);
+        gaps.filter(|gap| gap.abs() < ONE_SURFACE).count() as i32
+    }
+
+    /// How much nearer a disparity is than what lies on both sides of a pole there.
+    pub(super) fn lead(self, point: Point, disparity: i32) -> i32 {
+        match [-POLE_WIDTH, POLE_WIDTH].map(|dx| beside(&self.steps.filled, point, (dx, 0))) {
+            [Some(before @ 0..), Some(after @ 0..)] => {
+                disparity - self.disparity_of(before.max(after), point.1)
+            }
+            _ => 0,
+        }
+    }
+
+    /// How much a point's grey differs from the two that lie `dx` and `dy` to either side.
+    pub(super) fn contrast(self, point: Point, (dx, dy): (i32, i32)) -> i32 {
+        let grey =
+            |side| beside(&self.steps.guide, point, (side * dx, side * dy)).unwrap_or(NO_GREY);
+        log_size(4 * ((grey(-1) - grey(0)).abs() + (grey(1) - grey(0)).abs()))
     }
 
     /// The nearest right descriptor, if it is in view.
@@ -67,12 +105,14 @@ impl Evidence<'_> {
 
     /// Twice the matching cost.
     pub(super) fn cost(self, point: Point, disparity: i32) -> i32 {
-        let own = self.descriptors.left[point];
-        let differing =
-            |column| (own.bits ^ self.descriptors.right[(column, point.1)]) & own.trusted;
-        2 * self
-            .column(point, disparity)
-            .map_or(UNSEEN_COST, |column| differing(column).count_ones() as i32)
+        2 * self.differing(point, disparity, self.descriptors.left[point].trusted)
+    }
+
+    fn differing(self, point: Point, disparity: i32, trusted: u32) -> i32 {
+        let own = self.descriptors.left[point].bits;
+        let count =
+            |column| ((own ^ self.descriptors.right[(column, point.1)]) & trusted).count_ones();
+        (self.column(point, disparity)).map_or(UNSEEN_COST, |column| count(column) as i32)
     }
 
     /// How much nearer a thing the right camera sees there.

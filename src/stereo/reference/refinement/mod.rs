@@ -5,6 +5,7 @@ mod decide;
 mod doubt_regions;
 mod encode;
 mod evidence;
+mod judge;
 mod layers;
 mod levels;
 mod propose;
@@ -17,7 +18,8 @@ use crate::stereo::PixelStatus;
 use crate::stereo::constants::REGION;
 use crate::stereo::network::Network;
 
-/// Also returns the cause at each region's first point. Points that are not measured take their index from `refilled`, if that is given.
+/// Also returns the cause at each region's first point. Points that are not measured take their index
+/// from `refilled`, if that is given.
 pub(super) fn refine(
     network: &Network,
     evidence: Evidence<'_>,
@@ -34,7 +36,7 @@ pub(super) fn refine(
         level.activations = activations;
         said = decide::decide(network, decoder.decide, evidence, &proposals, level);
     }
-    let verdicts = decide::judge(evidence, &said, refilled, &mut levels[0].cells);
+    let verdicts = judge::judge(evidence, &said, refilled, &mut levels[0].cells);
     let regions = Image::from_fn(evidence.shape.regions(), |x, y| {
         let first = verdicts[(x * REGION as usize, y * REGION as usize)];
         let cause = if first.score < 128 {
