@@ -245,9 +245,9 @@ class Refinement:
         moved = (
             proposal + floored(verdict[2] * 2**level / 2) + floored((verdict[3] * step + 8) / 16)
         )
-        candidates = jnp.stack([moved, own.disparity, own.disparity if level else self.winner]).clip(
-            0, self.top
-        )
+        candidates = jnp.stack(
+            [moved, own.disparity, own.disparity if level else self.winner]
+        ).clip(0, self.top)
         selection = Choice.among(
             candidates, jnp.stack([0 * moved, verdict[0], verdict[1]]), ONE_SURFACE
         )

@@ -29,8 +29,8 @@ def arguments() -> argparse.Namespace:
         help="the file to write",
     )
     parser.add_argument("--seed", type=int, default=0, help="of the scenes and the first weights")
-    parser.add_argument("--pairs", type=int, default=11000, help="to render, at 1.8 MB each")
-    parser.add_argument("--steps", type=int, default=13000, help="for each network")
+    parser.add_argument("--pairs", type=int, default=14000, help="to render, at 1.6 MB each")
+    parser.add_argument("--steps", type=int, default=24000, help="for each network")
     parser.add_argument("--batch", type=int, default=8, help="pairs in a step")
     return parser.parse_args()
 

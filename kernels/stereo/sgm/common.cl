@@ -5,8 +5,9 @@
 // a quarter of the four paths' sum is then the matching cost plus those, 0..92. Matching costs
 // are cheaper to count again than to store.
 //
-// Neighbouring lines may split the work and use each other's penalties: with SHARED_ROWS of 2, the
-// first of two rows has the rightward path and the second the leftward one. So may columns.
+// Neighbouring lines may split the work. With SHARED_ROWS of 2, the first of two rows has the
+// rightward path and the second the leftward one, and both use both. With SHARED_COLUMNS of 2, a
+// column counts its own path twice, since its neighbour's would erase a pole.
 // A row is cut into pieces that do not wait for each other; a path starts LEAD_IN points before
 // its piece.
 //

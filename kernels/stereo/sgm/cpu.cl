@@ -3,7 +3,8 @@
 // A point's cells run from the last index to the first, so that they meet the right image's
 // columns in order. There are CELLS of them, a multiple of 32, and the first SPARE are past the
 // range. The volume holds summed quarter penalties, strip by strip of STRIP paths, so the
-// vertical paths stream through it and the upward one finds it in the cache.
+// vertical paths stream through it and the upward one finds it in the cache. Where two columns
+// split the paths, each has half of the byte.
 
 #define CELLS ((RANGE + 31) / 32 * 32)
 #define SPARE (CELLS - RANGE)
@@ -95,8 +96,10 @@ INLINE void sweep_strip(global const uint2 *left, global const uchar *right_byte
             uint2 pixel = left[at(g, x, y)];
             Bytes costs[VECTORS], sums[VECTORS] = {EACH(0)};
             count_costs(costs, pixel, right_bytes, g, x, y);
-            if (up) LOAD(sums, stored);
             advance(paths + i, sums, costs, grey_of(pixel), penalties, dy);
+            UNROLLED for (int v = 0; v < VECTORS; v++) {
+                if (up) sums[v] = bytes_at(global, stored + v * WIDTH) + (SHARED_COLUMNS > 1 ? sums[v] << EACH(4) : sums[v]);
+            }
             STORE(stored, sums);
         }
     }
@@ -139,7 +142,10 @@ INLINE void take_winner(const Bytes horizontal[VECTORS], global const uchar *ver
                         global uint *winners, global uint *right_view, Geometry g, int x, int y) {
     Bytes sums[VECTORS];
     LOAD(sums, vertical);
-    UNROLLED for (int v = 0; v < VECTORS; v++) sums[v] = padded(sums[v] + horizontal[v] + costs[v], v, WORST_SUM);
+    UNROLLED for (int v = 0; v < VECTORS; v++) {
+        if (SHARED_COLUMNS > 1) sums[v] = (x & 1 ? sums[v] >> EACH(3) : sums[v] + sums[v]) & EACH(30);
+        sums[v] = padded(sums[v] + horizontal[v] + costs[v], v, WORST_SUM);
+    }
     int margin;
     uint best = cheapest(sums, &margin);
     int index = index_of(best), column = seen_at(g, x, index);

@@ -44,12 +44,13 @@ winner_takes_all(global const uint2 *restrict left, global const uint *restrict 
     // A last row without a partner is done twice, to the same effect.
     for (int i = 0; i < ROLLED(SHARED_ROWS); i++) {
         int row = min(top + i, band.rows - 1), y = band.first_row + row, column = seen_at(g, x, first);
-        Nibbles down = downward[along_column(g, x, row, chunk)], up = upward[along_column(g, x, row, chunk)];
+        Nibbles vertical = (x % SHARED_COLUMNS ? upward : downward)[along_column(g, x, row, chunk)];
+        Nibbles opposite = SHARED_COLUMNS > 1 ? vertical : upward[along_column(g, x, row, chunk)];
         uint sums[WORDS], window[CHUNK];
         load_window(window, right + right_at(g, column, y));
         count_costs(sums, left[at(g, x, y)], window, column, g);
         UNROLLED for (int k = 0; k < WORDS; k++) sums[k] += horizontal[k];
-        add_paths(sums, down, up);
+        add_paths(sums, vertical, opposite);
         uint best = cheapest(sums, chunk);
         bests[chunk][line_in_group] = best;
         barrier(CLK_LOCAL_MEM_FENCE);

@@ -6,7 +6,7 @@ use crate::gpu::{
     Buffer, Defines, Footprint, Frame, Gpu, Grid, Profile, Program, Result, Source, kernel_struct,
     source,
 };
-use crate::image::{Image, Size};
+use crate::image::Image;
 use crate::stereo::constants::{
     self, ACROSS_LEVELS, APRON, DOWN_LEVELS, FURTHER_REACH, GAP, NEARER_REACH, NO_GREY, VOID,
 };

@@ -92,18 +92,16 @@ fn aggregate_costs(
             follow(&mut leftward.map(|x| (x, rows.end - 1)), [p1, p1], &served);
         }
     }
-    for columns in runs(grid.width, shape.share().width) {
-        let served = |(_, y)| columns.clone().map(|x| (x, y)).collect();
-        follow(
-            &mut (0..grid.height).map(|y| (columns.start, y)),
-            [p1_ground, p1],
-            &served,
-        );
-        follow(
-            &mut (0..grid.height).rev().map(|y| (columns.end - 1, y)),
-            [p1, p1_ground],
-            &served,
-        );
+    // Columns that split the paths take turns, and each counts its own twice.
+    let share = shape.share().width;
+    for x in 0..grid.width {
+        let (column, served) = ((0..grid.height).map(|y| (x, y)), |point| vec![point; share]);
+        if x % share == 0 {
+            follow(&mut column.clone(), [p1_ground, p1], &served);
+        }
+        if x % share == share - 1 {
+            follow(&mut column.rev(), [p1, p1_ground], &served);
+        }
     }
     sums
 }
