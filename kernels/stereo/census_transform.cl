@@ -16,11 +16,10 @@ typedef struct { shorts low, high; } Bits;
 #define TAPS (4 + STRIDE)
 
 // TAPS neighbouring pixels of a row, for LANES places that lie `step` apart. The edge pixel repeats.
-INLINE void load_taps(shorts taps[TAPS], global const uchar *image, Geometry g, int x, int y, const int step) {
+INLINE void load_taps(shorts taps[TAPS], global const uchar *image, Geometry g, int x, int y, const int step, bool inside) {
     global const uchar *row = image + clamp(y, 0, g.image_height - 1) * g.image_width;
 #if LANES == 16
     uchar edge[2 * LANES + TAPS];
-    bool inside = x >= 0 && x + step * LANES + TAPS <= g.image_width;
     if (!inside) {
         for (int i = 0; i < step * LANES + TAPS; i++) edge[i] = row[clamp(x + i, 0, g.image_width - 1)];
     }
@@ -29,14 +28,14 @@ INLINE void load_taps(shorts taps[TAPS], global const uchar *image, Geometry g, 
         else taps[dx] = convert_short16(inside ? UNALIGNED(global const, uchar16, row + x + dx) : UNALIGNED(private, uchar16, edge + dx));
     }
 #else
-    UNROLLED for (int dx = 0; dx < TAPS; dx++) taps[dx] = row[clamp(x + dx, 0, g.image_width - 1)];
+    UNROLLED for (int dx = 0; dx < TAPS; dx++) taps[dx] = inside ? (row + x)[dx] : row[clamp(x + dx, 0, g.image_width - 1)];
 #endif
 }
 
-INLINE void load_windows(shorts window[25], global const uchar *image, Geometry g, int x, int y, const int step) {
+INLINE void sum_taps(shorts window[25], global const uchar *image, Geometry g, int x, int y, const int step, bool inside) {
     shorts taps[TAPS];
     UNROLLED for (int dy = 0; dy < TAPS; dy++) {
-        load_taps(taps, image, g, x - 2, y + dy - 2, step);
+        load_taps(taps, image, g, x - 2, y + dy - 2, step, inside);
         UNROLLED for (int dx = 0; dx < 5; dx++) {
             shorts sum = STRIDE == 1 ? taps[dx] << 2 : taps[dx] + taps[dx + STRIDE - 1];
             if (dy < 5) window[5 * dy + dx] = sum;
@@ -45,11 +44,25 @@ INLINE void load_windows(shorts window[25], global const uchar *image, Geometry 
     }
 }
 
+INLINE void load_windows(shorts window[25], global const uchar *image, Geometry g, int x, int y, const int step) {
+    bool inside = x >= 2 && x - 2 + step * LANES + TAPS <= g.image_width;
+    // A GPU gets code of its own for the inside, where a row's taps share one address.
+    if (LANES == 1 && inside) sum_taps(window, image, g, x, y, step, true);
+    else sum_taps(window, image, g, x, y, step, inside);
+}
+
 INLINE shorts centre_grey(const shorts w[25]) { return (w[12] + ALL(2)) >> 2; }
 
-#define SET_BIT(bits, bit, condition)                          \
-    if ((bit) < 16) bits.low |= when(condition, ALL(1 << (bit) % 16)); \
-    else bits.high |= when(condition, ALL(1 << (bit) % 16))
+// Shifts `bit` in from below, set where a < b. The bits of a half come from its highest downwards.
+INLINE void push(Bits *bits, const int bit, shorts a, shorts b) {
+#if LANES == 16
+    shorts is_less = -(a < b);
+#else
+    int is_less = (uint)(a - b) >> 31;
+#endif
+    if (bit < 16) bits->low = (bits->low << 1) + is_less;
+    else bits->high = (bits->high << 1) + is_less;
+}
 
 INLINE ints joined(Bits bits) { return (widen(bits.low) & 0xffff) | widen(bits.high) << 16; }
 
@@ -60,17 +73,15 @@ INLINE Bits descriptor(const shorts w[25]) {
     shorts across = w[8] + w[13] + w[13] + w[18] - w[6] - w[11] - w[11] - w[16];
     shorts down = w[16] + w[17] + w[17] + w[18] - w[6] - w[7] - w[7] - w[8];
     Bits bits = {ALL(0), ALL(0)};
-    UNROLLED for (int i = 0; i < CENSUS_BITS; i++) { SET_BIT(bits, i, w[census_tap(i)] < w[12]); }
-    UNROLLED for (int i = 0; i < 8; i++) { SET_BIT(bits, 20 + i, across > ALL(across_levels[i])); }
-    UNROLLED for (int i = 0; i < 4; i++) { SET_BIT(bits, 28 + i, down > ALL(down_levels[i])); }
+    UNROLLED for (int i = 3; i >= 0; i--) push(&bits, 28 + i, ALL(down_levels[i]), down);
+    UNROLLED for (int i = 7; i >= 0; i--) push(&bits, 20 + i, ALL(across_levels[i]), across);
+    UNROLLED for (int i = CENSUS_BITS - 1; i >= 0; i--) push(&bits, i, w[census_tap(i)], w[12]);
     return bits;
 }
 
 INLINE Bits trust_and_grey(const shorts w[25]) {
-    Bits bits = {ALL(0), centre_grey(w) << 8};
-    UNROLLED for (int i = 0; i < CENSUS_BITS; i++) {
-        SET_BIT(bits, i, apart(w[census_tap(i)], w[12]) <= ALL(TRUSTED_CONTRAST));
-    }
+    Bits bits = {ALL(0), centre_grey(w) << (24 - CENSUS_BITS)};
+    UNROLLED for (int i = CENSUS_BITS - 1; i >= 0; i--) push(&bits, i, apart(w[census_tap(i)], w[12]), ALL(TRUSTED_CONTRAST + 1));
     return bits;
 }
 

@@ -6,9 +6,9 @@ kernel void speckle_filter(global const short *restrict checked, global short *r
                            int min_support, int range, PROOF) {
     FOR_PIXELS(g.width, g.height) {
         checked += at(g, x, y);
-        shorts own = load(checked), support = ALL(0);
+        shorts own = load(checked), lowest = own - ALL(range), support = ALL(0);
         UNROLLED for (int tap = 0; tap < 25; tap++) {
-            support += when(apart(load(checked + tap_offset(g, tap, SPACING)), own) <= ALL(range), ALL(1));
+            support += when(from_zero_to(2 * range, load(checked + tap_offset(g, tap, SPACING)) - lowest), ALL(1));
         }
         store_row(kept, g, x, y, own >= ALL(0) && support < ALL(min_support) ? ALL(rejected(SPECKLE)) : own, VOID);
     }

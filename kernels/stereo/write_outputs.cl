@@ -21,24 +21,26 @@ static int temporal_filter(global uint *memory, bool remembered, int disparity, 
     return (mean + 8) >> 4;
 }
 
-// What `write_pixel` needs. `remembered` says whether `memories` hold the last frame.
+// What `write_pixel` needs. `remembered` says whether `memories` hold the last frame. Testing each
+// pointer would take a third of the time, so the last two say whether any of a group is given.
 #define OUTPUT_PARAMETERS                                                                                             \
     global const uchar *restrict grey, global const uchar *mask, global const uchar *outside,                         \
     global const DisparityEntry *restrict by_disparity, global const ScoreEntry *restrict by_score,                   \
     global uint *restrict memories, global uint *restrict estimate_out, global float *restrict disparity_out,         \
     global float *restrict depth_out, global float *restrict error_out, global float *restrict confidence_out,        \
     global uchar *restrict status_out, global uchar *restrict measured_out, global uchar *restrict color_out,         \
-    Gates gates, int remembered
+    Gates gates, int remembered, int is_filtered, int has_extras
 #define OUTPUT_ARGUMENTS                                                                                              \
     grey, mask, outside, by_disparity, by_score, memories, estimate_out, disparity_out, depth_out, error_out,         \
-    confidence_out, status_out, measured_out, color_out, gates, remembered
+    confidence_out, status_out, measured_out, color_out, gates, remembered, is_filtered, has_extras
 
 INLINE void write_pixel(int pixel, uint found, OUTPUT_PARAMETERS) {
     int disparity = found & 0xffff, score = found >> 16 & 255, reason = found >> 24 & 15;
-    if (estimate_out) estimate_out[pixel] = found;
-    if (memories) disparity = temporal_filter(memories + pixel, remembered, disparity, grey[pixel]);
-
-    bool hidden = (mask && mask[pixel]) || (outside && outside[pixel]);
+    bool hidden = false;
+    if (is_filtered) {
+        if (memories) disparity = temporal_filter(memories + pixel, remembered, disparity, grey[pixel]);
+        hidden = (mask && mask[pixel]) || (outside && outside[pixel]);
+    }
     bool estimated = disparity != NO_DISPARITY && !hidden;
     DisparityEntry entry = by_disparity[estimated ? disparity : 0];
     ScoreEntry scored = by_score[score];
@@ -58,12 +60,15 @@ INLINE void write_pixel(int pixel, uint found, OUTPUT_PARAMETERS) {
     if (depth == INFINITY && !clears) depth = as_float(QUIET_NAN);
     if (disparity_out) disparity_out[pixel] = valid ? entry.disparity : as_float(QUIET_NAN);
     if (depth_out) depth_out[pixel] = depth;
-    if (error_out) error_out[pixel] = valid ? error : as_float(QUIET_NAN);
-    if (confidence_out) confidence_out[pixel] = estimated ? scored.confidence : 0;
     if (status_out) status_out[pixel] = !valid ? refusal : reason == MEASURED ? MEASURED : FILLED | reason;
     if (measured_out) measured_out[pixel] = valid && reason == MEASURED;
-    UNROLLED for (int i = 0; i < 3; i++) {
-        if (color_out) color_out[3 * pixel + i] = valid ? entry.color[i] : 0;
+    if (has_extras) {
+        if (estimate_out) estimate_out[pixel] = found;
+        if (error_out) error_out[pixel] = valid ? error : as_float(QUIET_NAN);
+        if (confidence_out) confidence_out[pixel] = estimated ? scored.confidence : 0;
+        UNROLLED for (int i = 0; i < 3; i++) {
+            if (color_out) color_out[3 * pixel + i] = valid ? entry.color[i] : 0;
+        }
     }
 }
 

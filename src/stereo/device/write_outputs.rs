@@ -119,9 +119,12 @@ impl OutputBuffers {
 
         let written = Self::footprint(size, demand, plan.temporal_filter);
         let traffic = 2 * written.device + written.transferred;
+        let is_filtered = memories.is_some() || masks.own.is_some() || masks.outside[0].is_some();
+        let has_extras = demand.steps || error.is_some() || confidence.is_some() || color.is_some();
         let args = &args! {
             grey, masks.own, masks.outside[0], self.by_disparity, self.by_score, memories, estimates,
-            disparity, depth, error, confidence, status, measured, color, plan.gates, is_continued
+            disparity, depth, error, confidence, status, measured, color, plan.gates, is_continued,
+            is_filtered, has_extras
         };
         write(frame, Targets { args, traffic })?;
         if let Some(status) = status.filter(|_| wants(Outputs::COUNTS)) {
