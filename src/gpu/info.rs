@@ -54,6 +54,10 @@ impl DeviceInfo {
         matches!(self.handle, Handle::Cuda { .. })
     }
 
+    pub(super) fn is_pocl(&self) -> bool {
+        self.platform == "Portable Computing Language"
+    }
+
     /// Mesa's OpenCL.
     pub(super) fn is_rusticl(&self) -> bool {
         self.platform == "rusticl"

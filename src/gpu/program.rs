@@ -48,6 +48,8 @@ impl Gpu {
         let known = lock(&self.0.programs).get(&key).cloned();
         let module = match known {
             Some(module) => module,
+            // PoCL has a cache of its own, and would compile each kernel once more to give a binary.
+            None if self.info().is_pocl() => self.build(source, &options)?.into(),
             None => self
                 .load_or_build(&Cache::of_user(), &key, source, &options)?
                 .into(),
@@ -90,9 +92,13 @@ impl Gpu {
                 Err(error) => tracing::debug!("rebuilding {}: {error}", source.name),
             }
         }
-        tracing::debug!("building {} with {options}", source.name);
-        let module = self.0.backend.build(source, options)?;
+        let module = self.build(source, options)?;
         cache.store(key, || module.binary());
         Ok(module)
+    }
+
+    fn build(&self, source: Source, options: &str) -> Result<Box<dyn Module>> {
+        tracing::debug!("building {} with {options}", source.name);
+        self.0.backend.build(source, options)
     }
 }
