@@ -92,8 +92,8 @@ kernel_constants! {
     FENCE_REPEAT: i32 = 112;
     FENCE_HOLES: i32 = 80;
     /// What the network's score loses to a repeat, and to a better match nearer than the range.
-    REPEAT_DOUBT: i32 = 28;
-    NEAR_DOUBT: i32 = 16;
+    REPEAT_DOUBT: i32 = 38;
+    NEAR_DOUBT: i32 = 24;
     /// A pole is nearer than the points this far to either side. Its score gains `POLE_BONUS` for
     /// each of nine rows that match it, past those that might by chance.
     POLE_WIDTH: i32 = 3;

@@ -42,17 +42,17 @@ const FAST: Row = Row {
     step: 2,
     share: Size::new(2, 2),
     both_views: false,
-    scale: Scale::network(0.25, 2.25),
+    scale: Scale::network(0.33, 2.25),
 };
 const BALANCED: Row = Row {
     step: 1,
     share: Size::new(1, 2),
     both_views: false,
-    scale: Scale::network(0.04, 2.1),
+    scale: Scale::network(0.16, 2.12),
 };
 const ACCURATE: Row = Row {
     step: 1,
     share: Size::new(1, 1),
     both_views: true,
-    scale: Scale::network(0.2, 2.3),
+    scale: Scale::network(0.23, 2.3),
 };

@@ -227,8 +227,7 @@ fn a_photograph_is_right_or_absent_through_a_bad_camera() {
             let frame = frame_of(&pair, &parameters);
             expect_honest(&mut misses, &what, &pair, &frame);
             match name {
-                _ if preset == "preset=fast" => {}
-                "dusk" => misses.expect(
+                "dusk" if preset != "preset=fast" => misses.expect(
                     format!("{what}, % published"),
                     published(&frame, 0..size.height),
                     70.0..,

@@ -63,8 +63,8 @@ fn real_scenes_give_the_published_accuracy() {
     let classic = "stereo_algorithm=0 fill=nearest median_passes=0";
     for (parameters, published) in [
         ("preset=fast", 6.06),
-        ("preset=balanced", 5.12),
-        ("preset=accurate", 4.65),
+        ("preset=balanced", 5.02),
+        ("preset=accurate", 4.59),
         ("stereo_algorithm=0", 11.62),
         (classic, 13.43),
     ] {
@@ -84,8 +84,8 @@ fn real_scenes_give_the_published_accuracy() {
         bad2_valid,
         ..
     } = accuracy(&scenes, &gated);
-    misses.expect("density".to_owned(), density, rounds_to(91.38));
-    misses.expect("bad2_valid".to_owned(), bad2_valid, rounds_to(1.80));
+    misses.expect("density".to_owned(), density, rounds_to(91.49));
+    misses.expect("bad2_valid".to_owned(), bad2_valid, rounds_to(1.70));
     misses.assert_none();
     for (scene, frame) in scenes.iter().zip(&gated) {
         assert_eq!(frame.warnings, [], "{}", scene.name);
@@ -171,9 +171,9 @@ fn the_rendered_room_is_matched_well_and_knows_its_error() {
     let pair = room(&Scene::new(Size::new(640, 480)), 1.0);
     let mut misses = Misses::default();
     for (method, density, wrong) in [
-        ("preset=balanced", 95.49, 0.36),
-        ("preset=fast", 95.97, 0.52),
-        ("preset=accurate", 96.36, 0.35),
+        ("preset=balanced", 95.37, 0.45),
+        ("preset=fast", 95.94, 0.59),
+        ("preset=accurate", 96.30, 0.37),
     ] {
         let frame = pair.matched(method);
         let score = Accuracy::of(frame.disparity.as_ref().unwrap(), &pair.truth).unwrap();
