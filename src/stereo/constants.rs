@@ -103,9 +103,6 @@ kernel_constants! {
     /// A pixel is still while its disparity, in sixteenths, and its grey change by no more.
     STILL_DISPARITY: i32 = 8;
     STILL_GREY: i32 = 12;
-    /// The grid points that a work-group of `to_pixels` takes.
-    TILE_WIDTH: usize = 32;
-    TILE_HEIGHT: usize = 4;
     /// The rows that a work-item of `write_outputs` makes.
     OUTPUT_ROWS: usize = 4;
     QUIET_NAN: i32 = 0x7fc0_0000;

@@ -64,10 +64,9 @@ impl Layout {
     /// The same, with `split` work-items in place of each.
     pub(super) fn split(self, gpu: &Gpu, split: usize, bytes: usize, instructions: usize) -> Grid {
         let (size, lanes) = (self.size(), gpu.lanes(VECTOR));
-        let grid = Grid::cover(
-            [size.width.div_ceil(lanes), split * size.height],
-            [32 / lanes, 4],
-        );
+        // A CPU fetches ahead only along a row.
+        let group = if lanes > 1 { [128, 1] } else { [32, 4] };
+        let grid = Grid::cover([size.width.div_ceil(lanes), split * size.height], group);
         grid.moving(bytes * size.area())
             .computing(instructions * size.area())
     }

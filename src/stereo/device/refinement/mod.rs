@@ -10,7 +10,7 @@ use super::write_outputs::Targets;
 use crate::gpu::{
     Buffer, Footprint, Frame, Gpu, Grid, Profile, Program, Result, Source, args, source,
 };
-use crate::stereo::constants::{TILE_HEIGHT, TILE_WIDTH};
+use crate::image::Size;
 use crate::stereo::network::{Block, Decoder, LEVELS, Layer, Network, Row};
 use crate::stereo::plan::{Plan, Shape};
 use crate::stereo::{Fill, Preset};
@@ -49,7 +49,8 @@ pub(super) struct Refinement {
     verdicts: Buffer<i32>,
     /// A plane for the user's `fill`, where that is not the background's.
     refilled: Buffer<i16>,
-    /// The work-items that share a tile of `to_pixels`.
+    /// The cells that a group of `to_pixels` takes, and its work-items.
+    tile: Size,
     tile_group: usize,
     /// The cells that a work-item of `convolve` takes.
     span: usize,
@@ -89,7 +90,13 @@ impl Refinement {
             _ if gpu.info().is_v3d() => 1,
             _ => 2,
         };
+        let tile = match gpu.profile() {
+            Profile::Cpu => Size::new(256, 1),
+            _ => Size::new(32, 4),
+        };
         let defines = planes::defines(&p.shape)
+            .with("TILE_WIDTH", tile.width)
+            .with("TILE_HEIGHT", tile.height)
             .with("LANES", lanes)
             .with("RUN", run)
             .with("BATCH", BATCH)
@@ -98,9 +105,7 @@ impl Refinement {
         let program = gpu.program(SOURCE, &defines)?;
         let tile_group = match gpu.profile() {
             Profile::Cpu => 1,
-            _ => program
-                .max_group("to_pixels")?
-                .min(TILE_WIDTH * TILE_HEIGHT),
+            _ => program.max_group("to_pixels")?.min(tile.area()),
         };
         Ok(Self {
             network,
@@ -114,6 +119,7 @@ impl Refinement {
             steps: filled(gpu, layouts[0].plane(), 0)?,
             verdicts: filled(gpu, layouts[0].plane(), 0)?,
             refilled: filled(gpu, p.filled.len(), 0)?,
+            tile,
             tile_group,
             span: run * lanes,
         })
@@ -297,8 +303,8 @@ impl<'a> Pass<'a, '_> {
         let (p, (level, activations, _)) = (self.p, self.level(0));
         let size = level.layout.size();
         let tiles = [
-            size.width.div_ceil(TILE_WIDTH),
-            size.height.div_ceil(TILE_HEIGHT),
+            size.width.div_ceil(self.own.tile.width),
+            size.height.div_ceil(self.own.tile.height),
         ];
         let grid = Grid::of_groups(tiles, [self.own.tile_group, 1])
             .moving(p.each_point(12 + level.layout.cell_bytes()) + targets.traffic)
