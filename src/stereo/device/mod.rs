@@ -42,7 +42,7 @@ pub(super) struct Matcher {
 /// The search, and what makes estimates of its matches.
 enum Stages {
     Zncc(Zncc, Filters),
-    Sgm(Sgm, Option<RightPass>, Refinement),
+    Sgm(Sgm, Option<RightPass>, Box<Refinement>),
 }
 
 /// The right view is the left view of the mirrored pair.
@@ -86,7 +86,7 @@ impl Matcher {
             Method::Sgm(preset) => Stages::Sgm(
                 Sgm::new(gpu, &planes)?,
                 preset.row().both_views.then(right_pass).transpose()?,
-                Refinement::new(gpu, &planes, preset)?,
+                Refinement::new(gpu, &planes, preset)?.into(),
             ),
         };
         Ok(Self {
