@@ -20,6 +20,7 @@ INLINE ints dot_bytes(ints sum, ints inputs, int weights) {
 #elif LANES == 1 && defined(__opencl_c_integer_dot_product_input_4x8bit_packed)
     return sum + dot_4x8packed_us_int(inputs, weights);
 #else
+    // Intel's compiler finds its dp4a in this, and makes far worse code of the function above.
     UNROLLED for (int i = 0; i < 4; i++) sum += (inputs >> 8 * i & 255) * (weights << (24 - 8 * i) >> 24);
     return sum;
 #endif
