@@ -11,8 +11,9 @@
 //   skipped_launch  a kernel never runs, and all reports success
 //   short_launch    the same for its last row of work-groups, or its last group
 //   wrong_input     some bytes of an upload change
-// With $DISCRETE set, the device claims to have memory of its own. Each call that waits for the device
-// or submits to it adds its name to the file $WAITS, and so does the making of a profiling queue.
+// With $DISCRETE set, the device claims to have memory of its own; with $NOT_POCL, the platform has
+// another name. Each call that waits for the device or submits to it adds its name to the file $WAITS, and
+// so does the making of a profiling queue.
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -23,7 +24,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { OUT_OF_RESOURCES = -5, HOST_UNIFIED_MEMORY = 0x1035, EXECUTION_STATUS = 0x11d3, PROFILING = 2 };
+enum { OUT_OF_RESOURCES = -5, PLATFORM_NAME = 0x902, HOST_UNIFIED_MEMORY = 0x1035, EXECUTION_STATUS = 0x11d3, PROFILING = 2 };
 
 static bool has_failed;
 
@@ -98,6 +99,12 @@ RETURNS_STATUS(clWaitForEvents)
 RETURNS_STATUS(clFlush)
 RETURNS_STATUS(clFinish)
 RETURNS_STATUS(clGetEventProfilingInfo)
+
+word clGetPlatformInfo(WORDS) {
+    const word status = REAL("clGetPlatformInfo");
+    if ((uint32_t)b == PLATFORM_NAME && d && getenv("NOT_POCL")) *(char *)d = '_';
+    return status;
+}
 
 word clGetDeviceInfo(WORDS) {
     static int calls;

@@ -63,6 +63,10 @@ def test_a_failed_call_changes_no_bit(
     if discrete:
         monkeypatch.setenv("DISCRETE", "1")
     out = tmp_path / "out"
+    if call == "clCreateProgramWithBinary":
+        # Only other drivers' programs are cached, and this run fills that cache.
+        monkeypatch.setenv("NOT_POCL", "1")
+        parallax("replay", bag, "--out", out, *OUTPUTS)
     for spared in (0, 4, 20, 200):
         (faults / "clFinish").write_text("once 1")
         (faults / call).write_text(f"next {spared}")

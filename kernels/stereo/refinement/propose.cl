@@ -47,13 +47,16 @@ kernel void propose(global const uchar *restrict left_image, global const uchar 
         ints rightward = disparity_in(candidates[5]) - disparity_in(candidates[3]);
         ints downward = disparity_in(candidates[7]) - disparity_in(candidates[1]);
 #endif
-        ints own = load_cells(cells + here, NEIGHBOURS), nearest = 0, furthest = 0xffff;
-        UNROLLED for (int i = 0; i < CANDIDATES; i++) logits[i] = cost_at(right, g, p, descriptors, disparity_in(candidates[i]));
-        UNROLLED for (int i = 0; i < CANDIDATES; i++) {
-            ints disparity = disparity_in(candidates[i]), contrast = log_size(8 * (grey_in(candidates[i]) - grey_in(own)));
+        ints own = load_cells(cells + here, NEIGHBOURS), central = disparity_in(candidates[CENTRAL]), nearest = 0, furthest = 0xffff;
+        // The arrays rotate, so that they need no index where FEW_REGISTERS keep this a loop.
+        UNROLLED for (int i = 0; i < CANDIDATES; i++) logits[i] = 0;
+        UNROLLED for (int i = 0; i < (FEW_REGISTERS ? ROLLED(CANDIDATES) : CANDIDATES); i++) {
+            ints other = candidates[0], disparity = disparity_in(other), contrast = log_size(8 * (grey_in(other) - grey_in(own)));
             ints dx = LEAN ? i % 2 * across : (ints)(i % 3 - 1), dy = LEAN ? i / 2 * down : i / 3 - 1;
-            logits[i] = affinity(c, candidates[i], contrast, log_size(disparity - disparity_in(own)), logits[i],
-                                 disparity - disparity_in(candidates[CENTRAL]), 4 * dx - across, 4 * dy - down);
+            ints logit = affinity(c, other, contrast, log_size(disparity - disparity_in(own)), cost_at(right, g, p, descriptors, disparity),
+                                  disparity - central, 4 * dx - across, 4 * dy - down);
+            UNROLLED for (int k = 1; k < CANDIDATES; k++) candidates[k - 1] = candidates[k], logits[k - 1] = logits[k];
+            candidates[CANDIDATES - 1] = other, logits[CANDIDATES - 1] = logit;
             nearest = max(nearest, disparity), furthest = min(furthest, disparity);
         }
         Choice choice = choose(candidates, logits, CANDIDATES, ONE_SLOPE << level.number);

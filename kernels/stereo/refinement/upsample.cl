@@ -34,10 +34,10 @@ INLINE ints chosen(const ints c[8], const ints candidates[4], const ints said[4]
 // The estimates of the 2x2 pixels of each cell, from `first` in a tile.
 INLINE void upsample_cells(local int *first, global const uchar *left_image, global const int *cells, global const int *verdicts,
                            global const int *activations, global const int4 *weights, Geometry g, Level level, Layer head, int x, int y) {
-    ints around[9], nearest = 0, furthest = 0xffff, c[8];
+    ints nearest = 0, furthest = 0xffff, c[8];
     UNROLLED for (int i = 0; i < 9; i++) {
-        around[i] = cells_near(cells, level, x, y, i % 3 - 1, i / 3 - 1, NEIGHBOURS);
-        nearest = max(nearest, disparity_in(around[i])), furthest = min(furthest, disparity_in(around[i]));
+        ints disparity = disparity_in(cells_near(cells, level, x, y, i % 3 - 1, i / 3 - 1, NEIGHBOURS));
+        nearest = max(nearest, disparity), furthest = min(furthest, disparity);
     }
     bool has_edge = any_lane(nearest - furthest > ONE_SLOPE);
     UNROLLED for (int i = 0; i < 8; i++) c[i] = 0;
@@ -51,25 +51,25 @@ INLINE void upsample_cells(local int *first, global const uchar *left_image, glo
     NOT_UNROLLED for (int row = 0; row < ROLLED(2); row++) {
         global const uchar *greys = left_image + min(2 * y + row, g.image_height - 1) * g.image_width;
         int down = 2 * row - 1;
-        ints pair[2];
-        UNROLLED for (int side = 0; side < 2; side++) {
+        ints even = 0, odd = 0;
+        UNROLLED for (int side = 0; side < ROLLED(2); side++) {
             ints candidates[4], said[4];
             UNROLLED for (int i = 0; i < 4; i++) {
-                const int dx = i % 2 * (2 * side - 1);
-                candidates[i] = i < 2 ? around[4 + dx] : row ? around[7 + dx] : around[1 + dx];
+                int dx = i % 2 * (2 * side - 1);
+                candidates[i] = cells_near(cells, level, x, y, dx, i / 2 * down, NEIGHBOURS);
                 said[i] = cells_near(verdicts, level, x, y, dx, i / 2 * down, NEIGHBOURS);
             }
-            pair[side] = interpolated(candidates, said);
+            even = odd, odd = interpolated(candidates, said);
             if (has_edge) {
                 ints column = min(2 * (x + LANE) + side, (ints)(g.image_width - 1));
                 ints at_edge = chosen(c, candidates, said, gather(int, greys, column), 2 * side - 1, down);
-                pair[side] = nearest - furthest > ONE_SLOPE ? at_edge : pair[side];
+                odd = nearest - furthest > ONE_SLOPE ? at_edge : odd;
             }
         }
 #if LANES == 1
-        first[row * TILE_PITCH] = pair[0], first[row * TILE_PITCH + 1] = pair[1];
+        first[row * TILE_PITCH] = even, first[row * TILE_PITCH + 1] = odd;
 #else
-        UNALIGNED(local, int16, first + row * TILE_PITCH) = ((int16)(pair[0], pair[1])).s08192a3b4c5d6e7f;
+        UNALIGNED(local, int16, first + row * TILE_PITCH) = ((int16)(even, odd)).s08192a3b4c5d6e7f;
 #endif
     }
 }

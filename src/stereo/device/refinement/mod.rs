@@ -100,6 +100,7 @@ impl Refinement {
             .with("LANES", lanes)
             .with("RUN", run)
             .with("BATCH", BATCH)
+            .flag("FEW_REGISTERS", gpu.info().is_v3d())
             .flag("LEAN", network.is_lean);
         let layouts = layouts(&p.shape, network);
         let program = gpu.program(SOURCE, &defines)?;
