@@ -22,8 +22,9 @@ static int temporal_filter(global uint *memory, bool remembered, int disparity, 
 }
 
 // What `write_pixel` needs. `remembered` says whether `memories` hold the last frame. Testing each
-// pointer would take a third of the time, so the last two say whether any of a group is given.
-#define OUTPUT_PARAMETERS                                                                                             \
+// pointer for each pixel is slow, so the last two say whether any of a group is given. Only a kernel
+// may pass `restrict`: Oclgrind cannot run an inlined function that has it.
+#define OUTPUT_PARAMETERS(restrict)                                                                                   \
     global const uchar *restrict grey, global const uchar *mask, global const uchar *outside,                         \
     global const DisparityEntry *restrict by_disparity, global const ScoreEntry *restrict by_score,                   \
     global uint *restrict memories, global uint *restrict estimate_out, global float *restrict disparity_out,         \
@@ -34,7 +35,7 @@ static int temporal_filter(global uint *memory, bool remembered, int disparity, 
     grey, mask, outside, by_disparity, by_score, memories, estimate_out, disparity_out, depth_out, error_out,         \
     confidence_out, status_out, measured_out, color_out, gates, remembered, is_filtered, has_extras
 
-INLINE void write_pixel(int pixel, uint found, OUTPUT_PARAMETERS) {
+INLINE void write_pixel(int pixel, uint found, OUTPUT_PARAMETERS()) {
     int disparity = found & 0xffff, score = found >> 16 & 255, reason = found >> 24 & 15;
     bool hidden = false;
     if (is_filtered) {
@@ -76,7 +77,7 @@ INLINE void write_pixel(int pixel, uint found, OUTPUT_PARAMETERS) {
 #if STRIDE == 1
 // `upright` leads through the estimates. A work-item makes OUTPUT_ROWS pixels of a column, or on a CPU
 // as many rows.
-kernel void write_outputs(global const uint *restrict estimates, int2 size, Strides upright, OUTPUT_PARAMETERS, PROOF) {
+kernel void write_outputs(global const uint *restrict estimates, int2 size, Strides upright, OUTPUT_PARAMETERS(restrict), PROOF) {
     int top = get_global_id(1) * OUTPUT_ROWS;
     for (int y = top; y < min(top + OUTPUT_ROWS, size.y); y++) {
         FOR_COLUMNS(x, size.x) write_pixel(y * size.x + x, estimates[offset_of(upright, x, y)], OUTPUT_ARGUMENTS);

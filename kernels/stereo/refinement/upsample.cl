@@ -79,7 +79,7 @@ INLINE void upsample_cells(local int *first, global const uchar *left_image, glo
 kernel void to_pixels(global const uchar *restrict left_image, global const int *restrict cells,
                       global const int *restrict verdicts, global const int *restrict activations,
                       global const int4 *restrict weights, Geometry g, Level level, Layer head, Strides upright,
-                      OUTPUT_PARAMETERS, PROOF) {
+                      OUTPUT_PARAMETERS(restrict), PROOF) {
     SHARED int tile[2 * TILE_HEIGHT * TILE_PITCH];
     uint item = get_local_id(0), items = get_local_size(0);
     int left = group_id(0) * TILE_WIDTH, top = group_id(1) * TILE_HEIGHT;

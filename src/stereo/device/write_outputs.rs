@@ -71,7 +71,8 @@ impl OutputBuffers {
         })
     }
 
-    /// `write` launches the stages that end in the outputs. Returns the depth if a depth view is demanded.
+    /// `write` launches the stages that end in the outputs. Returns the depth if a depth view is
+    /// demanded.
     pub(super) fn launch<'a>(
         &'a mut self,
         frame: &mut Frame<'a>,
