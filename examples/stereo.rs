@@ -13,12 +13,11 @@ fn main() -> anyhow::Result<()> {
         bail!("give the left image, the right image, and one or two calibration files");
     };
     let (left, right) = (read_image(left)?, read_image(right)?);
-    let calibration = read_calibration(calibration)?;
+    let calibration = read_calibration(calibration, left.size())?;
 
-    let mut settings = StereoSettings::default();
-    settings.prepare.rectify = calibration.needs_rectify;
-    let mut stereo = Stereo::new(&Device::open(&DeviceSettings::default())?, settings)?;
-    stereo.set_calibration(Some(&calibration.stereo));
+    let device = Device::open(&DeviceSettings::default())?;
+    let mut stereo = Stereo::new(&device, StereoSettings::default())?;
+    stereo.set_calibration(Some(&calibration));
 
     let frame = stereo.process(
         StereoInput::new(&left, &right),

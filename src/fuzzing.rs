@@ -14,11 +14,12 @@ use crate::files;
 use crate::filter::{Filter, FilterMode, FilterSettings};
 use crate::gpu::Device;
 use crate::image::{Image, Size};
-use crate::messages::{CameraInfo, CompressedImage, ImageMessage, Message};
+use crate::messages::{CameraInfo, CompressedImage, ImageMessage, Message, TfMessage};
 use crate::nodes::stereo::StereoNodeSettings;
 use crate::nodes::tof::TofNodeSettings;
 use crate::params::Table;
 use crate::prepare::{to_grey, to_rgb};
+use crate::stream::Transforms;
 use crate::tof::{Sensor, Tof, TofOutputs, TofSettings, packet};
 
 /// An error is a refusal, which is fine.
@@ -49,9 +50,9 @@ pub fn accepts(name: &str, bytes: &[u8]) -> bool {
 }
 
 fn calibration(_: &[u8], path: &Path) -> Parsed {
-    let loaded = files::read_calibration(&[path]).or_else(|_| files::read_calibration(&[path; 2]));
+    let read = |paths: &[&Path]| files::read_calibration(paths, Size::new(672, 376));
     // A file of one camera is parsed, and then refused for its lack of a baseline.
-    let pair = loaded?.stereo;
+    let pair = read(&[path]).or_else(|_| read(&[path; 2]))?;
     rectify(&pair.right)?;
     pair.rig(pair.left.size, Some(0.1))?;
     Ok(pair.rig(pair.left.size, None).map(drop)?)
@@ -114,17 +115,35 @@ fn metadata(bytes: &[u8], _: &Path) -> Parsed {
 /// The bytes are taken for each type in turn.
 fn message(cdr: &[u8], _: &Path) -> Parsed {
     let raw = || -> Parsed {
-        let image = ImageMessage::from_cdr(cdr)?.raw()?;
-        drop((to_grey(image), to_rgb(image)));
+        let message = ImageMessage::from_cdr(cdr)?;
+        drop(message.as_jpeg());
+        let image = message.raw()?;
+        let halves = [false, true]
+            .into_iter()
+            .flat_map(|stacked| image.halves(stacked))
+            .flatten();
+        for image in halves.chain(image.with_other_luma()).chain([image]) {
+            drop((to_grey(image), to_rgb(image)));
+        }
         Ok(())
     };
     let compressed = || Ok(CompressedImage::from_cdr(cdr)?.decompress().map(drop)?);
     let info = || rectify(&CameraInfo::from_cdr(cdr)?.calibration());
+    let tf = || -> Parsed {
+        let (message, mut tree) = (TfMessage::from_cdr(cdr)?, Transforms::default());
+        tree.insert(&message);
+        for transform in &message.transforms {
+            tree.between(&transform.child_frame_id, "base_link");
+        }
+        Ok(())
+    };
     let compared = grid::TYPES.map(|type_name| {
         let grid = Grid::decode(type_name, cdr)?;
         Ok(grid.difference(&grid, 0.0).map(drop)?)
     });
-    let results = [raw(), compressed(), info()].into_iter().chain(compared);
+    let results = [raw(), compressed(), info(), tf()]
+        .into_iter()
+        .chain(compared);
     results.reduce(Result::or).expect("there are some")
 }
 

@@ -15,6 +15,8 @@ use tracing::level_filters::LevelFilter;
 
 pub(crate) use file::ParamsFile;
 pub(crate) use names::NodeName;
+#[cfg(feature = "ros")]
+pub(crate) use names::is_topic_name;
 pub(crate) use rule::Rule;
 
 use crate::files::Section;

@@ -73,6 +73,20 @@ impl fmt::Display for NodeName {
     }
 }
 
+/// Whether rcl takes `name` for a topic: parts of letters, digits and underscores that start with
+/// no digit, between single slashes.
+pub(crate) fn is_topic_name(name: &str) -> bool {
+    let is_part = |part: &str| {
+        part.starts_with(|first: char| !first.is_ascii_digit())
+            && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    let rest = name
+        .strip_prefix("~/")
+        .or(name.strip_prefix('/'))
+        .unwrap_or(name);
+    rest.split('/').all(is_part)
+}
+
 fn segments(name: &str) -> impl Iterator<Item = &str> {
     name.split('/').filter(|segment| !segment.is_empty())
 }

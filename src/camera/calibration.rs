@@ -11,7 +11,7 @@ use crate::image::Size;
 pub struct Calibration {
     /// The size at which the camera was calibrated; 0x0 if that is not known.
     pub size: Size,
-    /// `plumb_bob`, `rational_polynomial` or `equidistant`.
+    /// `plumb_bob`, `rational_polynomial` or `equidistant` (`fisheye`).
     pub distortion_model: String,
     /// The raw image's distortion coefficients.
     pub d: Vec<f64>,
@@ -98,14 +98,81 @@ impl Calibration {
             }
             _ => {}
         }
-        let [across, down] = self.binning.map(|factor| factor.max(1) as f64);
+        let (binning, roi) = match self.is_already_binned() {
+            true => Default::default(),
+            false => (self.binning, self.roi),
+        };
+        let [across, down] = binning.map(|factor| factor.max(1) as f64);
         Ok(Pinhole {
             size: image,
             fx: fx / across,
             fy: fy / down,
-            cx: (cx - self.roi.x as f64) / across,
-            cy: (cy - self.roi.y as f64) / down,
+            cx: (cx - roi.x as f64) / across,
+            cy: (cy - roi.y as f64) / down,
         })
+    }
+
+    /// Whether K and P are the binned image's, as after calibrating with binning on: the principal
+    /// point lies in the middle of that image, and far from the sensor's.
+    pub(crate) fn is_already_binned(&self) -> bool {
+        let off_centre = |size| {
+            self.decentring(size)
+                .map(f64::abs)
+                .into_iter()
+                .fold(0.0, f64::max)
+        };
+        let is_its_middle = |image| off_centre(image) < 0.12 && off_centre(self.size) > 0.15;
+        self.binning.iter().any(|&factor| factor > 1)
+            && matches!(self.image_size(), Ok(Some(image)) if is_its_middle(image))
+    }
+
+    /// K's principal point, or P's where K is unset.
+    pub(super) fn principal_point(&self) -> [f64; 2] {
+        match self.k[0] == 0.0 {
+            true => [self.p[2], self.p[6]],
+            false => [self.k[2], self.k[5]],
+        }
+    }
+
+    /// How far the principal point lies from the middle of `size`, as shares of its sides.
+    pub(super) fn decentring(&self, size: Size) -> [f64; 2] {
+        let [x, y] = self.principal_point();
+        [x / size.width as f64 - 0.5, y / size.height as f64 - 0.5]
+    }
+
+    /// The same lens without ROI and binning, as `image` shows it after downsampling by `factor`.
+    /// P is `rectified`, with no translation.
+    pub(crate) fn delivered(&self, image: Size, factor: usize, rectified: Pinhole) -> Self {
+        let (k, ideal) = (&self.k, Self::from(rectified));
+        let raw = self.adjusted("K", k, [k[0], k[4], k[2], k[5]], image);
+        let Ok(raw) = raw.map(|raw| Self::from(raw.downsampled(factor))) else {
+            return ideal;
+        };
+        Self {
+            distortion_model: self.distortion_model.clone(),
+            d: self.d.clone(),
+            k: raw.k,
+            r: self.r,
+            ..ideal
+        }
+    }
+
+    /// The camera that delivers this one's rectified images.
+    pub(crate) fn undistorted(&self) -> Self {
+        let [fx, _, cx, _, _, fy, cy, ..] = self.p;
+        let size = self.size;
+        Self {
+            binning: self.binning,
+            roi: self.roi,
+            ..Pinhole {
+                size,
+                fx,
+                fy,
+                cx,
+                cy,
+            }
+            .into()
+        }
     }
 
     /// The size of the images that the camera delivers, if the calibration states one.
@@ -168,6 +235,25 @@ impl Pinhole {
             fy: self.fy / n,
             cx: (self.cx - block_centre) / n,
             cy: (self.cy - block_centre) / n,
+        }
+    }
+
+    /// The camera of the same size that sees `degrees` from its left edge to its right one, around
+    /// the same middle.
+    pub(crate) fn spanning(self, degrees: f64) -> Self {
+        let focal = self.size.width as f64 / 2.0 / (degrees.to_radians() / 2.0).tan();
+        self.zoomed(focal / self.fx)
+    }
+
+    /// The camera whose image is `factor` times as large, around the image's middle.
+    pub(crate) fn zoomed(self, factor: f64) -> Self {
+        let [x, y] = self.size.centre();
+        Self {
+            fx: factor * self.fx,
+            fy: factor * self.fy,
+            cx: x + factor * (self.cx - x),
+            cy: y + factor * (self.cy - y),
+            ..self
         }
     }
 

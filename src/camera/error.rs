@@ -13,6 +13,18 @@ pub enum Side {
     Right,
 }
 
+impl Side {
+    /// How drivers name the two cameras of a pair.
+    pub(crate) const WORDS: [[&str; 2]; 6] = [
+        ["left", "right"],
+        ["Left", "Right"],
+        ["LEFT", "RIGHT"],
+        ["cam0", "cam1"],
+        ["infra1", "infra2"],
+        ["fisheye1", "fisheye2"],
+    ];
+}
+
 impl fmt::Display for Side {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
@@ -65,7 +77,8 @@ pub enum CalibrationError {
     /// The lens model cannot be rectified.
     #[error(
         "distortion model `{model}` with {coefficients} coefficients cannot be rectified; use \
-         plumb_bob (4 or 5), rational_polynomial (8) or equidistant (4), or rectify upstream"
+         plumb_bob (4 or 5), rational_polynomial (8, 12 or 14) or equidistant (4), or rectify \
+         upstream"
     )]
     Distortion {
         /// The model's name.
@@ -75,15 +88,15 @@ pub enum CalibrationError {
     },
     /// Neither camera's projection holds a translation.
     #[error(
-        "the baseline is missing (right P[3] is 0), as after two mono calibrations or when it is \
-         kept only in TF; calibrate the pair as stereo, or set `baseline` in metres"
+        "the baseline is missing (right P[3] is 0), as after two mono calibrations; calibrate the \
+         pair as stereo, put both cameras' frames on TF, or set `baseline` in metres"
     )]
     MissingBaseline,
     /// The right camera is on the left, or above.
     #[error(
         "right P[{index}] is {value}, but must be negative (-f x baseline). Either the cameras \
-         are swapped: exchange the left and right topics or files; or the driver uses the \
-         opposite sign: negate P[{index}], or set `baseline` to {baseline:.4}"
+         are swapped: set `swap_cameras`; or the driver uses the opposite sign: \
+         negate P[{index}], or set `baseline` to {baseline:.4}"
     )]
     ReversedBaseline {
         /// 3, or 7 in a vertical rig.
@@ -92,6 +105,29 @@ pub enum CalibrationError {
         value: f64,
         /// The distance between the cameras, in metres.
         baseline: f64,
+    },
+    /// The baseline is not that of a robot's camera.
+    #[error(
+        "a baseline of {baseline:.4} m is implausible; if {cause}, correct the calibration or set \
+         `baseline` to {meant:.4}. A rig that really is so needs its `baseline` given too"
+    )]
+    ImplausibleBaseline {
+        /// In metres, as the calibration has it.
+        baseline: f64,
+        /// The likeliest slip.
+        cause: &'static str,
+        /// The baseline without that slip.
+        meant: f64,
+    },
+    /// The intrinsics are a simulator's default, which is for a smaller image.
+    #[error(
+        "the intrinsics (f 277, centre 160, 120) are Gazebo's defaults for 320x240, but the image \
+         is {image}; give the sensor's <intrinsics> and <projection> in full: f is width / 2 / \
+         tan(horizontal_fov / 2), and the centre the image's"
+    )]
+    SimulatorDefault {
+        /// The image's size.
+        image: Size,
     },
     /// The two projections do not put a point on the same row.
     #[error(

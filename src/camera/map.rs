@@ -61,13 +61,20 @@ impl Map {
         })
     }
 
+    /// The source pixel that is nearest to that of `(x, y)`, unless that lies outside the image.
+    pub(crate) fn nearest(&self, x: usize, y: usize) -> Option<(usize, usize)> {
+        self.pixel_at(self.position(x, y))
+    }
+
+    fn pixel_at(&self, position: [i32; 2]) -> Option<(usize, usize)> {
+        let [x, y] =
+            position.map(|at| usize::try_from((at + (1 << (FRACTION_BITS - 1))) >> FRACTION_BITS));
+        Some((x.ok()?, y.ok()?)).filter(|&(x, y)| x < self.size.width && y < self.size.height)
+    }
+
     /// 1 where a pixel's source lies outside the image, and 0 elsewhere; `None` if none does.
     pub(crate) fn outside(&self) -> Option<Image<u8>> {
-        let is_inside = |[x, y]: [i32; 2]| {
-            let nearest = |position| (position + (1 << (FRACTION_BITS - 1))) >> FRACTION_BITS;
-            (0..self.size.width as i32).contains(&nearest(x))
-                && (0..self.size.height as i32).contains(&nearest(y))
-        };
+        let is_inside = |position| self.pixel_at(position).is_some();
         let mut mask = Image::filled(self.size, 0);
         for j in 0..self.size.height.div_ceil(CELL) {
             for i in 0..self.size.width.div_ceil(CELL) {

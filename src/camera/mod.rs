@@ -4,6 +4,8 @@
 //! lengths are in metres (REP 103, 104).
 
 mod calibration;
+mod color;
+mod consistency;
 mod error;
 mod extrinsics;
 mod lens;
@@ -11,8 +13,9 @@ pub(crate) mod map;
 mod rig;
 
 pub use calibration::{Calibration, Pinhole, Roi};
+pub(crate) use color::ColorCamera;
 pub use error::{CalibrationError, Side};
-pub(crate) use lens::{Lens, rotation};
+pub(crate) use lens::{Lens, Model, rotation};
 pub use rig::{Rig, StereoCalibration};
 
 #[cfg(test)]

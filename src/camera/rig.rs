@@ -16,12 +16,41 @@ pub struct StereoCalibration {
     pub left: Calibration,
     /// The other one, whose P holds the baseline.
     pub right: Calibration,
+    /// R and P were computed here from the cameras' poses, so no image can be rectified yet.
+    pub(crate) is_computed: bool,
 }
 
 impl StereoCalibration {
     /// Pairs two calibrations. [`rig`](Self::rig) checks them.
     pub fn new(left: Calibration, right: Calibration) -> Self {
-        Self { left, right }
+        let is_computed = false;
+        Self {
+            left,
+            right,
+            is_computed,
+        }
+    }
+
+    /// Whether the camera that is called right stands to the right of the other, or below it.
+    pub(crate) fn is_in_order(&self) -> bool {
+        let [x, y] = self.offset();
+        (if y.abs() > x.abs() { y } else { x }) > 0.0
+    }
+
+    pub(crate) fn exchanged(self) -> Self {
+        Self::new(self.right, self.left)
+    }
+
+    pub(crate) fn lacks_baseline(&self) -> bool {
+        self.offset() == [0.0; 2]
+    }
+
+    /// Where the right camera is, across and down from the left one. Binning scales P[3] and P[0]
+    /// alike, and some rigs count both positions from a third camera.
+    fn offset(&self) -> [f64; 2] {
+        let position = |p: &[f64; 12]| [-p[3] / p[0], -p[7] / p[5]];
+        let (from, to) = (position(&self.left.p), position(&self.right.p));
+        [to[0] - from[0], to[1] - from[1]]
     }
 
     /// The geometry of a rectified pair of size `image`. A `baseline` in metres replaces the
@@ -34,10 +63,7 @@ impl StereoCalibration {
         let left = self.left.pinhole(image).map_err(|e| e.of(Side::Left))?;
         let right = self.right.pinhole(image).map_err(|e| e.of(Side::Right))?;
 
-        // Binning scales P[3] and P[0] alike. Some rigs count both positions from a third camera.
-        let position = |p: &[f64; 12]| [-p[3] / p[0], -p[7] / p[5]];
-        let (from, to) = (position(&self.left.p), position(&self.right.p));
-        let offset = [to[0] - from[0], to[1] - from[1]];
+        let offset = self.offset();
         let vertical = offset[1].abs() > offset[0].abs();
         let (along, across) = (usize::from(vertical), usize::from(!vertical));
         let [index, other_index] = [along, across].map(|axis| 3 + 4 * axis);
@@ -157,21 +183,5 @@ impl Rig {
             disparity_offset: self.disparity_offset / factor as f64,
             ..self
         }
-    }
-
-    /// A warning if the baseline looks like a slip of units.
-    pub(crate) fn implausible_baseline(&self) -> Option<String> {
-        let baseline = self.baseline;
-        let (cause, meant) = if baseline > 3.0 {
-            ("it is in millimetres", baseline / 1000.0)
-        } else if baseline < 0.003 {
-            ("P lacks the factor f", baseline * self.focal())
-        } else {
-            return None;
-        };
-        Some(format!(
-            "a baseline of {baseline:.4} m is implausible; if {cause}, correct the calibration or \
-             set `baseline` to {meant:.4}"
-        ))
     }
 }

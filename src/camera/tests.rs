@@ -83,14 +83,12 @@ fn a_given_baseline_mends_a_missing_reversed_or_mistyped_one() {
         assert_eq!(pair.rig(SIZE, Some(0.1)), Ok(RIG));
         assert!(pair.rig(SIZE, Some(-0.1)).is_err());
     }
-    assert_eq!(RIG.implausible_baseline(), None);
-    let millimetres = rig_after(|c| c.right.p[3] = -30_000.0).unwrap();
-    assert!(
-        millimetres
-            .implausible_baseline()
-            .unwrap()
-            .contains("`baseline` to 0.0600")
-    );
+    assert_eq!(RIG.check_baseline(), Ok(()));
+    for entry in [-30_000.0, -3000.0, -0.06] {
+        let slipped = rig_after(|c| c.right.p[3] = entry).unwrap();
+        let message = slipped.check_baseline().unwrap_err().to_string();
+        assert!(message.contains("`baseline` to 0.0600"), "{message}");
+    }
 }
 
 #[test]

@@ -1,35 +1,43 @@
 //! `parallax stereo`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 
 use super::parameters::ParameterArgs;
+use crate::camera::ColorCamera;
 use crate::cli::usage::UsageError;
-use crate::files::{self, OutputFolder};
+use crate::depth::register::Target;
+use crate::files::{self, CalibrationFiles, FilePair, OutputFolder};
 use crate::gpu::Device;
-use crate::image::Image;
-use crate::nodes::stereo::{StereoNodeSettings, StereoProcessor};
-use crate::stereo::{Outputs, PixelStatus, Stereo, StereoFrame, StereoInput};
+use crate::image::{Image, OwnedImage, RawImage};
+use crate::nodes::stereo::{ONLY_CALIBRATIONS, StereoNodeSettings, StereoProcessor};
+use crate::prepare::Basis;
+use crate::stereo::{Outputs, PixelStatus, Stereo, StereoError, StereoFrame, StereoInput};
 
 /// Match one pair of images.
 ///
 /// Writes disparity.pfm (x_left - x_right, +inf for none), disparity.png, confidence.pfm and
 /// pixel_status.png. With a calibration, also depth.pfm and depth_error.pfm (metres), depth.png
-/// (millimetres), cloud.ply and cloud_sparse.ply; with `rectify`, left_rect.png and right_rect.png.
+/// (millimetres), cloud.ply and cloud_sparse.ply; of raw images, left_rect.png and right_rect.png.
+/// If the images show that the depth would be wrong, nothing in metres is written, and the status is 1.
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The left image.
+    /// The left image, or with `stereo_layout` the one that holds both views.
     left: PathBuf,
     /// The right image.
-    right: PathBuf,
+    right: Option<PathBuf>,
     /// The folder to write to.
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// One file for both cameras, or the left one's and the right one's: ROS YAML or INI, ost.txt,
-    /// Middlebury calib.txt, EuRoC or Kalibr YAML.
+    /// One file for both cameras, or the left one's and the right one's, or OpenCV's
+    /// intrinsics and extrinsics. ROS, OpenCV, Kalibr, EuRoC, ORB-SLAM, ZED, KITTI or Middlebury.
     #[arg(long, value_name = "FILE", num_args = 1..=2)]
     calib: Vec<PathBuf>,
+    /// The image of a third camera in the calibration. It colours the clouds, and
+    /// aligned_depth.png has the millimetres in its pixels.
+    #[arg(long, value_name = "FILE")]
+    color: Option<PathBuf>,
     /// Also write a picture of each stage (stage_*.png), and disparity_8bit.png, in which the
     /// searched range spans 1 to 255.
     #[arg(long)]
@@ -40,37 +48,73 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let node: StereoNodeSettings = args.parameters.resolve::<StereoProcessor, _>()?;
-    let (device, mut settings) = node.into_pipeline();
-    let left = files::read_image(&args.left)?;
-    let right = files::read_image(&args.right)?;
-    let calibration = (!args.calib.is_empty())
-        .then(|| files::read_calibration(&args.calib))
+    let camera = node.camera().clone();
+    if camera.is_separate() != args.right.is_some() {
+        let fault = "give a left and a right image, or one that holds both views and \
+                     -p stereo_layout:=side_by_side or top_bottom";
+        bail!(UsageError(fault.to_owned()));
+    }
+    let first = files::read_image(&args.left)?;
+    let second = args.right.as_ref().map(files::read_image).transpose()?;
+    let color = args.color.as_ref().map(files::read_image).transpose()?;
+    let paths = [&args.left, args.right.as_ref().unwrap_or(&args.left)];
+    let sources = paths.map(|path| path.display().to_string());
+    let named = || sources[..1 + usize::from(second.is_some())].join(" and ");
+    let mut views = camera
+        .views(first.raw(), second.as_ref().map(OwnedImage::raw))
+        .with_context(named)?;
+    if camera.swap_cameras {
+        views.reverse();
+    }
+
+    let calib = if args.calib.is_empty() {
+        &node.calibration_paths
+    } else {
+        &args.calib
+    };
+    let read = || CalibrationFiles::read(calib)?.pair(&camera.clues(views[0], sources.clone()));
+    let pair = (!calib.is_empty()).then(read).transpose()?;
+    if pair.is_none() && node.matcher().gates_depth() {
+        bail!(UsageError("a limit on depth needs --calib".to_owned()));
+    }
+    let third = args.color.as_ref().zip(color.as_ref());
+    let third = third
+        .map(|(path, image)| third_camera(pair.as_ref(), path, image))
         .transpose()?;
-    match &calibration {
-        Some(loaded) if loaded.needs_rectify && !settings.prepare.rectify => {
-            tracing::info!("this kind of calibration is for raw images, so they are rectified");
-            settings.prepare.rectify = true;
-        }
-        None if settings.gates_depth() => {
-            return Err(UsageError("a limit on depth needs --calib".to_owned()).into());
-        }
-        _ => {}
-    }
-    let mut wanted = Outputs::all() - Outputs::RECTIFIED;
-    if settings.prepare.rectify {
-        wanted |= Outputs::LEFT_RECT | Outputs::RIGHT_RECT;
-    }
+    let expectation = match &pair {
+        Some(pair) if pair.is_for_raw => node.expectation(true, Basis::Named),
+        _ => node.expectation(false, Basis::Guessed),
+    };
+
+    let (device, settings) = node.into_pipeline();
     let mask = PathBuf::from(&settings.mask_file);
-    let mut out = OutputFolder::create(&args.out, "stereo", [&args.left, &args.right, &mask])?;
+    let mut out = OutputFolder::create(
+        &args.out,
+        "stereo",
+        paths.into_iter().chain([&mask]).chain(&args.color),
+    )?;
     let mut stereo = Stereo::new(&Device::open(&device)?, settings)?;
-    stereo.set_calibration(calibration.as_ref().map(|loaded| &loaded.stereo));
+    stereo.set_calibration(pair.as_ref().map(|pair| &pair.stereo));
+    stereo.expect(expectation);
     if args.stages {
         stereo.keep_steps();
     }
-    let frame = stereo
-        .process(StereoInput::new(&left, &right), wanted)
-        .with_context(|| format!("{} and {}", args.left.display(), args.right.display()))?;
-    report(&frame);
+    let third = third
+        .as_ref()
+        .map(|target| (target, color.as_ref().map(OwnedImage::raw)));
+    let mut frame = process(&mut stereo, views, third).with_context(named)?;
+    if frame.health.are_only_views_swapped && pair.is_some_and(|pair| pair.is_exchanged) {
+        tracing::info!("{ONLY_CALIBRATIONS}");
+        stereo.reset();
+        frame = process(&mut stereo, [views[1], views[0]], third).with_context(named)?;
+    }
+    // One file on both sides is a way to see it rectified, and asks for no depth.
+    let is_one_file = second.is_some() && paths[0] == paths[1];
+    let fault = frame
+        .health
+        .fault()
+        .filter(|_| frame.is_withheld && !is_one_file);
+    report(&frame, fault.is_some());
 
     add_outputs(&mut out, &frame)?;
     if let Some(steps) = &frame.steps {
@@ -85,7 +129,47 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
             out.add("disparity_8bit.png", &files::png(&disparity.map(scaled))?)?;
         }
     }
-    Ok(out.commit()?)
+    out.commit()?;
+    fault.map_or(Ok(()), |fault| {
+        Err(StereoError::Withheld(fault.clone())).with_context(named)
+    })
+}
+
+/// All outputs; or, where the depth would be wrong, those that show why.
+fn process(
+    stereo: &mut Stereo,
+    [left, right]: [RawImage<'_>; 2],
+    third: Option<(&Target, Option<RawImage<'_>>)>,
+) -> Result<StereoFrame, StereoError> {
+    let input = StereoInput {
+        third,
+        ..StereoInput::new(left, right)
+    };
+    let wanted = Outputs::all() - Outputs::LEFT_RECT_COLOR;
+    match stereo.process(input, wanted) {
+        Err(StereoError::Withheld(_)) => stereo.process(input, wanted - Outputs::IN_METRES),
+        outcome => outcome,
+    }
+}
+
+fn third_camera(
+    pair: Option<&FilePair>,
+    path: &Path,
+    image: &OwnedImage,
+) -> anyhow::Result<Target> {
+    let (name, size) = (path.display().to_string(), image.size());
+    let camera = pair.and_then(|pair| {
+        let (calibration, from_left) = pair.third(Some(size), &name)?;
+        Some(ColorCamera::new(
+            calibration.clone(),
+            from_left,
+            &pair.stereo.left,
+        ))
+    });
+    let camera = camera.with_context(|| {
+        format!("{name}: --calib must hold exactly one more camera of {size}, with its pose, as a Kalibr chain can")
+    })?;
+    Target::new(camera).context(name)
 }
 
 /// A disparity map as PFM files hold it.
@@ -98,6 +182,7 @@ fn add_outputs(out: &mut OutputFolder, frame: &StereoFrame) -> anyhow::Result<()
     let floats = |image| Ok(files::pfm(image));
     let disparity = frame.disparity.as_ref().map(disparity_pfm);
     let color = frame.disparity_color.as_ref().map(files::png);
+    let rectified = |image: &Option<_>| image.as_ref().filter(|_| frame.health.raw).map(files::png);
     for (name, bytes) in [
         ("disparity.pfm", disparity.map(Ok)),
         ("disparity.png", color),
@@ -106,10 +191,14 @@ fn add_outputs(out: &mut OutputFolder, frame: &StereoFrame) -> anyhow::Result<()
         ("depth.pfm", frame.depth.as_ref().map(floats)),
         ("depth_error.pfm", frame.depth_error.as_ref().map(floats)),
         ("depth.png", frame.depth_mm.as_ref().map(files::png)),
+        (
+            "aligned_depth.png",
+            frame.aligned_depth.as_ref().map(files::png),
+        ),
         ("cloud.ply", frame.cloud.as_ref().map(cloud)),
         ("cloud_sparse.ply", frame.sparse_cloud.as_ref().map(cloud)),
-        ("left_rect.png", frame.left_rect.as_ref().map(files::png)),
-        ("right_rect.png", frame.right_rect.as_ref().map(files::png)),
+        ("left_rect.png", rectified(&frame.left_rect)),
+        ("right_rect.png", rectified(&frame.right_rect)),
     ] {
         if let Some(bytes) = bytes {
             out.add(name, &bytes?)?;
@@ -118,7 +207,8 @@ fn add_outputs(out: &mut OutputFolder, frame: &StereoFrame) -> anyhow::Result<()
     Ok(())
 }
 
-fn report(frame: &StereoFrame) {
+/// Logs the shares of the statuses, and the warnings unless the command `fails` with the worst.
+fn report(frame: &StereoFrame, fails: bool) {
     if let Some(counts) = &frame.counts {
         let percent = |count: usize| 100.0 * count as f64 / counts.total() as f64;
         let mut shares: Vec<_> = PixelStatus::ALL
@@ -135,7 +225,7 @@ fn report(frame: &StereoFrame) {
     if let Some(alignment) = &frame.health.alignment {
         tracing::debug!("{alignment:?}");
     }
-    for warning in &frame.warnings {
+    for warning in frame.warnings.iter().filter(|_| !fails) {
         tracing::warn!("{warning}");
     }
 }

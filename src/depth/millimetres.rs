@@ -1,5 +1,7 @@
 //! Depth in whole millimetres: zero where there is none, and beyond 65.535 m.
 
+use std::marker::PhantomData;
+
 use super::{DepthConsumer, DepthOutput, DepthView};
 use crate::cloud::CloudSettings;
 use crate::gpu::{
@@ -7,14 +9,26 @@ use crate::gpu::{
 };
 use crate::image::{Image, Size};
 
-#[derive(Default)]
-pub(crate) struct Millimetres {
+/// Its result is given as a `V`.
+pub(crate) struct Millimetres<V = Image<u16>> {
     program: Cached<(), Program>,
     buffer: Slot<u16>,
     result: Option<Image<u16>>,
+    form: PhantomData<V>,
 }
 
-impl DepthConsumer for Millimetres {
+impl<V> Default for Millimetres<V> {
+    fn default() -> Self {
+        Self {
+            program: Cached::default(),
+            buffer: Slot::default(),
+            result: None,
+            form: PhantomData,
+        }
+    }
+}
+
+impl<V> DepthConsumer for Millimetres<V> {
     fn footprint(&self, size: Size, _: &CloudSettings) -> Footprint {
         Footprint::output(size_of::<u16>() * size.area())
     }
@@ -41,10 +55,10 @@ impl DepthConsumer for Millimetres {
     }
 }
 
-impl DepthOutput for Millimetres {
-    type Value = Image<u16>;
+impl<V: From<Image<u16>>> DepthOutput for Millimetres<V> {
+    type Value = V;
 
-    fn take(&mut self) -> Option<Image<u16>> {
-        self.result.take()
+    fn take(&mut self) -> Option<V> {
+        self.result.take().map(V::from)
     }
 }

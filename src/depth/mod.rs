@@ -8,6 +8,7 @@ mod millimetres;
 mod organised_cloud;
 mod points;
 mod projections;
+pub(crate) mod register;
 mod sparse_cloud;
 mod view;
 

@@ -19,7 +19,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-pub use calibration::{LoadedCalibration, read_calibration};
+pub use calibration::read_calibration;
+pub(crate) use calibration::{CalibrationFiles, Clues, FilePair};
 pub(crate) use flo::flo;
 pub use images::read_image;
 pub(crate) use images::{ImageFormat, Stored, decode_image, encode_image, png, read_values};

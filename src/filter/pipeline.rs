@@ -156,13 +156,13 @@ impl FilterInput for RawImage<'_> {
         let samples = filter.camera.upload(&mut frame, &source)?;
         match result {
             CameraFrame::Grey(grey) => {
-                let image = filter.camera.grey(&mut frame, &source, &samples)?.full;
+                let image = filter.camera.grey(&mut frame, &source, &samples)?;
                 let targets = grey.layers.fit(&filter.plan, size);
                 grey.timings =
                     filter.finish(frame, (&image, Format::of::<u8>(size)), targets, copy)?;
             }
             CameraFrame::Color(color) => {
-                let image = filter.camera.color(&mut frame, &source, &samples)?.full;
+                let image = filter.camera.color(&mut frame, &source, &samples)?;
                 let targets = color.layers.fit(&filter.plan, size);
                 let deliver = match filter.plan.form {
                     Form::Float => copy_as_rgb::<f32>,

@@ -88,7 +88,7 @@ impl Flow {
         };
         let mut frame = Frame::new(gpu);
         let samples = self.camera.upload(&mut frame, &source)?;
-        let pixels = self.camera.grey(&mut frame, &source, &samples)?.reduced;
+        let pixels = self.camera.grey(&mut frame, &source, &samples)?;
         let input = (settings, &Grey::of(&source, pixels), stamp, wanted);
         let (step, _) = self.estimator.launch(&mut frame, input, &mut result)?;
         result.timings = frame.finish()?;

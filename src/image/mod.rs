@@ -4,6 +4,7 @@ mod encoding;
 mod pixels;
 mod pool;
 mod raw;
+mod yuv;
 
 pub use encoding::Encoding;
 pub(crate) use encoding::Layout;

@@ -33,6 +33,14 @@ pub enum ImageError {
         /// What the pattern asks of a size.
         needs: &'static str,
     },
+    /// The image cannot hold two views of one size.
+    #[error("a {size} {encoding} image does not part into two equal views; check `stereo_layout`")]
+    Indivisible {
+        /// The encoding.
+        encoding: Encoding,
+        /// The image's size.
+        size: Size,
+    },
     /// A row does not fit in `step`.
     #[error("step is {step} bytes, but a row of a {size} {encoding} image takes {row}")]
     Step {
@@ -119,6 +127,8 @@ pub struct RawImage<'a> {
     encoding: Encoding,
     big_endian: bool,
     bytes: &'a [u8],
+    /// Where it starts within the image that `bytes` holds, and that image's height.
+    window: ([usize; 2], usize),
 }
 
 impl<'a> RawImage<'a> {
@@ -168,6 +178,7 @@ impl<'a> RawImage<'a> {
             encoding,
             big_endian,
             bytes: &bytes[..expected],
+            window: ([0, 0], size.height),
         })
     }
 
@@ -187,18 +198,53 @@ impl<'a> RawImage<'a> {
 
     /// Each row without its padding, chroma rows included.
     pub(crate) fn rows(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-        let (step, row) = (self.step, self.encoding.row_bytes(self.size.width));
-        let (pixels, chroma) = self.bytes.split_at(step * self.size.height);
-        let widening = match self.encoding.layout() {
-            Layout::SemiPlanar { shift, .. } => 2 >> shift,
+        let (([x, y], whole), height) = (self.window, self.size.height);
+        let [start, end] = [x, x + self.size.width].map(|x| self.encoding.row_bytes(x));
+        let (pixels, chroma) = self.bytes.split_at(self.step * whole);
+        let shift = match self.encoding.layout() {
+            Layout::SemiPlanar { shift, .. } => shift,
             _ => 1,
         };
-        let chroma = chroma.chunks_exact(widening * step);
-        let pixels = pixels.chunks_exact(step).map(move |padded| &padded[..row]);
-        pixels.chain(chroma.map(move |padded| &padded[..widening * row]))
+        let widening = 2 >> shift;
+        let pixels = pixels.chunks_exact(self.step).skip(y).take(height);
+        let chroma = chroma.chunks_exact(widening * self.step);
+        let chroma = chroma.skip(y >> shift).take(height >> shift);
+        let chroma = chroma.map(move |row| &row[widening * start..widening * end]);
+        pixels.map(move |row| &row[start..end]).chain(chroma)
     }
 
-    /// All rows, with their padding.
+    /// The two views of a stereo camera that sends them in one image: its left and right half, or
+    /// with `stacked` its upper and lower one. Nothing is copied.
+    ///
+    /// # Errors
+    /// If the image does not part in the middle, between whole cells of its colour pattern.
+    pub fn halves(self, stacked: bool) -> Result<[Self; 2], ImageError> {
+        let (axis, mut sides) = (usize::from(stacked), [self.size.width, self.size.height]);
+        let cell = match self.encoding.layout() {
+            Layout::Bayer { .. } | Layout::SemiPlanar { shift: 1, .. } => 2,
+            Layout::Yuv422 { .. } if !stacked => 2,
+            _ => 1,
+        };
+        let parts = sides[axis].is_multiple_of(2 * cell);
+        sides[axis] /= 2;
+        let (size, encoding) = (Size::new(sides[0], sides[1]), self.encoding);
+        if !parts || encoding.unmet_need(size).is_some() {
+            let size = self.size;
+            return Err(ImageError::Indivisible { encoding, size });
+        }
+        Ok([0, sides[axis]].map(|offset| {
+            let mut half = Self { size, ..self };
+            half.window.0[axis] += offset;
+            half
+        }))
+    }
+
+    /// The same bytes in an encoding that takes as many.
+    pub(super) fn relabelled(self, encoding: Encoding) -> Self {
+        Self { encoding, ..self }
+    }
+
+    /// All rows of a whole image, with their padding.
     pub(crate) fn bytes(&self) -> &'a [u8] {
         self.bytes
     }
@@ -210,6 +256,7 @@ impl<'a> RawImage<'a> {
             encoding,
             big_endian: cfg!(target_endian = "big"),
             bytes,
+            window: ([0, 0], size.height),
         }
     }
 }

@@ -42,6 +42,13 @@ pub(crate) struct Header {
     pub(crate) frame_id: String,
 }
 
+impl Header {
+    /// The frame's name as tf2 takes it: without the leading slash that ROS 1 allowed.
+    pub(crate) fn frame(&self) -> &str {
+        self.frame_id.trim_start_matches('/')
+    }
+}
+
 impl Message for Header {
     const TYPE: &'static str = "std_msgs/msg/Header";
 }

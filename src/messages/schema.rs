@@ -30,6 +30,10 @@ const DEFINITIONS: &[(&str, &str)] = &[
          uint8 is_bigendian\nuint32 step\nuint8[] data\n",
     ),
     (
+        "sensor_msgs/CompressedImage",
+        "std_msgs/Header header\nstring format\nuint8[] data\n",
+    ),
+    (
         "sensor_msgs/RegionOfInterest",
         "uint32 x_offset\nuint32 y_offset\nuint32 height\nuint32 width\nbool do_rectify\n",
     ),

@@ -1,6 +1,6 @@
 //! TF.
 
-use nalgebra::Isometry3;
+use nalgebra::{Isometry3, Quaternion, UnitQuaternion, Vector3};
 use serde::{Deserialize, Serialize};
 
 use super::{Header, Message};
@@ -23,6 +23,16 @@ impl TransformStamped {
             translation: pose.translation.vector.into(),
             rotation: pose.rotation.coords.into(),
         }
+    }
+
+    /// `None` unless it is a rotation and a finite translation.
+    pub(crate) fn pose(&self) -> Option<Isometry3<f64>> {
+        let (shift, turn) = (
+            Vector3::from(self.translation),
+            Quaternion::from(self.rotation),
+        );
+        (shift.norm().is_finite() && (turn.norm() - 1.0).abs() < 0.01)
+            .then(|| Isometry3::from_parts(shift.into(), UnitQuaternion::new_normalize(turn)))
     }
 }
 

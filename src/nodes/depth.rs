@@ -3,13 +3,14 @@
 use crate::depth::{
     Consumers, DepthConsumer, DepthOutput, Millimetres, OrganisedCloud, SparseCloud,
 };
-use crate::messages::{CameraInfo, Header, PointCloud2};
-use crate::stream::{Outbox, Payload, Topic, Wanted};
+use crate::messages::{CameraInfo, CompressedImage, Header, PointCloud2};
+use crate::stream::{Compressed, Outbox, Payload, Topic, Wanted};
 
 /// Metres.
 pub(crate) const DEPTH: Topic = Topic::image("depth/image");
 /// Millimetres.
 pub(crate) const DEPTH_RAW: Topic = Topic::image("depth/image_raw");
+const DEPTH_COMPRESSED: Topic = Topic::of::<CompressedImage>("depth/image_raw/compressedDepth");
 pub(crate) const DEPTH_INFO: Topic = Topic::of::<CameraInfo>("depth/camera_info");
 pub(crate) const CONFIDENCE: Topic = Topic::image("confidence");
 pub(crate) const POINTS: Topic = Topic::of::<PointCloud2>("points2");
@@ -18,9 +19,12 @@ pub(crate) const POINTS_SPARSE: Topic = Topic::of::<PointCloud2>("points2_sparse
 /// What is made from the depth. The largest goes last, so that it holds up no other.
 const OUTPUTS: &[Row] = &[
     row::<Millimetres>(DEPTH_RAW),
+    row::<CompressedDepth>(DEPTH_COMPRESSED),
     row::<SparseCloud>(POINTS_SPARSE),
     row::<OrganisedCloud>(POINTS),
 ];
+
+type CompressedDepth = Millimetres<Compressed<u16>>;
 
 struct Row {
     topic: Topic,

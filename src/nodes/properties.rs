@@ -12,7 +12,7 @@ use crate::image::{Encoding, Size};
 use crate::messages::{CameraInfo, ImageMessage, Message};
 use crate::params::{Kind, Spec, Table, resolve};
 use crate::stream::testing::{MS, Node, header};
-use crate::stream::{Processor, Severity};
+use crate::stream::{Processor, Severity, Topic};
 
 const STRANGE: [f64; 10] = [
     f64::NAN,
@@ -26,6 +26,9 @@ const STRANGE: [f64; 10] = [
     -1e8,
     1e300,
 ];
+
+/// Parameters with which a frame comes on other topics, or is not taken.
+const OTHER_TOPICS: [&str; 4] = ["image_transport", "uncalibrated", "stereo_layout", "max_rate"];
 
 /// A camera's image. One of its header's numbers may be replaced by a lie.
 #[derive(Clone, Debug)]
@@ -84,7 +87,7 @@ fn parameters<P: Processor>() -> impl Strategy<Value = String> {
              name, kind, bounds, ..
          }| {
             let values = match (kind, bounds) {
-                _ if name == "image_transport" || name == "uncalibrated" => vec![],
+                _ if OTHER_TOPICS.contains(&name.as_str()) => vec![],
                 (Kind::Bool, _) => vec!["true".to_owned(), "false".to_owned()],
                 (Kind::Choice(names), _) => names.iter().map(|&name| name.to_owned()).collect(),
                 (_, Some(b)) => [b.min, b.min + b.step.max(1.0), b.max]
@@ -115,10 +118,12 @@ fn judge<P: Processor>(node: &mut Node<P>, send: impl Fn(&mut Node<P>)) {
             .iter()
             .any(|d| d.severity == Severity::Error);
         let published = Vec::from_iter(outcome.messages.iter().map(|message| message.topic));
-        let mut due = node.wanted.iter().filter(|t| !MOTION_TOPICS.contains(t));
+        let mut due = node.wanted.iter().filter(|t| !MOTION_TOPICS.contains(t) && !t.name.starts_with("aligned"));
+        let is_metric = |topic: &Topic| topic.name.contains("depth") || topic.name.contains("points");
         assert!(!outcome.fatal);
         match failed {
-            true => assert_eq!(published, []),
+            true if outcome.stats.is_none() => assert_eq!(published, []),
+            true => assert!(!published.iter().any(is_metric), "{published:?}"),
             false => assert!(due.all(|topic| published.contains(topic)), "{published:?}"),
         }
         for message in outcome.messages {
@@ -153,7 +158,7 @@ proptest! {
     ) {
         let mut node = Node::<StereoProcessor>::new(&format!("{parameters} rectify:={rectify}"));
         let rig = Rig { vertical, ..Rig::centred(picture.size, 30.0, 0.1) };
-        let StereoCalibration { left, right } = rig.into();
+        let StereoCalibration { left, right, .. } = rig.into();
         let mut infos = [left, right].map(|camera| CameraInfo::new(header(0), &camera));
         for (place, value) in flaws {
             let entries = infos.iter_mut().flat_map(|i| [&mut i.d[..], &mut i.k, &mut i.r, &mut i.p]);

@@ -21,7 +21,7 @@ pub(crate) fn lay_over<T: Table>(given: &mut Overrides, layer: &Overrides) {
     let Ok(defaults) = T::resolve(&chosen) else {
         return;
     };
-    for Spec { name, .. } in others.iter().filter(|spec| !spec.start_only) {
+    for Spec { name, .. } in others {
         if layer.contains_key(name) && layer.get(name) == defaults.get(name).as_ref() {
             given.remove(name);
         }

@@ -25,12 +25,6 @@ pub(crate) struct DeviceCamera {
     color: Stages<Bgr0>,
 }
 
-/// An image at the camera's size, and downsampled.
-pub(crate) struct Scales<T> {
-    pub(crate) full: Buffer<T>,
-    pub(crate) reduced: Buffer<T>,
-}
-
 /// A stage that the image does not need holds nothing.
 #[derive(Default)]
 struct Stages<T> {
@@ -70,7 +64,7 @@ impl DeviceCamera {
         frame: &mut Frame,
         source: &Source<'_>,
         samples: &Buffer<u8>,
-    ) -> Result<Scales<u8>> {
+    ) -> Result<Buffer<u8>> {
         let decoded = match source.image.encoding().layout() {
             // These start with a grey plane.
             Layout::Mono | Layout::SemiPlanar { .. } => {
@@ -87,7 +81,7 @@ impl DeviceCamera {
         frame: &mut Frame,
         source: &Source<'_>,
         samples: &Buffer<u8>,
-    ) -> Result<Scales<Bgr0>> {
+    ) -> Result<Buffer<Bgr0>> {
         let decoded = self.color.decode(frame, source, samples)?;
         self.color.resample(frame, source, &mut self.nodes, decoded)
     }
@@ -142,7 +136,7 @@ impl<T: Pod + Default> Stages<T> {
         source: &Source<'_>,
         nodes: &mut Uploaded<[i32; 2]>,
         mut full: Buffer<T>,
-    ) -> Result<Scales<T>> {
+    ) -> Result<Buffer<T>> {
         let (size, factor) = (source.image.size(), source.downsample);
         if let Some(nodes) = nodes.of(frame.gpu(), source.map.as_ref().map(|map| map.nodes()))? {
             let stage = self.rectify.get_or_insert_default();
@@ -156,8 +150,7 @@ impl<T: Pod + Default> Stages<T> {
         }
         if factor == 1 {
             self.downsample = None;
-            let reduced = full.clone();
-            return Ok(Scales { full, reduced });
+            return Ok(full);
         }
         let (stage, small) = (self.downsample.get_or_insert_default(), source.size());
         let reduced = stage.out.input_buffer(frame.gpu(), small.area())?;
@@ -165,7 +158,7 @@ impl<T: Pod + Default> Stages<T> {
         let traffic = (factor * factor + 1) * reduced.bytes();
         let args = args! { full, reduced, small, size.width };
         stage.launch(frame, (DOWNSAMPLE, name, factor), small, traffic, &args)?;
-        Ok(Scales { full, reduced })
+        Ok(reduced)
     }
 }
 

@@ -1,17 +1,26 @@
-//! What the calibration, the settings and the image size decide: the rig, the maps and the masks.
+//! What the calibration, the settings and the image size decide: the rig and the maps.
 
 use nalgebra::Point2;
 
-use super::alignment::Alignment;
 use super::{PrepareError, PrepareSettings};
-use crate::camera::map::Map;
-use crate::camera::{Lens, Pinhole, Rig, Side, StereoCalibration};
-use crate::image::{Image, Size};
+use crate::camera::{Calibration, Lens, Model, Pinhole, Rig, Side, StereoCalibration};
+use crate::image::Size;
 
+/// What the images are taken for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reading {
+    Rectified,
+    Raw,
+    /// Raw, but of a fisheye where the calibration has a pinhole, or the reverse.
+    OtherModel,
+}
+
+/// The pair under one [`Reading`].
+#[derive(Clone)]
 pub(super) struct Geometry {
     pub(super) size: Size,
     pub(super) rig: Option<Rig>,
-    /// Each side's rectified and real camera, if the images are raw.
+    /// Each side's rectified and real camera, unless the images are rectified as they are.
     cameras: Option<[(Pinhole, Lens); 2]>,
 }
 
@@ -20,52 +29,93 @@ impl Geometry {
         settings: &PrepareSettings,
         calibration: Option<&StereoCalibration>,
         size: Size,
+        reading: Reading,
     ) -> Result<Self, PrepareError> {
         PrepareError::unless_at_least(size, settings.downsample, "downsample")?;
-        let baseline = (settings.baseline > 0.0).then_some(settings.baseline);
-        let rig = calibration.map(|c| c.rig(size, baseline)).transpose()?;
-        let mut cameras = None;
-        if settings.rectify {
-            PrepareError::unless_at_least(size, 2, "rectify")?;
-            let pair = calibration.ok_or(PrepareError::NoCalibration)?;
-            let [left, right] =
-                [(&pair.left, Side::Left), (&pair.right, Side::Right)].map(|(camera, side)| {
-                    let lens = Lens::new(camera, size).map_err(|error| error.of(side))?;
-                    camera.pinhole(size).map(|rectified| (rectified, lens))
-                });
-            cameras = Some([left?, right?]);
+        let mut rig = calibration
+            .map(|pair| checked_rig(pair, size, settings.baseline))
+            .transpose()?;
+        if reading == Reading::Rectified {
+            return Ok(Self {
+                size,
+                rig,
+                cameras: None,
+            });
         }
-        Ok(Self { size, rig, cameras })
+        PrepareError::unless_at_least(size, 2, "rectify")?;
+        let (pair, rig) = calibration
+            .zip(rig.as_mut())
+            .ok_or(PrepareError::NoCalibration)?;
+        if settings.rectified_fov > 0.0 {
+            rig.left = rig.left.spanning(settings.rectified_fov);
+            rig.disparity_offset = 0.0;
+        }
+        let camera = |camera: &Calibration, side| {
+            let mut camera = camera.clone();
+            if let Some(model) = camera.model().filter(|_| reading == Reading::OtherModel) {
+                camera.distortion_model = model.other().name(camera.d.len()).to_owned();
+            }
+            let lens = Lens::new(&camera, size).map_err(|error| error.of(side))?;
+            match settings.rectified_fov > 0.0 {
+                true => Ok((rig.left, lens)),
+                false => camera.pinhole(size).map(|rectified| (rectified, lens)),
+            }
+        };
+        let cameras = [
+            camera(&pair.left, Side::Left)?,
+            camera(&pair.right, Side::Right)?,
+        ];
+        let is_needed = !cameras.iter().all(|(rectified, lens)| lens.is(*rectified));
+        Ok(Self {
+            size,
+            rig: Some(*rig),
+            cameras: is_needed.then_some(cameras),
+        })
     }
 
     pub(super) fn is_vertical(&self) -> bool {
         self.rig.is_some_and(|rig| rig.vertical)
     }
 
-    /// The map that rectifies `side` and undoes `misalignment`, unless there is nothing to do.
-    pub(super) fn map(&self, side: Side, misalignment: Option<Alignment>) -> Option<Map> {
-        let camera = self.cameras.map(|cameras| cameras[side as usize]);
-        let source = |pixel: Point2<f64>| {
-            let pixel =
-                misalignment.map_or(pixel, |m| m.apply(pixel, self.size, self.is_vertical()));
-            camera.map_or((pixel, true), |(rectified, lens)| {
-                lens.project(rectified.unproject(pixel, 1.0))
-            })
-        };
-        (camera.is_some() || misalignment.is_some()).then(|| Map::new(self.size, source))
+    /// Whether the images have to be resampled.
+    pub(super) fn rectifies(&self) -> bool {
+        self.cameras.is_some()
     }
 
-    /// The pixels that `map` takes from outside the raw image. Where a map only corrects a
-    /// misalignment, the row or two that it lacks repeat the edge instead.
-    pub(super) fn outside(&self, map: Option<&Map>) -> Option<Image<u8>> {
-        map.filter(|_| self.cameras.is_some())?.outside()
+    pub(super) fn model(&self) -> Option<Model> {
+        self.cameras.map(|[(_, lens), _]| lens.model())
+    }
+
+    /// Where a rectified pixel lies in the camera's image, and whether the lens model holds there.
+    pub(super) fn source(&self, side: usize, pixel: Point2<f64>) -> (Point2<f64>, bool) {
+        self.cameras.as_ref().map_or((pixel, true), |cameras| {
+            let (rectified, lens) = &cameras[side];
+            lens.project(rectified.unproject(pixel, 1.0))
+        })
+    }
+
+    /// Where a pixel of the camera's image lies in the rectified one, if it lies within it.
+    pub(super) fn rectified(&self, side: usize, pixel: Point2<f64>) -> Option<Point2<f64>> {
+        let Some(cameras) = &self.cameras else {
+            return Some(pixel);
+        };
+        let (rectified, lens) = &cameras[side];
+        let pixel = rectified.project(lens.unproject(pixel).filter(|ray| ray.z > 0.0)?);
+        let within = |at: f64, extent: usize| (0.0..extent as f64).contains(&at);
+        (within(pixel.x, self.size.width) && within(pixel.y, self.size.height)).then_some(pixel)
     }
 }
 
-/// Marks each `factor` x `factor` block of which any pixel is marked.
-pub(crate) fn downsample_mask(mask: &Image<u8>, factor: usize) -> Image<u8> {
-    Image::from_fn(mask.size().downsampled(factor), |x, y| {
-        let mut rows = (0..factor).map(|row| &mask.row(y * factor + row)[x * factor..][..factor]);
-        u8::from(rows.any(|row| row.contains(&1)))
-    })
+/// A `baseline` above zero is the user's, and is not doubted.
+fn checked_rig(pair: &StereoCalibration, size: Size, baseline: f64) -> Result<Rig, PrepareError> {
+    let rig = pair.rig(size, (baseline > 0.0).then_some(baseline))?;
+    for (camera, side) in [(&pair.left, Side::Left), (&pair.right, Side::Right)] {
+        camera
+            .check_not_a_default(size)
+            .map_err(|error| error.of(side))?;
+    }
+    if baseline == 0.0 {
+        rig.check_baseline()?;
+    }
+    Ok(rig)
 }

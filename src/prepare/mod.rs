@@ -4,26 +4,36 @@
 //! prefilter is integer arithmetic, so they give the same bits.
 
 mod alignment;
+mod borders;
 mod camera;
 mod error;
 mod geometry;
 mod levels;
+mod luma;
+mod mask;
+mod matches;
 mod pack;
 mod pair;
 mod plan;
 mod preparer;
 pub(crate) mod reference;
 mod settings;
+mod skew;
+mod warning;
 
-pub use alignment::{Alignment, CalibrationHealth, CalibrationWarning};
+pub use alignment::Alignment;
+pub(crate) use alignment::{Basis, Expectation};
 pub(crate) use camera::DeviceCamera;
 pub use error::PrepareError;
-pub(crate) use geometry::downsample_mask;
+pub(crate) use mask::downsample_mask;
+pub(crate) use luma::displacement;
 pub(crate) use pair::DevicePair;
-pub(crate) use plan::{Grey, PairPlan, Prepared, Rectified, ToneMapper, Wanted};
+pub(crate) use plan::{Capture, Grey, PairPlan, Prepared, Rectified, Source, ToneMapper, Wanted};
 pub(crate) use preparer::Preparer;
 pub(crate) use reference::{to_grey, to_rgb};
 pub use settings::{Prefilter, PrepareSettings};
+pub use plan::Timing;
+pub use warning::{CalibrationHealth, CalibrationWarning};
 
 #[cfg(test)]
 mod tests;

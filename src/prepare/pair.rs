@@ -24,7 +24,7 @@ impl DevicePair {
         rectified: &'a mut Rectified,
     ) -> Result<Prepared<OnDevice>> {
         let ([left, right, third], [left_source, right_source]) = (&mut self.cameras, &plan.sides);
-        let size = left_source.image.size();
+        let size = plan.size;
         // All uploads come first, or the device would idle between kernels while the host copies.
         let samples = [
             left.upload(frame, left_source)?,
@@ -38,8 +38,8 @@ impl DevicePair {
             right.grey(frame, right_source, &samples[1])?,
         ];
         for (side, image) in rectified.grey.iter_mut().enumerate() {
-            if plan.reads_back(side) {
-                frame.download_image(&greys[side].full, size, &self.grey_pools[side], image);
+            if plan.wanted.rectified[side] {
+                frame.download_image(&greys[side], size, &self.grey_pools[side], image);
             }
         }
         let color = match plan.color.as_ref().zip(color_samples) {
@@ -49,13 +49,13 @@ impl DevicePair {
         };
         if let Some(color) = color.as_ref().filter(|_| plan.wanted.rectified_color) {
             let (pool, image) = (self.color_pool.clone(), &mut rectified.color);
-            frame.download(&color.full, move |pixels| {
+            frame.download(color, move |pixels| {
                 let fill = |target: &mut Vec<_>| target.extend(pixels.iter().copied().map(rgb));
                 *image = Some(Image::recycled(&pool, size, fill));
             });
         }
 
-        let [left, right] = greys.map(|grey| grey.reduced);
+        let [left, right] = greys;
         let mut outside =
             |side: usize| self.outside[side].of(frame.gpu(), plan.outside[side].as_ref());
         let color = color.filter(|_| plan.wanted.color);
@@ -63,7 +63,7 @@ impl DevicePair {
             outside: [outside(0)?, outside(1)?],
             unfiltered: Grey::of(left_source, left.clone()),
             pair: self.prefilter(frame, plan, [left, right])?,
-            color: color.map(|color| color.reduced),
+            color,
         })
     }
 

@@ -3,11 +3,40 @@
 use std::sync::Arc;
 
 use super::levels::{Levels, Window};
+use super::CalibrationHealth;
 use crate::camera::Rig;
 use crate::camera::map::Map;
 use crate::convolution::FilterPlan;
 use crate::gpu::Location;
 use crate::image::{Bgr0, Image, RawImage, Rgb, Size};
+
+/// When a pair was taken, in nanoseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Timing {
+    /// The left image's stamp.
+    pub stamp: i64,
+    /// The time between the two exposures.
+    pub skew: u64,
+}
+
+/// What the cameras gave for one frame.
+#[derive(Clone, Copy)]
+pub(crate) struct Capture<'a> {
+    pub(crate) pair: [RawImage<'a>; 2],
+    /// The left camera's colour image, where that is not the left image.
+    pub(crate) color: Option<RawImage<'a>>,
+    pub(crate) timing: Option<Timing>,
+}
+
+impl<'a> From<[RawImage<'a>; 2]> for Capture<'a> {
+    fn from(pair: [RawImage<'a>; 2]) -> Self {
+        Self {
+            pair,
+            color: None,
+            timing: None,
+        }
+    }
+}
 
 /// One camera's image, and what is to be done to it.
 #[derive(Clone)]
@@ -18,7 +47,7 @@ pub(crate) struct Source<'a> {
     /// Its grey values are on another scale than the last image's, so no flow leads from there.
     pub(crate) is_rescaled: bool,
     /// Of the image's size, which is then at least 2x2.
-    pub(super) map: Option<Arc<Map>>,
+    pub(crate) map: Option<Arc<Map>>,
     pub(super) downsample: usize,
 }
 
@@ -95,15 +124,8 @@ pub(crate) struct PairPlan<'a> {
     pub(super) outside: [Option<Arc<Image<u8>>>; 2],
     pub(super) prefilter: Option<FilterPlan>,
     pub(super) wanted: Wanted,
-    /// The alignment is measured on this pair.
-    pub(super) is_measured: bool,
-}
-
-impl PairPlan<'_> {
-    /// Whether a side's rectified image goes to the host.
-    pub(super) fn reads_back(&self, side: usize) -> bool {
-        self.is_measured || self.wanted.rectified[side]
-    }
+    /// What the images so far say of the calibration.
+    pub(crate) health: CalibrationHealth,
 }
 
 /// A grey image, ready for optical flow.
@@ -130,14 +152,14 @@ pub(crate) struct Prepared<L: Location> {
     pub(crate) pair: [L::Pixels<u8>; 2],
     /// The left image before any prefilter.
     pub(crate) unfiltered: Grey<L>,
-    /// For the left and right image: 1 where a pixel lies outside the raw image, and holds a
-    /// repeat of the edge. `None` if no pixel does.
+    /// For the left and right image: 1 where a pixel lies outside the raw image, is on or beside a
+    /// black border, or is spoilt by skew. `None` if no pixel is.
     pub(crate) outside: [Option<L::Pixels<u8>>; 2],
     /// The left image in colour.
     pub(crate) color: Option<L::Pixels<Bgr0>>,
 }
 
-/// The rectified images at the cameras' own size.
+/// The rectified images, downsampled.
 #[derive(Debug, Default)]
 pub(crate) struct Rectified {
     pub(crate) grey: [Option<Image<u8>>; 2],

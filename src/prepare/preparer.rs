@@ -2,16 +2,19 @@
 
 use std::sync::Arc;
 
-use super::alignment::Monitor;
-use super::geometry::Geometry;
+use super::alignment::{Judge, Monitor};
+use super::borders::Borders;
+use super::geometry::Reading;
 use super::levels::Window;
+use super::luma::Luma;
 use super::pack::packed_len;
+use super::skew::SkewGuard;
 use super::{
-    CalibrationHealth, PairPlan, PrepareError, PrepareSettings, Rectified, ToneMapper, Wanted,
-    downsample_mask, reference,
+    CalibrationWarning, Capture, Expectation, PairPlan, PrepareError, PrepareSettings, Rectified,
+    ToneMapper, Wanted, downsample_mask, mask,
 };
+use crate::camera::StereoCalibration;
 use crate::camera::map::Map;
-use crate::camera::{Side, StereoCalibration};
 use crate::convolution::FilterPlan;
 use crate::gpu::Footprint;
 use crate::image::{Bgr0, Image, RawImage, Size};
@@ -22,39 +25,69 @@ pub(crate) struct Preparer {
     settings: PrepareSettings,
     prefilter: Option<FilterPlan>,
     calibration: Option<StereoCalibration>,
+    expectation: Expectation,
     /// Of the left, the right and the colour camera.
     tone_mappers: [ToneMapper; 3],
     /// `None` until a frame has come with the present settings and calibration.
     run: Option<Run>,
+    /// What the log has said: how the images are read, and whether they are corrected.
+    logged: (Option<Reading>, bool),
 }
 
 /// What holds for as long as the size, the settings and the calibration do.
 struct Run {
-    geometry: Geometry,
-    sides: [Rectification; 2],
     monitor: Monitor,
+    borders: [Borders; 2],
+    skew: SkewGuard,
+    sides: [Rectification; 2],
+    off_centre: Option<CalibrationWarning>,
 }
 
+/// The masks are downsampled.
+#[derive(Default)]
 struct Rectification {
     map: Option<Arc<Map>>,
-    /// 1 where a pixel lies outside the raw image: at the camera's size, and downsampled.
-    outside: Option<(Image<u8>, Arc<Image<u8>>)>,
+    /// 1 where a pixel lies outside the raw image.
+    outside: Option<Image<u8>>,
+    /// 1 there, and on and beside a black border.
+    unusable: Option<Arc<Image<u8>>>,
 }
 
 impl Rectification {
-    fn new(geometry: &Geometry, map: Option<Map>, factor: usize) -> Self {
-        let outside = geometry.outside(map.as_ref()).map(|mask| {
-            let reduced = Arc::new(downsample_mask(&mask, factor));
-            (mask, reduced)
+    fn new(monitor: &Monitor, side: usize, borders: &Borders, factor: usize) -> Self {
+        let (geometry, correction) = (
+            monitor.geometry(),
+            monitor.correction().filter(|_| side == 1),
+        );
+        let (size, vertical) = (geometry.size, geometry.is_vertical());
+        let source = |pixel| {
+            geometry.source(
+                side,
+                correction.map_or(pixel, |c| c.apply(pixel, size, vertical)),
+            )
+        };
+        let map = (geometry.rectifies() || correction.is_some()).then(|| Map::new(size, source));
+        // Where a map only corrects a misalignment, the row or two that it lacks repeat the edge.
+        let rectifying = map.as_ref().filter(|_| geometry.rectifies());
+        let outside = rectifying
+            .and_then(Map::outside)
+            .map(|mask| downsample_mask(&mask, factor));
+        let border = borders.mask(size).map(|border| {
+            let resampled = rectifying.map(|map| mask::resampled(&border, map));
+            mask::union(
+                downsample_mask(&resampled.unwrap_or(border), factor),
+                outside.as_ref(),
+            )
         });
         Self {
+            unusable: border.or_else(|| outside.clone()).map(Arc::new),
             map: map.map(Arc::new),
             outside,
         }
     }
 
     fn blacken_outside<T: Copy + Default>(&self, image: &mut Option<Image<T>>) {
-        if let (Some(image), Some((mask, _))) = (image, &self.outside) {
+        if let (Some(image), Some(mask)) = (image, &self.outside) {
             for (pixel, &flag) in image.pixels_mut().iter_mut().zip(mask.pixels()) {
                 *pixel = if flag == 0 { *pixel } else { T::default() };
             }
@@ -83,6 +116,13 @@ impl Preparer {
         }
     }
 
+    /// What to take the images for unless `rectify` is set.
+    pub(crate) fn expect(&mut self, expectation: Expectation) {
+        if std::mem::replace(&mut self.expectation, expectation) != expectation {
+            self.reset();
+        }
+    }
+
     pub(crate) fn is_calibrated(&self) -> bool {
         self.calibration.is_some()
     }
@@ -97,111 +137,130 @@ impl Preparer {
         let (area, settings) = (image.size().area(), &self.settings);
         // A byte a pixel for each stage.
         let decoded = usize::from(image.encoding().is_color()) * area;
-        let mapped = usize::from(settings.rectify || settings.auto_align) * area;
-        let reduced = usize::from(settings.downsample > 1)
-            * image.size().downsampled(settings.downsample).area();
+        // Whether a side is resampled is known only once the images have been seen.
+        let small = image.size().downsampled(settings.downsample).area();
+        let reduced = usize::from(settings.downsample > 1) * small;
         let color = usize::from(wanted.any_color()) * size_of::<Bgr0>();
-        let read_back =
-            2 * decoded.max(mapped) + usize::from(wanted.rectified_color) * color * area;
+        let greys = wanted.rectified.iter().filter(|&&side| side).count();
+        let read_back = (greys + usize::from(wanted.rectified_color) * color) * small;
         Footprint {
             // A map comes with a mask.
-            device: 2 * (decoded + 2 * mapped + reduced) + color * (area + mapped + reduced)
+            device: 2 * (decoded + area + small + reduced) + color * (2 * area + reduced)
                 - read_back,
             transferred: 2 * packed_len(image) + read_back,
             largest: color * area,
         }
     }
 
-    /// Starts a frame. `color` is the left camera's colour image, where that is not the left image.
+    /// Starts a frame. `min_disparity` is where the search starts, in the cameras' pixels.
     pub(crate) fn plan<'a>(
         &mut self,
-        pair: [RawImage<'a>; 2],
-        color: Option<RawImage<'a>>,
+        Capture {
+            pair,
+            color,
+            timing,
+        }: Capture<'a>,
         wanted: Wanted,
+        min_disparity: f64,
     ) -> Result<PairPlan<'a>, PrepareError> {
-        let (settings, factor) = (&self.settings, self.settings.downsample);
         let color = color.filter(|_| wanted.any_color());
         let size = common_size(pair, color)?;
-        let run = match self.run.take().filter(|run| run.geometry.size == size) {
-            Some(run) => run,
-            None => {
-                self.tone_mappers.iter_mut().for_each(ToneMapper::reset);
-                Run::new(settings, self.calibration.as_ref(), size)?
-            }
-        };
-        let Run {
-            geometry,
-            sides,
-            monitor,
-        } = self.run.insert(run);
+        let kept = self
+            .run
+            .take()
+            .filter(|run| run.monitor.geometry().size == size);
+        let is_first = kept.is_none();
+        let mut run = kept.map_or_else(|| self.start(size), Ok)?;
 
+        let (settings, factor) = (&self.settings, self.settings.downsample);
         let windows =
             Window::paired([0, 1].map(|side| self.tone_mappers[side].levels.observe(pair[side])));
         let color_window = color.map(|image| self.tone_mappers[2].levels.observe(image));
-        let mut source = |camera: usize, window, image, side: &Rectification| {
-            let mut source =
-                self.tone_mappers[camera].source_in(settings.window_or(window), image, factor);
-            source.map.clone_from(&side.map);
-            source
+        let mut source = |camera: usize, window, image| {
+            self.tone_mappers[camera].source_in(settings.window_or(window), image, factor)
         };
-        let mut sources = [0, 1].map(|side| source(side, windows[side], pair[side], &sides[side]));
-        let color = color.zip(color_window);
-        let color = color.map(|(image, window)| source(2, window, image, &sides[0]));
-        if monitor.begin_frame(|| sources.each_ref().map(reference::full_size)) {
-            let map = geometry.map(Side::Right, monitor.correction());
-            sides[1] = Rectification::new(geometry, map, factor);
-            sources[1].map.clone_from(&sides[1].map);
+        let mut sides = [0, 1].map(|side| source(side, windows[side], pair[side]));
+        let mut color = color
+            .zip(color_window)
+            .map(|(image, window)| source(2, window, image));
+
+        // A pair that skew spoils says nothing of the calibration.
+        let timing = timing.filter(|_| self.calibration.is_some());
+        let skewed = timing.and_then(|at| run.skew.observe(at, &sides[0], run.monitor.geometry()));
+        let (skewed, moving) = skewed.unzip();
+        let greys = || sides.each_ref().map(|side| Luma::of(side).image());
+        let is_spoilt = skewed.as_ref().is_some_and(CalibrationWarning::is_fault);
+        let has_changed = !is_spoilt && run.monitor.observe(greys, min_disparity);
+        for (side, source) in sides.iter_mut().enumerate() {
+            if run.borders[side].observe(source) || has_changed || is_first {
+                run.sides[side] =
+                    Rectification::new(&run.monitor, side, &run.borders[side], factor);
+            }
+            source.map.clone_from(&run.sides[side].map);
         }
+        color
+            .iter_mut()
+            .for_each(|color| color.map.clone_from(&sides[0].map));
+        let mut outside = run.sides.each_ref().map(|side| side.unusable.clone());
+        if let Some(moving) = moving.flatten() {
+            outside[0] = Some(mask::union(moving, outside[0].as_deref()).into());
+        }
+
+        let mut health = run.monitor.health();
+        health
+            .warnings
+            .extend(skewed.into_iter().chain(run.off_centre.clone()));
+        let rig = run.monitor.geometry().rig;
+        self.log(&run.monitor);
+        self.run = Some(run);
         Ok(PairPlan {
             size: size.downsampled(factor),
-            rig: geometry.rig.map(|rig| rig.downsampled(factor)),
-            sides: sources,
+            rig: rig.map(|rig| rig.downsampled(factor)),
+            sides,
             color,
-            outside: [0, 1].map(|side| Some(sides[side].outside.as_ref()?.1.clone())),
+            outside,
             prefilter: self.prefilter.clone(),
             wanted,
-            is_measured: monitor.wants_pair(),
+            health,
         })
     }
 
-    /// Ends the frame. Leaves the wanted images in `rectified`, black outside the raw image, and
-    /// says what the recent frames show of the calibration. `min_disparity` is where the search
-    /// starts, in the cameras' pixels.
-    pub(crate) fn finish(
-        &mut self,
-        plan: &PairPlan<'_>,
-        rectified: &mut Rectified,
-        min_disparity: f64,
-    ) -> CalibrationHealth {
-        let run = self.run.as_mut().expect("`plan` started it");
-        let [left, right] = [0, 1].map(|side| match plan.wanted.rectified[side] {
-            true if plan.is_measured => rectified.grey[side].clone(),
-            true => None,
-            false => rectified.grey[side].take(),
-        });
-        run.monitor.end_frame(left.zip(right).map(Into::into));
+    /// Makes the frame's rectified images black outside the raw ones.
+    pub(crate) fn finish(&self, rectified: &mut Rectified) {
+        let run = self.run.as_ref().expect("`plan` started it");
         for (side, image) in run.sides.iter().zip(&mut rectified.grey) {
             side.blacken_outside(image);
         }
         run.sides[0].blacken_outside(&mut rectified.color);
-        run.monitor.health(run.geometry.rig, min_disparity)
     }
-}
 
-impl Run {
-    fn new(
-        settings: &PrepareSettings,
-        calibration: Option<&StereoCalibration>,
-        size: Size,
-    ) -> Result<Self, PrepareError> {
-        let geometry = Geometry::new(settings, calibration, size)?;
-        let rectification =
-            |side| Rectification::new(&geometry, geometry.map(side, None), settings.downsample);
-        Ok(Self {
-            sides: [Side::Left, Side::Right].map(rectification),
-            monitor: Monitor::new(settings.auto_align, geometry.is_vertical()),
-            geometry,
+    fn start(&mut self, size: Size) -> Result<Run, PrepareError> {
+        self.tone_mappers.iter_mut().for_each(ToneMapper::reset);
+        let calibration = self.calibration.as_ref();
+        let judge = Judge::new(&self.settings, calibration, size, self.expectation)?;
+        let off_centre = calibration.and_then(|pair| pair.left.off_centre(size));
+        Ok(Run {
+            monitor: Monitor::new(judge, self.settings.auto_align),
+            borders: Default::default(),
+            skew: SkewGuard::default(),
+            sides: Default::default(),
+            off_centre: off_centre
+                .map(|(centre, sensor)| CalibrationWarning::OffCentre { centre, sensor }),
         })
+    }
+
+    fn log(&mut self, monitor: &Monitor) {
+        if let Some((reading, text)) = monitor.decision()
+            && self.logged.0.replace(reading) != Some(reading)
+        {
+            tracing::info!("{text}");
+        }
+        if let Some(correction) = monitor.correction()
+            && !std::mem::replace(&mut self.logged.1, true)
+        {
+            let (offset, roll) = (correction.offset, correction.roll.to_degrees());
+            tracing::info!("correcting the right image by {offset:.2} px and {roll:.3} degrees");
+        }
     }
 }
 

@@ -12,13 +12,8 @@ use crate::image::{Bgr0, Image, Layout, RawImage, Rgb, Size, rgb};
 
 pub(crate) fn prepare(plan: &PairPlan<'_>) -> (Prepared<OnHost>, Rectified) {
     let ([left, _], wanted) = (&plan.sides, plan.wanted);
-    let greys = plan.sides.each_ref().map(full_size::<u8>);
-    let color = wanted
-        .any_color()
-        .then(|| full_size::<Bgr0>(plan.color.as_ref().unwrap_or(left)));
-    let reduced = greys
-        .each_ref()
-        .map(|grey| downsample(grey, left.downsample));
+    let reduced = plan.sides.each_ref().map(prepared::<u8>);
+    let color = (wanted.any_color()).then(|| prepared::<Bgr0>(plan.color.as_ref().unwrap_or(left)));
     let prefilter = |grey: &Image<u8>| {
         let mut filtered = grey.clone();
         if let Some(filter) = &plan.prefilter {
@@ -30,13 +25,10 @@ pub(crate) fn prepare(plan: &PairPlan<'_>) -> (Prepared<OnHost>, Rectified) {
         pair: reduced.each_ref().map(prefilter),
         unfiltered: Grey::of(left, reduced[0].clone()),
         outside: plan.outside.each_ref().map(|mask| mask.as_deref().cloned()),
-        color: color
-            .as_ref()
-            .filter(|_| wanted.color)
-            .map(|color| downsample(color, left.downsample)),
+        color: color.clone().filter(|_| wanted.color),
     };
     let rectified = Rectified {
-        grey: [0, 1].map(|side| plan.reads_back(side).then(|| greys[side].clone())),
+        grey: [0, 1].map(|side| wanted.rectified[side].then(|| reduced[side].clone())),
         color: color
             .filter(|_| wanted.rectified_color)
             .map(|color| color.map(rgb)),
@@ -46,7 +38,7 @@ pub(crate) fn prepare(plan: &PairPlan<'_>) -> (Prepared<OnHost>, Rectified) {
 
 /// One camera's image, through all its stages.
 pub(crate) fn grey(source: &Source<'_>) -> Grey<OnHost> {
-    Grey::of(source, downsample(&full_size(source), source.downsample))
+    Grey::of(source, prepared(source))
 }
 
 pub(crate) fn to_grey(image: RawImage<'_>) -> Image<u8> {
@@ -57,14 +49,11 @@ pub(crate) fn to_rgb(image: RawImage<'_>) -> Image<Rgb> {
     decode(&ToneMapper::default().source(image, 1)).map(rgb)
 }
 
-/// Decoded and rectified.
-pub(super) fn full_size<T: Pixel>(source: &Source<'_>) -> Image<T> {
+/// Decoded, rectified and downsampled.
+pub(crate) fn prepared<T: Pixel>(source: &Source<'_>) -> Image<T> {
     let decoded = decode(source);
-    source
-        .map
-        .as_ref()
-        .map(|map| rectify(&decoded, map))
-        .unwrap_or(decoded)
+    let rectified = source.map.as_ref().map(|map| rectify(&decoded, map));
+    downsample(&rectified.unwrap_or(decoded), source.downsample)
 }
 
 /// A pixel of a prepared image. Each of its bytes is a channel.

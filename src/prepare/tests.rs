@@ -33,7 +33,14 @@ impl Bench {
         wanted: Wanted,
         min_disparity: f64,
     ) -> Result<Outcome, PrepareError> {
-        let plan = self.preparer.plan(pair, color, wanted)?;
+        let plan = self.preparer.plan(
+            Capture {
+                color,
+                ..pair.into()
+            },
+            wanted,
+            min_disparity,
+        )?;
         let (mut rectified, mut timings) = Default::default();
         let prepared;
         if let Some(gpu) = self.device.gpu() {
@@ -69,10 +76,10 @@ impl Bench {
         } else {
             (prepared, rectified) = reference::prepare(&plan);
         }
-        let health = self.preparer.finish(&plan, &mut rectified, min_disparity);
+        self.preparer.finish(&mut rectified);
         Ok(Outcome {
             prepared,
-            health,
+            health: plan.health,
             rectified,
             rig: plan.rig,
             timings,
@@ -468,7 +475,7 @@ fn a_prefilter_reaches_the_matched_pair_alone() {
         });
         let frame = prepare(&mut bench, (&ramp).into(), (&ramp).into());
         assert_eq!(frame.grey.map(|image| image[(9, 1)]), [128 - 32; 2]);
-        assert_eq!(frame.rectified[0], ramp);
+        assert_eq!(frame.rectified[0], frame.unfiltered);
         assert_eq!(frame.unfiltered[(0, 0)], 199);
     }
 }

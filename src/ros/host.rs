@@ -7,12 +7,11 @@ use anyhow::Result;
 
 use super::compute::{Compute, Shared};
 use super::diagnostics::Diagnostics;
-use super::inputs::Subscription;
 use super::outputs::Outputs;
 use super::parameters::Parameters;
 use super::program::Node;
-use super::qos::Qos;
 use super::services::{self, Current};
+use super::wiring::Wirings;
 use crate::stream::{Diagnosis, Processor, Synchroniser};
 
 /// How often subscribers and publishers are counted, for which r2r has no callback.
@@ -36,7 +35,7 @@ pub(super) fn run<P: Processor + 'static>(
 
 struct Host<P: Processor> {
     parameters: Current<P::Settings>,
-    subscriptions: Vec<Subscription>,
+    wirings: Wirings,
     outputs: Outputs,
     diagnostics: Diagnostics,
     shared: Arc<Shared<P::Settings>>,
@@ -45,23 +44,20 @@ struct Host<P: Processor> {
 
 impl<P: Processor> Host<P> {
     fn new(node: &mut Node, mut parameters: Parameters<P::Settings>) -> Result<Self> {
-        let settings = parameters.settings.clone();
-        let mut outputs = Outputs::default();
-        for topic in P::outputs(&settings) {
-            outputs.advertise(node, &mut parameters, topic, &Qos::default())?;
-        }
-        let subscribe = |input| Subscription::new(node, &mut parameters, input);
-        let subscriptions: Vec<_> = P::inputs(&settings)
-            .into_iter()
-            .map(subscribe)
-            .collect::<Result<_>>()?;
-        let inputs = subscriptions.iter().map(|s| s.input.clone()).collect();
-        let shared = Shared::new(Synchroniser::new(inputs, P::pairing(&settings)));
+        let (mut wirings, outputs) = (
+            Wirings::new::<P>(node, &mut parameters)?,
+            Outputs::default(),
+        );
+        outputs.offer(node, &wirings.current().outputs)?;
+        let shared = Shared::new(Synchroniser::new(
+            wirings.current().inputs(),
+            P::pairing(&parameters.settings),
+        ));
         let own = shared.clone();
         let apply = async move |settings, reload| own.configure(settings, reload).await;
         Ok(Self {
             parameters: services::serve(node, parameters, apply)?,
-            subscriptions,
+            wirings,
             outputs,
             diagnostics: Diagnostics::new(node)?,
             shared,
@@ -76,9 +72,14 @@ impl<P: Processor> Host<P> {
             self.deliver(node.input_has_ended(), now);
             if now >= next_survey {
                 next_survey = now + SURVEY;
+                if self.wirings.follow(node, now) {
+                    self.rewire(node)?;
+                }
                 let mismatches = self.survey(node)?;
                 if now >= next_report {
                     next_report = now + REPORT;
+                    let images = self.wirings.other_images(node);
+                    self.shared.lock().synchroniser.image_topics = images;
                     self.report(mismatches)?;
                 }
             }
@@ -91,9 +92,21 @@ impl<P: Processor> Host<P> {
         Ok(())
     }
 
+    fn rewire(&mut self, node: &mut Node) -> Result<()> {
+        let (wiring, pairing) = (
+            self.wirings.current(),
+            P::pairing(&self.parameters.borrow().settings),
+        );
+        self.outputs.offer(node, &wiring.outputs)?;
+        let mut state = self.shared.lock();
+        state.synchroniser = Synchroniser::new(wiring.inputs(), pairing);
+        state.health.restart();
+        Ok(())
+    }
+
     fn deliver(&mut self, has_ended: bool, now: Duration) {
         let synchroniser = &mut self.shared.lock().synchroniser;
-        for (index, subscription) in self.subscriptions.iter_mut().enumerate() {
+        for (index, subscription) in self.wirings.current().subscriptions.iter_mut().enumerate() {
             subscription.deliver(synchroniser, index, now);
         }
         if has_ended {
@@ -108,7 +121,7 @@ impl<P: Processor> Host<P> {
         let wanted = self.outputs.wanted();
         let settings = &self.parameters.borrow().settings;
         let mut mismatches = Vec::new();
-        for (index, subscription) in self.subscriptions.iter_mut().enumerate() {
+        for (index, subscription) in self.wirings.current().subscriptions.iter_mut().enumerate() {
             let needed = P::needs(settings, &subscription.input, &wanted);
             let sources = subscription.update(node, needed)?;
             mismatches.extend(sources.mismatch);

@@ -9,7 +9,8 @@ use futures::{FutureExt, StreamExt};
 use super::parameters::Parameters;
 use super::program::Node;
 use super::qos::{Durability, Qos};
-use crate::params::Table;
+use crate::arguments::is_topic_name;
+use crate::params::{ParameterError, Table};
 use crate::stream::{Diagnosis, Input, Role, Synchroniser};
 
 /// A latched publisher may hold several messages, which all come within this time.
@@ -48,12 +49,13 @@ struct Reader {
 impl Reader {
     /// What the last spin brought, which is one message at most. Of a latched history, only the
     /// newest is given, or a frame could be processed with an outdated calibration.
-    fn take(&mut self, now: Duration) -> Option<Vec<u8>> {
+    fn take(&mut self, role: Role, now: Duration) -> Option<Vec<u8>> {
         if let Some(cdr) = self.messages.next().now_or_never().flatten() {
             self.began.get_or_insert(now);
             self.held = Some(cdr);
         }
-        let is_latched = self.qos.durability == Durability::TransientLocal;
+        let is_latched =
+            self.qos.durability == Durability::TransientLocal && role != Role::Transforms;
         let in_history = is_latched && now < self.began? + HISTORY_TIME;
         self.held.take_if(|_| !in_history)
     }
@@ -74,8 +76,13 @@ impl Subscription {
         parameters: &mut Parameters<impl Table>,
         mut input: Input,
     ) -> Result<Self> {
-        let name = input.topic.name;
-        let unresolved = match input.beside {
+        let name = input.name.as_str();
+        if !is_topic_name(name) {
+            let reason =
+                "it is no topic name: that has letters, digits, underscores and single slashes";
+            return Err(ParameterError::invalid(name, reason).into());
+        }
+        let unresolved = match &input.beside {
             Some(image) if !node.is_remapped(name) => {
                 let image = node.resolve(image);
                 let camera = image.rsplit_once('/').map_or("", |(camera, _)| camera);
@@ -86,9 +93,10 @@ impl Subscription {
         };
         input.resolved = node.resolve(&unresolved);
         let defaults = match input.role {
+            Role::Transforms if input.latched => Qos::static_transforms(),
             _ if input.latched => Qos::latched(),
-            Role::Calibration => Qos::calibration(),
-            Role::Frame | Role::Paired(_) | Role::Optional => Qos::input(),
+            role if role.stands() => Qos::calibration(),
+            _ => Qos::input(),
         };
         let asked = parameters.declare(&Qos::prefix(&input.resolved, "subscription"), &defaults)?;
         Ok(Self {
@@ -158,24 +166,29 @@ impl Subscription {
         })
     }
 
+    pub(super) fn close(&mut self) {
+        self.readers.clear();
+    }
+
     /// An idle node stays with a calibration that may not be sent again, to hear of any change.
     /// It leaves one that is repeated, so that a lazy driver can rest.
     fn is_wanted(&self) -> bool {
-        let is_watched = self.input.role == Role::Calibration && !self.readers.is_empty();
+        let is_watched = self.input.role.stands() && !self.readers.is_empty();
         self.needed || is_watched && self.repeats.0 < REPEATS
     }
 
     /// Gives what the last spin brought to `synchroniser`, in which this input has the place `index`.
     pub(super) fn deliver(&mut self, synchroniser: &mut Synchroniser, index: usize, now: Duration) {
-        let (is_wanted, is_calibration) = (self.is_wanted(), self.input.role == Role::Calibration);
+        let (is_wanted, role) = (self.is_wanted(), self.input.role);
         let mut messages = Vec::new();
         self.readers.retain_mut(|reader| {
-            let Some(cdr) = reader.take(now) else {
+            let Some(cdr) = reader.take(role, now) else {
                 return true;
             };
             let is_current = is_wanted && reader.qos == self.matched;
-            // Two readers may bring one message. That does no harm to a calibration.
-            messages.extend((is_current || is_calibration).then_some(cdr));
+            // Two readers may bring one message. That does no harm to a calibration, or to TF.
+            messages
+                .extend((is_current || role.stands() || role == Role::Transforms).then_some(cdr));
             is_current
         });
         for cdr in messages {

@@ -21,6 +21,7 @@ mod qos;
 mod scene;
 mod services;
 mod transport;
+mod wiring;
 
 use std::process::ExitCode;
 

@@ -43,7 +43,7 @@ impl<S: Table> Parameters<S> {
         })
     }
 
-    /// Adds a table under `prefix` that is read once, and returns its settings.
+    /// Adds a table under `prefix` that is read once, unless it is there, and returns its settings.
     pub(super) fn declare<T: Table>(
         &mut self,
         prefix: &str,
@@ -58,7 +58,11 @@ impl<S: Table> Parameters<S> {
         let mut values = rows(defaults);
         values.extend(self.given.clone());
         let settings = T::resolve_prefixed(&values, prefix)?;
-        self.declared.extend(rows(&settings));
+        let rows = rows(&settings);
+        if rows.keys().all(|name| self.declared.contains_key(name)) {
+            return Ok(settings);
+        }
+        self.declared.extend(rows);
         self.specs.extend(T::specs().into_iter().map(|spec| Spec {
             name: format!("{prefix}{}", spec.name),
             start_only: true,
@@ -109,6 +113,15 @@ impl<S: Table> Parameters<S> {
         (changes.iter()).try_for_each(|(name, value)| self.check_live(name, value))?;
         let mut given = self.given.clone();
         params::lay_over::<S>(&mut given, changes);
+        // Whether these were given was settled at the start too.
+        for Spec { name, .. } in self.specs.iter().filter(|spec| spec.start_only) {
+            given.remove(name);
+            given.extend(
+                self.given
+                    .get(name)
+                    .map(|value| (name.clone(), value.clone())),
+            );
+        }
         Ok(Self {
             specs: self.specs.clone(),
             declared: self.declared.clone(),

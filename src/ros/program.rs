@@ -53,9 +53,26 @@ impl Node {
         self.name.resolve(topic, &self.remappings)
     }
 
+    /// Whether another node publishes the absolute name `topic`.
+    pub(super) fn is_published(&self, topic: &str) -> bool {
+        let publishers = self
+            .ros
+            .get_publishers_info_by_topic(topic, false)
+            .unwrap_or_default();
+        publishers.iter().any(|publisher| {
+            let namespace = publisher.node_namespace.trim_end_matches('/');
+            (namespace, publisher.node_name.as_str()) != (self.name.namespace(), self.name.name())
+        })
+    }
+
     pub(super) fn is_remapped(&self, topic: &str) -> bool {
         self.resolve(topic) != self.name.resolve(topic, &[])
     }
+}
+
+/// Whether the nodes were built with this type of message. The ROS 2 from PyPI has no tf2_msgs.
+pub(super) fn has_type(topic: Topic) -> bool {
+    r2r::WrappedNativeMsgUntyped::new_from(topic.type_name).is_ok()
 }
 
 /// Runs `body` as a node. Exits with 0 when told to stop, 1 on a failure and 2 on wrong usage.

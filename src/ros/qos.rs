@@ -75,6 +75,14 @@ impl Qos {
         }
     }
 
+    /// As tf2's listener has it: every publisher's message is kept.
+    pub(super) fn static_transforms() -> Self {
+        Self {
+            depth: 100,
+            ..Self::latched()
+        }
+    }
+
     /// With `best_available` settled: the most that every one of `offers` gives. Humble lacks that
     /// value, and later releases settle it once, when there may be no publisher yet.
     ///

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::outputs::Outputs;
 use super::parameters::Parameters;
-use super::program::Node;
+use super::program::{Node, has_type};
 use super::qos::Qos;
 use super::services;
 use crate::messages::Time;
@@ -16,10 +16,9 @@ use crate::nodes::tof::CALIBRATION;
 pub(super) fn run(node: &mut Node, mut parameters: Parameters<SceneSettings>) -> Result<()> {
     let mut scene = SceneStream::new(&parameters.settings);
     let period = Duration::from_secs(1) / parameters.settings.rate;
-    let mut outputs = Outputs::default();
+    let (outputs, mut topics) = (Outputs::default(), Vec::new());
     for topic in scene.topics() {
-        // The ROS 2 from PyPI has no tf2_msgs, and no RViz to miss them.
-        if r2r::WrappedNativeMsgUntyped::new_from(topic.type_name).is_err() {
+        if !has_type(topic) {
             tracing::info!(
                 "this ROS 2 has no {}, so {} is left out",
                 topic.type_name,
@@ -32,8 +31,9 @@ pub(super) fn run(node: &mut Node, mut parameters: Parameters<SceneSettings>) ->
         } else {
             Qos::default()
         };
-        outputs.advertise(node, &mut parameters, topic, &qos)?;
+        topics.push((topic, Outputs::declare(node, &mut parameters, topic, &qos)?));
     }
+    outputs.offer(node, &topics)?;
     services::serve(node, parameters, async |_, _| Ok(()))?;
     if let Some(range) = scene.disparity_range() {
         tracing::info!("disparity_range:={range} covers the scene");

@@ -3,7 +3,7 @@
 use super::Scene;
 use super::picture::rays;
 use super::view::View;
-use crate::camera::Side;
+use crate::camera::{Pinhole, Side};
 use crate::image::Image;
 
 /// The geometry at one time. Every pixel has one.
@@ -18,7 +18,7 @@ pub(crate) struct Truth {
 
 impl Scene {
     pub(crate) fn truth(&self, time: f64) -> Truth {
-        let surfaces = self.surfaces(&self.view(Side::Left, time));
+        let surfaces = surfaces(&self.view(Side::Left, time), self.rig().left);
         let at_one_metre = (self.rig().focal() * self.baseline) as f32;
         Truth {
             depth: surfaces.map(|(_, depth)| depth),
@@ -28,13 +28,22 @@ impl Scene {
         }
     }
 
-    /// Each pixel's part and depth.
-    pub(super) fn surfaces(&self, view: &View) -> Image<(usize, f32)> {
-        let through = rays(self.rig().left);
-        let ray = |x: usize, y: usize| through(x as f32, y as f32);
-        view.scan(self.size, ray, |sight, x, y| {
-            let hit = sight.cast(ray(x, y));
-            hit.map_or((0, f32::NAN), |hit| (hit.placed.index, hit.depth))
-        })
+    /// The image and the true depth of another camera with square pixels, which stands at `pose` in
+    /// the left one's frame.
+    #[cfg(test)]
+    pub(crate) fn seen_by(&self, camera: Pinhole, pose: nalgebra::Isometry3<f64>, time: f64) -> (Image<crate::image::Rgb>, Image<f32>) {
+        let view = View::new(self.camera_pose(time) * pose, self.motion, time);
+        let depth = surfaces(&view, camera).map(|(_, depth)| depth);
+        (super::picture::take(&view, camera, self.noise, self.seed), depth)
     }
+}
+
+/// Each pixel's part and depth.
+pub(super) fn surfaces(view: &View, camera: Pinhole) -> Image<(usize, f32)> {
+    let through = rays(camera);
+    let ray = |x: usize, y: usize| through(x as f32, y as f32);
+    view.scan(camera.size, ray, |sight, x, y| {
+        let hit = sight.cast(ray(x, y));
+        hit.map_or((0, f32::NAN), |hit| (hit.placed.index, hit.depth))
+    })
 }

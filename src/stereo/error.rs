@@ -3,7 +3,7 @@
 use crate::gpu::DeviceError;
 use crate::image::Size;
 use crate::params::ParameterError;
-use crate::prepare::PrepareError;
+use crate::prepare::{CalibrationWarning, PrepareError};
 
 /// A refusal or a failure of the stereo pipeline.
 #[derive(Debug, thiserror::Error)]
@@ -15,6 +15,10 @@ pub enum StereoError {
     /// The images or the calibration cannot be used. It never holds a device's failure.
     #[error(transparent)]
     Input(PrepareError),
+    /// The images show that their depth would be wrong. Outputs that are not in metres can still
+    /// be had.
+    #[error("no depth is given: {0}")]
+    Withheld(CalibrationWarning),
     /// The mask was made for another camera.
     #[error("`mask_file` is {mask}, but the images are {image}; draw it on a rectified left image")]
     MaskSize {

@@ -6,9 +6,10 @@ use super::steps::Steps;
 use super::{StatusCounts, Warning};
 use crate::camera::Rig;
 use crate::cloud::PointCloud;
+use crate::depth::register::Target;
 use crate::gpu::Timings;
 use crate::image::{Image, RawImage, Rgb, Size};
-use crate::prepare::CalibrationHealth;
+use crate::prepare::{CalibrationHealth, Timing};
 
 /// One pair of images, of one size.
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +21,10 @@ pub struct StereoInput<'a> {
     pub right: RawImage<'a>,
     /// The left view in colour, for the clouds, where that is not `left` itself.
     pub color: Option<RawImage<'a>>,
+    /// When the two were taken, if not at once. What moves too far between them gets no depth.
+    pub timing: Option<Timing>,
+    /// A third camera, and its image if that is to colour the clouds.
+    pub(crate) third: Option<(&'a Target, Option<RawImage<'a>>)>,
 }
 
 impl<'a> StereoInput<'a> {
@@ -29,6 +34,8 @@ impl<'a> StereoInput<'a> {
             left: left.into(),
             right: right.into(),
             color: None,
+            timing: None,
+            third: None,
         }
     }
 }
@@ -38,7 +45,7 @@ impl<'a> StereoInput<'a> {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct StereoFrame {
-    /// The size of all outputs but the rectified images: the input's, divided by `downsample`.
+    /// The size of the outputs: the input's, divided by `downsample`.
     pub size: Size,
     /// The geometry at that size.
     pub rig: Option<Rig>,
@@ -64,7 +71,7 @@ pub struct StereoFrame {
     pub cloud: Option<PointCloud>,
     /// Measured points only, thinned.
     pub sparse_cloud: Option<PointCloud>,
-    /// The rectified left image, at the input's size.
+    /// The rectified left image.
     pub left_rect: Option<Image<u8>>,
     /// The rectified right image.
     pub right_rect: Option<Image<u8>>,
@@ -76,6 +83,10 @@ pub struct StereoFrame {
     pub health: CalibrationHealth,
     /// Where the device's time went.
     pub timings: Timings,
+    /// Whether the calibration's health has a fault, for which there is nothing in metres.
+    pub(crate) is_withheld: bool,
+    /// Millimetres in the third camera's pixels.
+    pub(crate) aligned_depth: Option<Image<u16>>,
     /// After [`Stereo::keep_steps`](super::Stereo::keep_steps).
     pub(crate) steps: Option<Steps>,
 }

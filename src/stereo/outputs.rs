@@ -30,6 +30,9 @@ bitflags::bitflags! {
         const RIGHT_RECT = 1 << 11;
         /// [`StereoFrame::left_rect_color`](super::StereoFrame::left_rect_color).
         const LEFT_RECT_COLOR = 1 << 12;
+        /// The depth in a third camera's pixels, which only the node and the command line take.
+        #[doc(hidden)]
+        const ALIGNED_DEPTH = 1 << 13;
     }
 }
 
@@ -37,7 +40,14 @@ impl Outputs {
     /// Those that are made from the depth.
     pub(super) const PROJECTED: [Self; 3] = [Self::DEPTH_MM, Self::CLOUD, Self::SPARSE_CLOUD];
     /// Those of the matcher's own that need a calibration.
-    pub(crate) const METRIC: Self = Self::DEPTH.union(Self::DEPTH_ERROR);
+    pub(crate) const METRIC: Self = Self::DEPTH
+        .union(Self::DEPTH_ERROR)
+        .union(Self::ALIGNED_DEPTH);
+    /// All that are in metres.
+    pub(crate) const IN_METRES: Self = Self::METRIC
+        .union(Self::DEPTH_MM)
+        .union(Self::CLOUD)
+        .union(Self::SPARSE_CLOUD);
     /// Those that need no matching.
     pub(crate) const RECTIFIED: Self = Self::LEFT_RECT
         .union(Self::RIGHT_RECT)

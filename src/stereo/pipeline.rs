@@ -8,12 +8,15 @@ use super::mask::Mask;
 use super::plan::{Plan, Shape};
 use super::reference::{self, Memories};
 use super::{Outputs, StereoError, StereoFrame, StereoInput, StereoSettings, Warning};
-use crate::camera::StereoCalibration;
+use crate::camera::{Pinhole, StereoCalibration};
+use crate::depth::register::{DeviceRegistration, Registration, register};
 use crate::depth::{Consumers, DepthView, Projections, Rays};
 use crate::gpu::{Cached, Device, DeviceError, Footprint, Frame, Gpu, Location, Timings};
-use crate::image::RawImage;
+use crate::image::{Image, RawImage};
 use crate::params::Table;
-use crate::prepare::{self, DevicePair, PairPlan, Prepared, Preparer, Rectified};
+use crate::prepare::{
+    self, Capture, DevicePair, Expectation, PairPlan, Prepared, Preparer, Rectified, ToneMapper,
+};
 
 /// The stereo pipeline. It keeps its programs and buffers from frame to frame.
 pub struct Stereo {
@@ -25,7 +28,9 @@ pub struct Stereo {
     plan: Option<Arc<Plan>>,
     keeps_steps: bool,
     projections: Projections,
-    on_device: (DevicePair, Cached<Shape, Matcher>),
+    /// Of a third camera.
+    tone_mapper: ToneMapper,
+    on_device: (DevicePair, Cached<Shape, Matcher>, DeviceRegistration),
     on_host: Memories,
 }
 
@@ -35,6 +40,16 @@ struct Work<'a> {
     plan: &'a Arc<Plan>,
     /// `None` if only rectified images are wanted.
     demand: Option<Demand>,
+    registration: Option<Registration<'a>>,
+}
+
+/// What comes of it.
+#[derive(Default)]
+struct Results {
+    maps: Maps,
+    rectified: Rectified,
+    aligned_depth: Option<Image<u16>>,
+    timings: Timings,
 }
 
 impl Stereo {
@@ -51,6 +66,7 @@ impl Stereo {
             plan: None,
             keeps_steps: false,
             projections: Projections::default(),
+            tone_mapper: ToneMapper::default(),
             on_device: Default::default(),
             on_host: Memories::default(),
         };
@@ -88,6 +104,11 @@ impl Stereo {
         self.preparer.set_calibration(calibration);
     }
 
+    /// What to take the images for unless `rectify` is set.
+    pub(crate) fn expect(&mut self, expectation: Expectation) {
+        self.preparer.expect(expectation);
+    }
+
     /// Forgets earlier frames: the next gives what it would give as the first.
     pub fn reset(&mut self) {
         self.preparer.reset();
@@ -97,7 +118,8 @@ impl Stereo {
     /// Matches one pair.
     ///
     /// # Errors
-    /// If the images, the calibration or the mask do not fit each other, or the device fails.
+    /// If the images, the calibration or the mask do not fit each other, or the device fails. Also
+    /// if anything in metres is wanted, and the images show that it would be wrong.
     pub fn process(
         &mut self,
         input: StereoInput<'_>,
@@ -108,7 +130,14 @@ impl Stereo {
         let mut frame = self.process_for(input, wanted, consumers)?;
         (frame.depth_mm, frame.cloud, frame.sparse_cloud) = projections.take();
         self.projections = projections;
-        Ok(frame)
+        match frame
+            .health
+            .fault()
+            .filter(|_| frame.is_withheld && wanted.intersects(Outputs::IN_METRES))
+        {
+            Some(fault) => Err(StereoError::Withheld(fault.clone())),
+            None => Ok(frame),
+        }
     }
 
     /// Has each frame bring its [`steps`](StereoFrame::steps) to the host.
@@ -117,8 +146,8 @@ impl Stereo {
         self.keeps_steps = true;
     }
 
-    /// Makes the matcher's own outputs. With a calibration, it gives the depth to `consumers` within
-    /// the same frame.
+    /// Makes the matcher's own outputs. With a calibration that the images do not contradict, it
+    /// gives the depth to `consumers` within the same frame.
     pub(crate) fn process_for(
         &mut self,
         input: StereoInput<'_>,
@@ -133,30 +162,60 @@ impl Stereo {
         // Planning allocates, and only then is the rig known, which may widen the range.
         let size = left.size().downsampled(self.settings.prepare.downsample);
         let without_rig = Shape::new(&self.settings, size, None);
-        self.admit(&without_rig, left, wanted, &consumers)?;
-        let (demand, extras) = self.demand(wanted, &consumers);
-        let pair = self.preparer.plan([left, right], input.color, extras)?;
+        self.admit(&without_rig, left, wanted, (&consumers, None))?;
+        let (_, extras) = self.demand(wanted, &consumers, false);
+        let capture = Capture {
+            pair: [left, right],
+            color: input.color,
+            timing: input.timing,
+        };
+        let pair = self
+            .preparer
+            .plan(capture, extras, self.settings.min_disparity.into())?;
+        let is_withheld = pair.rig.is_some() && pair.health.fault().is_some();
+        if is_withheld {
+            wanted -= Outputs::METRIC;
+            consumers.clear();
+        }
+        let registration = input.third.and_then(|(target, image)| {
+            let image = image.filter(|_| extras.color && !is_withheld);
+            let wants_depth = wanted.contains(Outputs::ALIGNED_DEPTH);
+            Registration::new(target, image.zip(Some(&mut self.tone_mapper)), wants_depth)
+        });
         let plan = self.plan_for(left, &pair)?;
-        self.admit(&plan.shape, left, wanted, &consumers)?;
+        if plan.shape != without_rig || registration.is_some() {
+            self.admit(
+                &plan.shape,
+                left,
+                wanted,
+                (&consumers, registration.as_ref()),
+            )?;
+        }
+        let (demand, _) = self.demand(wanted, &consumers, registration.is_some());
         let is_matched = demand.depth_view || !Outputs::RECTIFIED.contains(wanted);
         let work = Work {
             pair: &pair,
             plan: &plan,
             demand: is_matched.then_some(demand),
+            registration,
         };
-        let (maps, mut rectified, timings) = match self.device.gpu().cloned() {
+        let Results {
+            maps,
+            mut rectified,
+            aligned_depth,
+            timings,
+        } = match self.device.gpu().cloned() {
             Some(gpu) => self.run_on_device(&gpu, work, consumers)?,
             None => self.run_reference(work, consumers),
         };
 
-        let min_disparity = self.settings.min_disparity.into();
-        let health = self.preparer.finish(&pair, &mut rectified, min_disparity);
+        self.preparer.finish(&mut rectified);
         let ([left_rect, right_rect], first) = (rectified.grey, plan.shape.min_disparity);
         Ok(StereoFrame {
             size: pair.size,
             rig: pair.rig,
             searched: first..=first + plan.shape.span as i32 - 1,
-            warnings: Warning::of_frame(&self.settings, pair.rig, &health, &maps),
+            warnings: Warning::of_frame(&self.settings, &pair.health, &maps),
             disparity: maps.disparity,
             disparity_color: maps.color,
             confidence: maps.confidence,
@@ -170,8 +229,10 @@ impl Stereo {
             left_rect,
             right_rect,
             left_rect_color: rectified.color,
-            health,
+            health: pair.health,
             timings,
+            is_withheld,
+            aligned_depth,
             steps: maps.steps,
         })
     }
@@ -179,51 +240,84 @@ impl Stereo {
     fn run_on_device(
         &mut self,
         gpu: &Gpu,
-        Work { pair, plan, demand }: Work<'_>,
+        Work {
+            pair,
+            plan,
+            demand,
+            registration,
+        }: Work<'_>,
         consumers: Consumers<'_>,
-    ) -> Result<(Maps, Rectified, Timings), DeviceError> {
-        let (cameras, matcher) = &mut self.on_device;
+    ) -> Result<Results, DeviceError> {
+        let (cameras, matcher, registrar) = &mut self.on_device;
         let matcher = matcher.get(plan.shape, || Matcher::new(gpu, plan.shape))?;
-        let (mut maps, mut rectified) = (Maps::default(), Rectified::default());
+        let mut results = Results::default();
         let mut frame = Frame::new(gpu);
-        let prepared = cameras.prepare(&mut frame, pair, &mut rectified)?;
+        let prepared = cameras.prepare(&mut frame, pair, &mut results.rectified)?;
         if let Some(demand) = demand
             && let Some(depth) =
-                matcher.match_pair(&mut frame, plan, &prepared, demand, &mut maps)?
-            && let Some(view) = depth_view(plan, prepared, depth)
+                matcher.match_pair(&mut frame, plan, &prepared, demand, &mut results.maps)?
+            && let Some((mut view, pinhole)) = depth_view(plan, prepared, depth)
         {
+            if let Some(work) = &registration {
+                registrar.launch(
+                    &mut frame,
+                    work,
+                    (&mut view, pinhole),
+                    &mut results.aligned_depth,
+                )?;
+            }
             for consumer in consumers {
                 consumer.launch(&mut frame, &view, &self.settings.cloud)?;
             }
         }
-        let timings = frame.finish()?;
-        Ok((maps, rectified, timings))
+        results.timings = frame.finish()?;
+        Ok(results)
     }
 
     fn run_reference(
         &mut self,
-        Work { pair, plan, demand }: Work<'_>,
+        Work {
+            pair,
+            plan,
+            demand,
+            registration,
+        }: Work<'_>,
         consumers: Consumers<'_>,
-    ) -> (Maps, Rectified, Timings) {
+    ) -> Results {
         let (prepared, rectified) = prepare::reference::prepare(pair);
-        let mut maps = Maps::default();
+        let mut results = Results {
+            rectified,
+            ..Results::default()
+        };
         if let Some(demand) = demand
-            && let Some(depth) =
-                reference::match_pair(&mut self.on_host, plan, &prepared, demand, &mut maps)
-            && let Some(view) = depth_view(plan, prepared, depth)
+            && let Some(depth) = reference::match_pair(
+                &mut self.on_host,
+                plan,
+                &prepared,
+                demand,
+                &mut results.maps,
+            )
+            && let Some((mut view, pinhole)) = depth_view(plan, prepared, depth)
         {
+            results.aligned_depth =
+                registration.and_then(|work| register(&work, (&mut view, pinhole)));
             for consumer in consumers {
                 consumer.reference(&view, &self.settings.cloud);
             }
         }
-        (maps, rectified, Timings::default())
+        results
     }
 
     /// What the matcher and the preparation have to yield.
-    fn demand(&self, outputs: Outputs, consumers: &Consumers<'_>) -> (Demand, prepare::Wanted) {
+    fn demand(
+        &self,
+        outputs: Outputs,
+        consumers: &Consumers<'_>,
+        registers: bool,
+    ) -> (Demand, prepare::Wanted) {
         let demand = Demand {
             outputs,
-            depth_view: !consumers.is_empty(),
+            depth_view: registers || !consumers.is_empty(),
             steps: self.keeps_steps,
         };
         let extras = prepare::Wanted {
@@ -257,10 +351,14 @@ impl Stereo {
         shape: &Shape,
         image: RawImage<'_>,
         wanted: Outputs,
-        consumers: &Consumers<'_>,
+        (consumers, registration): (&Consumers<'_>, Option<&Registration<'_>>),
     ) -> Result<(), DeviceError> {
         match self.device.gpu() {
-            Some(gpu) => (self.footprint(gpu, shape, image, wanted, consumers)).admit(gpu),
+            Some(gpu) => {
+                let registering = registration.map(|work| work.footprint(shape.upright));
+                let own = self.footprint(gpu, shape, image, wanted, consumers);
+                (own + registering.unwrap_or_default()).admit(gpu)
+            }
             None => reference::admit(shape),
         }
     }
@@ -274,7 +372,7 @@ impl Stereo {
         wanted: Outputs,
         consumers: &Consumers<'_>,
     ) -> Footprint {
-        let (demand, extras) = self.demand(wanted, consumers);
+        let (demand, extras) = self.demand(wanted, consumers, false);
         let own = self.preparer.footprint(image, extras)
             + Matcher::footprint(gpu, shape, demand, self.settings.temporal_filter);
         consumers.iter().fold(own, |sum, consumer| {
@@ -287,13 +385,15 @@ fn depth_view<L: Location>(
     plan: &Plan,
     prepared: Prepared<L>,
     (depth, measured): (L::Pixels<f32>, L::Pixels<u8>),
-) -> Option<DepthView<L>> {
-    plan.rig.map(|rig| DepthView {
+) -> Option<(DepthView<L>, Pinhole)> {
+    let rig = plan.rig?;
+    let view = DepthView {
         size: plan.shape.upright,
         rays: Rays::Pinhole(rig.left.into()),
         depth,
         measured: Some(measured),
         color: prepared.color,
         stereo: Some((rig, prepared.unfiltered)),
-    })
+    };
+    Some((view, rig.left))
 }

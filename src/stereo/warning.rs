@@ -2,7 +2,6 @@
 
 use super::maps::Maps;
 use super::{PixelStatus, StatusCounts, StereoSettings};
-use crate::camera::Rig;
 use crate::prepare::{CalibrationHealth, CalibrationWarning};
 
 /// Wide occlusions mislead a few regions of any scene.
@@ -14,9 +13,9 @@ const EMPTY: f64 = 0.05;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Warning {
-    /// The calibration's baseline is probably not in metres.
-    #[error("{0}")]
-    ImplausibleBaseline(String),
+    /// The parameter `baseline`, which is this, is probably not in metres.
+    #[error("`baseline` is {0} m, which is implausible; if that is in millimetres, set it to {meant}", meant = .0 / 1000.0)]
+    ImplausibleBaseline(f64),
     /// The images and their calibration disagree.
     #[error(transparent)]
     Calibration(CalibrationWarning),
@@ -77,24 +76,21 @@ impl Warning {
 
     pub(super) fn of_frame(
         settings: &StereoSettings,
-        rig: Option<Rig>,
         health: &CalibrationHealth,
         maps: &Maps,
     ) -> Vec<Self> {
-        let calibrated = rig.filter(|_| settings.prepare.baseline == 0.0);
-        let baseline = calibrated.and_then(|rig| rig.implausible_baseline());
+        let baseline = Some(settings.prepare.baseline).filter(|&metres| metres >= 20.0);
         let mut warnings = Vec::from_iter(baseline.map(Self::ImplausibleBaseline));
         warnings.extend(health.warnings.iter().cloned().map(Self::Calibration));
-        // A pair that is swapped or unrectified misleads every region.
-        let is_slight = |warning| matches!(warning, &CalibrationWarning::Misaligned { .. });
-        if health.warnings.iter().all(is_slight) {
+        // A pair that is swapped or unrectified misleads every region, and explains an empty frame.
+        if health.fault().is_none() {
             warnings.extend(
                 of_regions(&maps.region_causes, settings)
                     .into_iter()
                     .flatten(),
             );
+            warnings.extend(maps.counts.as_ref().and_then(no_depth));
         }
-        warnings.extend(maps.counts.as_ref().and_then(no_depth));
         warnings
     }
 }

@@ -15,14 +15,38 @@ impl<'a> ImageMessage<'a> {
         let (step, big_endian) = (self.step as usize, self.is_bigendian != 0);
         RawImage::new(size, step, self.encoding.parse()?, big_endian, self.data)
     }
+
+    /// The picture, if the data is a JPEG file, as usb_cam's `raw_mjpeg` sends under a YUV label.
+    pub(crate) fn as_jpeg(&self) -> Option<Result<OwnedImage, Fault>> {
+        let is_jpeg = matches!(
+            self.data,
+            [
+                0xff,
+                0xd8,
+                0xff,
+                0xc0 | 0xc4 | 0xdb | 0xdd | 0xe0..=0xef | 0xfe,
+                0..=2,
+                ..
+            ]
+        );
+        is_jpeg.then(|| files::decode_image(self.data))
+    }
 }
+
+/// What `compressed_depth_image_transport` puts before the PNG. It means nothing for millimetres.
+pub(super) const DEPTH_HEADER: [u8; 12] = [0; 12];
 
 impl CompressedImage<'_> {
     /// `format` is `<source encoding>; <codec> compressed <stored encoding>`, or a bare codec. With
     /// no stored encoding, the pixels were stored as they were.
     pub(crate) fn decompress(&self) -> Result<OwnedImage, Fault> {
-        let image = files::decode_image(self.data)?;
         let format = self.format.to_lowercase();
+        let start = if format.contains("compresseddepth") {
+            DEPTH_HEADER.len()
+        } else {
+            0
+        };
+        let image = files::decode_image(self.data.get(start..).unwrap_or_default())?;
         let Some((source, codec)) = format.split_once(';') else {
             return Ok(image);
         };

@@ -14,7 +14,7 @@ pub(crate) enum Severity {
     Info,
     /// The outputs may be wrong or incomplete.
     Warning,
-    /// There are no outputs.
+    /// There are no outputs, or none in metres.
     Error,
 }
 
@@ -48,6 +48,10 @@ impl Diagnosis {
             code,
             message,
         }
+    }
+
+    pub(crate) fn is_error(&self) -> bool {
+        self.severity == Severity::Error
     }
 
     /// Whether the two differ in no more than their figures.

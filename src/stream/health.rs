@@ -50,6 +50,13 @@ impl Health {
         self.busy_since = Some(now);
     }
 
+    /// Another synchroniser has taken over, whose counts start anew.
+    pub(crate) fn restart(&mut self) {
+        self.seen.clear();
+        self.standing = 0;
+        self.samples.clear();
+    }
+
     /// The worker finished it. Logs what is wrong with it.
     pub(crate) fn finish(&mut self, outcome: &Outcome, now: Duration) {
         self.busy_since = None;
@@ -84,9 +91,7 @@ impl Health {
             found.extend(stamps(synchroniser, now));
             found.extend(self.losses(synchroniser, now));
         } else {
-            self.seen.clear();
-            self.standing = 0;
-            self.samples.clear();
+            self.restart();
         }
         found.sort_by_key(|diagnosis| std::cmp::Reverse(diagnosis.severity));
         for diagnosis in &found {
@@ -162,9 +167,13 @@ impl Health {
 }
 
 fn counts(synchroniser: &Synchroniser) -> String {
-    let counts = synchroniser
-        .counts()
-        .map(|(name, count)| format!("{name}: {count}"));
+    let roles = synchroniser
+        .channels
+        .iter()
+        .map(|channel| channel.input.role);
+    let needed = (synchroniser.counts().zip(roles))
+        .filter(|(_, role)| role.makes_frames() || *role == Role::Calibration);
+    let counts = needed.map(|((name, count), _)| format!("{name}: {count}"));
     format!("messages on {}", counts.collect::<Vec<_>>().join(", "))
 }
 
@@ -191,7 +200,8 @@ fn silence(synchroniser: &Synchroniser, channel: &Channel, now: Duration) -> Opt
             let overdue = synchroniser.ended || long_ago(subscribed_at);
             (overdue && channel.recent.is_empty()).then_some("no_calibration")?
         }
-        Role::Optional => {
+        Role::Latest | Role::Transforms => return None,
+        Role::Optional | Role::Nearest => {
             let missed = channel.missed >= 5;
             let message = format!(
                 "{name} is published, but does not come in time with the frames' stamps, so they \
@@ -203,8 +213,14 @@ fn silence(synchroniser: &Synchroniser, channel: &Channel, now: Duration) -> Opt
     let fix = match channel.publishers {
         _ if synchroniser.recorded => format!("The bag has none there{}", input.advice),
         0 => format!(
-            "Nobody publishes it: start the driver, or remap `{}` to its topic{}",
-            input.topic.name, input.advice
+            "Nobody publishes it: start the driver, or remap `{}` to its topic{}{}",
+            input.name,
+            input.advice,
+            match &synchroniser.image_topics[..] {
+                topics @ [_, ..] if code == "no_input" =>
+                    format!(". Images are published on {}", topics.join(", ")),
+                _ => String::new(),
+            }
         ),
         _ if input.role.makes_frames() => {
             format!("It has a publisher, so check that the driver still sends; {BUFFER_ADVICE}")
@@ -239,7 +255,18 @@ fn stamps(synchroniser: &Synchroniser, now: Duration) -> Option<Diagnosis> {
         true => synchroniser.frames == 0,
         false => now >= since + PATIENCE,
     };
+    let clocks = synchroniser.clock_offset().map(|offset| {
+        format!(
+            "left and right images arrive together, but are stamped {:.1} ms apart, so the cameras \
+             are on different clocks, and images with near stamps are of different moments; stamp \
+             both from one clock",
+            offset.unsigned_abs() as f64 / 1e6
+        )
+    });
     if synchroniser.stuck_since.is_some_and(stuck) {
+        if let Some(message) = clocks {
+            return Some(Diagnosis::error("unpaired", message));
+        }
         if synchroniser.is_losing_images() {
             let message = format!(
                 "left and right images do not pair: each one's partner is lost, or comes too late \
@@ -269,6 +296,11 @@ fn stamps(synchroniser: &Synchroniser, now: Duration) -> Option<Diagnosis> {
             counts(synchroniser)
         );
         Some(Diagnosis::error("unpaired", message))
+    } else if let Some(message) = clocks.filter(|_| synchroniser.frames > 0) {
+        Some(Diagnosis::warning(
+            "clock_offset",
+            format!("{message}. Whatever moves gets no depth"),
+        ))
     } else if synchroniser.pairer.stamps_stand_still() {
         let message = "the images' stamps do not advance, so pairs form by order of arrival and \
                        may be of different moments; have the driver stamp each image";
@@ -280,8 +312,8 @@ fn stamps(synchroniser: &Synchroniser, now: Duration) -> Option<Diagnosis> {
             .as_secs_f64()
             * 1e3;
         let message = format!(
-            "the images of a pair are taken {ms:.1} ms apart, so whatever moves gets a wrong \
-             depth; trigger the cameras together"
+            "the images of a pair are taken {ms:.1} ms apart, so whatever moves gets no depth; \
+             trigger the cameras together"
         );
         Some(Diagnosis::warning("large_skew", message))
     }

@@ -1,12 +1,13 @@
 //! A frame's messages, on their way to the worker.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{Failure, Input};
+use super::repeats::Change;
+use super::{Failure, Input, Transforms};
 use crate::image::{OwnedImage, RawImage};
 use crate::messages::{CompressedImage, Header, ImageMessage, Message};
 
@@ -15,6 +16,9 @@ pub(crate) struct Received {
     pub(crate) header: Header,
     pub(super) input: Arc<Input>,
     pub(crate) arrival: Duration,
+    /// When it really came, where a replay plays it at another time.
+    pub(super) came: Duration,
+    pub(super) change: Change,
     pub(super) cdr: Vec<u8>,
 }
 
@@ -43,6 +47,11 @@ impl Received {
         &self.input.resolved
     }
 
+    /// The name of its input.
+    pub(crate) fn input(&self) -> &'static str {
+        self.input.topic.name
+    }
+
     /// A failure that names this message's topic.
     pub(crate) fn refusal(&self, code: &'static str, cause: impl fmt::Display) -> Failure {
         Failure::refused(code, format_args!("{}: {cause}", self.topic()))
@@ -63,9 +72,22 @@ impl Received {
             let image = image.map_err(|cause| self.refusal("bad_image", cause))?;
             return Ok(Pixels::Decompressed(image));
         }
-        let image = self.decode::<ImageMessage>()?.raw();
-        let image = image.map_err(|cause| self.refusal("bad_image", cause))?;
-        Ok(Pixels::Borrowed(image))
+        let message = self.decode::<ImageMessage>()?;
+        if let Some(image) = message.as_jpeg() {
+            let image = image.map_err(|cause| self.refusal("bad_image", cause))?;
+            return Ok(Pixels::Decompressed(image));
+        }
+        let image = message
+            .raw()
+            .map_err(|cause| self.refusal("bad_image", cause))?;
+        let mended = image.with_other_luma().inspect(|mended| {
+            static LOGGED: Once = Once::new();
+            let (topic, label, real) = (self.topic(), image.encoding(), mended.encoding());
+            LOGGED.call_once(|| {
+                tracing::info!("{topic} is labelled as {label}, but holds {real}, and is read so")
+            });
+        });
+        Ok(Pixels::Borrowed(mended.unwrap_or(image)))
     }
 }
 
@@ -74,6 +96,8 @@ impl Received {
 pub(crate) struct Losses {
     /// Frames overtaken by a newer one.
     pub(crate) dropped: u64,
+    /// Frames over `max_rate`.
+    pub(crate) skipped: u64,
     /// Frames for which no calibration came.
     pub(crate) uncalibrated: u64,
     /// Messages without a readable header.
@@ -88,6 +112,9 @@ pub(crate) struct Job {
     pub(super) messages: Vec<Arc<Received>>,
     /// The second frame message's stamp less the first one's, in nanoseconds.
     pub(super) skew: i64,
+    /// How far apart the pair may really have been taken, if the cameras' clocks disagree.
+    pub(super) clock_offset: Option<i64>,
+    pub(crate) transforms: Arc<Transforms>,
     /// Changes when earlier frames no longer lead up to this one.
     pub(super) run: u64,
     /// How long the frame has been complete.
@@ -102,8 +129,38 @@ impl Job {
         &self.messages[0]
     }
 
-    /// The message of the input called `name`. Only a [`Role::Optional`](super::Role::Optional) can be
-    /// absent. While a calibration is not sent again, [`Arc::ptr_eq`] holds from job to job.
+    /// The frame's own messages: one, or the left and the right one.
+    pub(crate) fn frame(&self) -> &[Arc<Received>] {
+        let own = self
+            .messages
+            .iter()
+            .take_while(|m| m.input.role.makes_frames());
+        &self.messages[..own.count()]
+    }
+
+    /// The messages that brought the left and the right view, which may be one.
+    pub(crate) fn sides(&self) -> [&Received; 2] {
+        [0, self.frame().len() - 1].map(|place| &*self.messages[place])
+    }
+
+    /// The most nanoseconds that may lie between the frame's exposures.
+    pub(crate) fn exposure_skew(&self) -> u64 {
+        self.skew
+            .unsigned_abs()
+            .max(self.clock_offset.map_or(0, i64::unsigned_abs))
+    }
+
+    /// The message that repeats its camera's last picture, while the other camera has moved on.
+    pub(crate) fn stale(&self) -> Option<&Arc<Received>> {
+        let with = |change| {
+            self.frame()
+                .iter()
+                .find(move |message| message.change == change)
+        };
+        with(Change::Renewed).and(with(Change::Repeated))
+    }
+
+    /// The message of the input called `name`, if the frame has one. While a calibration is not sent again, [`Arc::ptr_eq`] holds from job to job.
     pub(crate) fn get(&self, name: &str) -> Option<&Arc<Received>> {
         self.messages.iter().find(|m| m.input.topic.name == name)
     }

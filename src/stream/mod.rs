@@ -11,6 +11,7 @@
 //! are paired and stamped by their headers alone.
 
 mod backlog;
+mod clocks;
 pub(crate) mod convert;
 mod diagnosis;
 mod health;
@@ -18,20 +19,24 @@ mod job;
 mod outbox;
 mod pairing;
 mod processor;
+mod repeats;
 mod synchroniser;
 #[cfg(test)]
 pub(crate) mod testing;
+mod throttle;
 mod topic;
+mod transforms;
 mod worker;
 
 pub(crate) use diagnosis::{Diagnosis, Failure, Severity};
 pub(crate) use health::Health;
 pub(crate) use job::{Job, Losses, Pixels, Received};
-pub(crate) use outbox::{Outbox, Outgoing, Payload};
+pub(crate) use outbox::{Compressed, Outbox, Outgoing, Payload};
 pub(crate) use pairing::PairingSettings;
 pub(crate) use processor::{Processor, Report};
 pub(crate) use synchroniser::Synchroniser;
 pub(crate) use topic::{Input, Role, Topic, Transport, Wanted};
+pub(crate) use transforms::{TF_STATIC, Transforms};
 pub(crate) use worker::{Outcome, STATS, Worker};
 
 #[cfg(test)]

@@ -1,10 +1,11 @@
 //! A frame's outputs.
 
-use super::convert::encode_cloud;
-use super::{Topic, Wanted};
+use super::convert::{DEPTH_HEADER, encode_cloud};
+use super::{TF_STATIC, Topic, Wanted};
 use crate::cloud::PointCloud;
-use crate::image::{Image, Pool, Pooled};
-use crate::messages::{Header, ImageMessage, Message, Pixel};
+use crate::files::{self, ImageFormat};
+use crate::image::{Image, Pool, Pooled, Rgb};
+use crate::messages::{CompressedImage, Header, ImageMessage, Message, Pixel, TfMessage};
 
 /// An output that is yet to be encoded, so that the copy falls to whoever publishes it and the
 /// worker can go on.
@@ -46,6 +47,29 @@ impl Payload for PointCloud {
     fn put(self, outbox: &mut Outbox, topic: Topic, header: &Header) {
         let header = header.clone();
         outbox.push(topic, Box::new(|_| encode_cloud(header, self)));
+    }
+}
+
+/// An image that travels as `image_transport`'s plugins send it.
+pub(crate) struct Compressed<T>(Image<T>);
+
+impl<T> From<Image<T>> for Compressed<T> {
+    fn from(image: Image<T>) -> Self {
+        Self(image)
+    }
+}
+
+impl Payload for Compressed<Rgb> {
+    fn put(self, outbox: &mut Outbox, topic: Topic, header: &Header) {
+        let encode = move || files::encode_image(&self.0, ImageFormat::Jpeg);
+        outbox.put_compressed(topic, header, "rgb8; jpeg compressed bgr8", encode);
+    }
+}
+
+impl Payload for Compressed<u16> {
+    fn put(self, outbox: &mut Outbox, topic: Topic, header: &Header) {
+        let encode = move || Ok([&DEPTH_HEADER[..], &files::png(&self.0)?].concat());
+        outbox.put_compressed(topic, header, "16UC1; compressedDepth png", encode);
     }
 }
 
@@ -91,6 +115,37 @@ impl<'a> Outbox<'a> {
     pub(crate) fn put<M: Message + Send + 'static>(&mut self, topic: Topic, message: M) {
         debug_assert_eq!(topic.type_name, M::TYPE);
         self.put_with(topic, move |cdr| message.write_cdr(cdr));
+    }
+
+    /// Adds a frame to TF, whoever listens: it is sent once, and latched.
+    pub(crate) fn put_static(&mut self, message: TfMessage) {
+        let encode: Encoder = Box::new(move |_| (message.to_cdr().into(), 0));
+        self.messages.insert(
+            0,
+            Outgoing {
+                topic: TF_STATIC,
+                encode,
+            },
+        );
+    }
+
+    fn put_compressed(
+        &mut self,
+        topic: Topic,
+        header: &Header,
+        format: &'static str,
+        encode: impl FnOnce() -> Result<Vec<u8>, files::Fault> + Send + 'static,
+    ) {
+        let header = header.clone();
+        self.put_with(topic, move |cdr| {
+            let data = &encode().expect("an output's size is within the codecs' limits");
+            CompressedImage {
+                header,
+                format,
+                data,
+            }
+            .write_cdr(cdr);
+        });
     }
 
     fn push(&mut self, topic: Topic, encode: Encoder) {

@@ -7,12 +7,13 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::Received;
+use super::clocks::Arrivals;
 use crate::params::{Rules, parameters};
 
 /// How many stamps of each side are kept, to measure period and skew.
 const HISTORY: usize = 16;
 /// The skew that is taken for a best fit until the period is known, in nanoseconds.
-const FIRST_FIT: u64 = 10_000_000;
+pub(super) const FIRST_FIT: u64 = 10_000_000;
 
 parameters! {
     /// How left and right images are paired.
@@ -23,6 +24,8 @@ parameters! {
         approximate_sync_tolerance_seconds: f64 = 0.0, 0.0..=3600.0;
         /// How many images of each side may wait for their partner, as while that is sent again.
         queue_size: usize = 16, 1..=1000;
+        /// Takes at most this many frames a second, by their stamps; 0 takes all.
+        max_rate: f64 = 0.0, 0.0..=1000.0;
         /// The inputs come from a bag that is being played, as under `replay.launch.py`: frames wait
         /// for as long as the device is catching up, and a pause is no fault.
         playback: bool = false, start_only;
@@ -75,12 +78,14 @@ impl Side {
 #[derive(Default)]
 pub(super) struct Pairer {
     sides: [Side; 2],
+    arrivals: Arrivals,
     /// Images given up so far.
     pub(super) unpaired: u64,
 }
 
 impl Pairer {
     pub(super) fn push(&mut self, side: usize, image: Arc<Received>, settings: &PairingSettings) {
+        self.arrivals.push(side, image.stamp(), image.came);
         let Side { queue, stamps } = &mut self.sides[side];
         let before = queue.len();
         // The other side is left alone: it may be through the same jump already.
@@ -117,8 +122,7 @@ impl Pairer {
             return None;
         }
         // Well over half a period apart, each has lost its true partner.
-        let period = self.sides.iter().filter_map(Side::period).min();
-        if period.is_some_and(|period| skew > period / 5 * 3) {
+        if self.period().is_some_and(|period| skew > period / 5 * 3) {
             return None;
         }
         // Only the successor of the earlier image could fit better.
@@ -128,6 +132,15 @@ impl Pairer {
         let settled =
             places[earlier] + 1 < side.queue.len() || skew <= unbeatable.unwrap_or(FIRST_FIT);
         settled.then_some(places)
+    }
+
+    fn period(&self) -> Option<u64> {
+        self.sides.iter().filter_map(Side::period).min()
+    }
+
+    /// See [`Arrivals::clock_offset`].
+    pub(super) fn clock_offset(&self) -> Option<i64> {
+        self.arrivals.clock_offset(self.period()?)
     }
 
     /// Gives up the images that wait.

@@ -20,6 +20,15 @@ pub(crate) trait Processor: Sized {
     /// Other nodes whose sections of a params file apply to this one.
     const ALIASES: &'static [&'static str] = &[];
 
+    /// Whether it may add frames to TF.
+    const ADDS_TO_TF: bool = false;
+
+    /// Other topics on which the sensor may be, the likeliest first, as the settings that would
+    /// subscribe to them. A live node takes the first that are published.
+    fn alternatives(_settings: &Self::Settings) -> Vec<Self::Settings> {
+        Vec::new()
+    }
+
     /// What makes a frame, then what goes with it. Only `start_only` parameters may bear on
     /// this, and on [`outputs`](Self::outputs).
     fn inputs(settings: &Self::Settings) -> Vec<Input>;
@@ -62,6 +71,7 @@ pub(crate) struct Report {
     pub(crate) vertical_offset: Option<f32>,
     /// Packets that went missing just before this one.
     pub(crate) missing_packets: u64,
-    /// Given again with each frame, for as long as they hold.
+    /// Given again with each frame, for as long as they hold. With an error among them, the frame
+    /// counts as failed: it gave only what that leaves true.
     pub(crate) warnings: Vec<Diagnosis>,
 }

@@ -5,14 +5,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::backlog::{self, Backlog};
-use super::pairing::Pairer;
-use super::{Diagnosis, Input, Job, Losses, PairingSettings, Received, Role};
-use crate::messages::{Header, Message};
+use super::pairing::{FIRST_FIT, Pairer};
+use super::repeats::{Change, Fingerprint};
+use super::throttle::Throttle;
+use super::{Diagnosis, Input, Job, Losses, PairingSettings, Received, Role, Transforms};
+use crate::messages::{Header, Message, TfMessage};
 
 /// How long a frame waits for a companion that has been coming with each frame.
 const GRACE: Duration = Duration::from_millis(100);
 /// How much of a calibration's past is kept, in bytes. Images may lag far behind their camera_info.
 const CALIBRATION_BYTES: usize = 128 << 10;
+
+/// How many nanoseconds from a frame a [`Role::Nearest`] may be: half a period at 10 Hz.
+const NEAR: u64 = 50_000_000;
 
 /// One input, and what has come on it.
 pub(super) struct Channel {
@@ -29,12 +34,34 @@ pub(super) struct Channel {
     in_step: bool,
     /// How many frames in a row found no companion with their stamp.
     pub(super) missed: u64,
+    /// The nanoseconds between a companion's last two stamps.
+    interval: i64,
+    fingerprint: Fingerprint,
 }
 
 impl Channel {
     fn companion(&self, frame: &Frame, slack: u64) -> Option<&Arc<Received>> {
         let mut newest_first = self.recent.iter().rev();
         newest_first.find(|message| frame.mark.goes_with(message, slack))
+    }
+
+    /// Whether its next message may be the frame's. A slower camera has none for some frames.
+    fn is_due(&self, frame: &Frame) -> bool {
+        let since = |last: &Arc<Received>| frame.mark.stamps[0].saturating_sub(last.stamp());
+        self.input.role != Role::Nearest || self.recent.back().is_none_or(|last| since(last) > self.interval / 5 * 3)
+    }
+
+    /// What a frame takes that has no [`companion`](Self::companion).
+    fn substitute(&self, frame: &Frame) -> Option<&Arc<Received>> {
+        let distance = |message: &&Arc<Received>| message.stamp().abs_diff(frame.mark.stamps[0]);
+        match self.input.role {
+            Role::Nearest => self
+                .recent
+                .iter()
+                .min_by_key(distance)
+                .filter(|m| distance(m) <= NEAR),
+            role => self.recent.back().filter(|_| role.stands()),
+        }
     }
 }
 
@@ -47,10 +74,10 @@ struct Mark {
 
 impl Mark {
     fn goes_with(&self, message: &Received, slack: u64) -> bool {
-        let slack = if message.input.role == Role::Optional {
-            slack
-        } else {
-            0
+        let slack = match message.input.role {
+            Role::Optional => slack,
+            Role::Nearest => FIRST_FIT,
+            _ => 0,
         };
         let near = |stamp: &i64| stamp.abs_diff(message.stamp()) <= slack;
         self.stamps.iter().any(near)
@@ -60,6 +87,7 @@ impl Mark {
 struct Frame {
     messages: Vec<Arc<Received>>,
     mark: Mark,
+    clock_offset: Option<i64>,
     run: u64,
 }
 
@@ -76,6 +104,10 @@ pub(crate) struct Synchroniser {
     /// The messages come from a bag, so no driver can be asked for more.
     pub(super) recorded: bool,
     pub(super) ended: bool,
+    /// The image topics that others publish, for when ours are silent.
+    pub(crate) image_topics: Vec<String>,
+    transforms: Arc<Transforms>,
+    throttle: Throttle,
     waiting: VecDeque<Frame>,
     backlog: Backlog,
     /// The latest frame, and any others of the last [`GRACE`].
@@ -97,6 +129,8 @@ impl Synchroniser {
             recent: VecDeque::new(),
             in_step: false,
             missed: 0,
+            interval: 0,
+            fingerprint: Fingerprint::default(),
         };
         Self {
             settings,
@@ -107,6 +141,9 @@ impl Synchroniser {
             unreadable: None,
             recorded: false,
             ended: false,
+            image_topics: Vec::new(),
+            transforms: Arc::default(),
+            throttle: Throttle::default(),
             waiting: VecDeque::new(),
             backlog: Backlog::default(),
             marks: VecDeque::new(),
@@ -149,8 +186,8 @@ impl Synchroniser {
                     self.losses.dropped += self.waiting.drain(..).count() as u64;
                     self.run += 1;
                 }
-                Role::Optional => channel.recent.clear(),
-                Role::Calibration => {}
+                Role::Optional | Role::Nearest => channel.recent.clear(),
+                Role::Calibration | Role::Latest | Role::Transforms => {}
             }
         }
     }
@@ -158,7 +195,7 @@ impl Synchroniser {
     /// The calibrations that came `until` then may not hold any more. Frames wait for the next.
     pub(crate) fn forget_calibration(&mut self, input: usize, until: Duration) {
         let channel = &mut self.channels[input];
-        if channel.input.role == Role::Calibration {
+        if channel.input.role.stands() {
             channel.recent.retain(|message| message.arrival > until);
         }
     }
@@ -170,13 +207,35 @@ impl Synchroniser {
     /// Tells a topic that nobody publishes from one whose messages do not get through.
     pub(crate) fn set_publishers(&mut self, input: usize, publishers: usize) {
         let channel = &mut self.channels[input];
-        if channel.input.role == Role::Optional && channel.publishers != publishers {
+        if channel.input.role.is_optional() && channel.publishers != publishers {
             channel.in_step = publishers > 0;
         }
         channel.publishers = publishers;
     }
 
     pub(crate) fn receive(&mut self, input: usize, cdr: Vec<u8>, now: Duration) {
+        self.receive_recorded(input, cdr, now, now);
+    }
+
+    /// TF that cannot be read is not ours to complain of.
+    pub(crate) fn receive_transforms(&mut self, cdr: &[u8]) {
+        if let Ok(message) = TfMessage::from_cdr(cdr) {
+            Arc::make_mut(&mut self.transforms).insert(&message);
+        }
+    }
+
+    /// [`receive`](Self::receive) for a message that `came` at another time than it is played.
+    pub(crate) fn receive_recorded(
+        &mut self,
+        input: usize,
+        cdr: Vec<u8>,
+        now: Duration,
+        came: Duration,
+    ) {
+        if self.role(input) == Role::Transforms {
+            self.channels[input].count += 1;
+            return self.receive_transforms(&cdr);
+        }
         if self.role(input).makes_frames() {
             self.channels.iter_mut().for_each(|c| c.overtaken += 1);
         }
@@ -193,10 +252,16 @@ impl Synchroniser {
                 return;
             }
         };
+        let change = match channel.input.role {
+            Role::Paired(_) => channel.fingerprint.renew(&cdr),
+            _ => Change::default(),
+        };
         let message = Arc::new(Received {
             header,
             input: channel.input.clone(),
             arrival: now,
+            came,
+            change,
             cdr,
         });
         match channel.input.role {
@@ -211,7 +276,7 @@ impl Synchroniser {
                     self.stuck_since.get_or_insert(now);
                 }
             }
-            Role::Calibration | Role::Optional => self.receive_companion(input, message),
+            _ => self.receive_companion(input, message),
         }
     }
 
@@ -251,23 +316,25 @@ impl Synchroniser {
         for channel in &mut self.channels {
             let own = channel.companion(&frame, self.settings.slack()).cloned();
             channel.in_step = own.is_some();
+            let own = own.or_else(|| channel.substitute(&frame).cloned());
             let expected = channel.subscribed_at.is_some() && channel.publishers > 0;
             channel.missed = if own.is_none() && expected {
                 channel.missed + 1
             } else {
                 0
             };
-            if let (Some(own), Role::Optional) = (&own, channel.input.role) {
+            if let Some(own) = own.as_ref().filter(|_| channel.input.role.is_optional()) {
                 channel
                     .recent
                     .retain(|message| message.stamp() >= own.stamp());
             }
-            let latest = channel.recent.back().cloned();
-            companions.extend(own.or(latest.filter(|_| channel.input.role == Role::Calibration)));
+            companions.extend(own);
         }
         Some(Job {
             messages: [frame.messages, companions].concat(),
             skew: frame.mark.stamps[1] - frame.mark.stamps[0],
+            clock_offset: frame.clock_offset,
+            transforms: self.transforms.clone(),
             run: frame.run,
             waited: now.saturating_sub(frame.mark.complete_at),
             losses: self.losses(),
@@ -326,6 +393,17 @@ impl Synchroniser {
         Some(Duration::from_nanos(left.abs_diff(right)))
     }
 
+    /// How far the right camera's clock is ahead of the left one's. Stamps that are equal to the
+    /// nanosecond are of one clock, however late one side comes.
+    pub(super) fn clock_offset(&self) -> Option<i64> {
+        let are_equal = self.stuck_since.is_none() && self.pair_skew() == Some(Duration::ZERO);
+        if are_equal {
+            None
+        } else {
+            self.pairer.clock_offset()
+        }
+    }
+
     fn is_calibrated(&self) -> bool {
         let lacking = |c: &Channel| c.input.role == Role::Calibration && c.recent.is_empty();
         !self.channels.iter().any(lacking)
@@ -335,6 +413,7 @@ impl Synchroniser {
         let awaited = |channel: &Channel| {
             channel.in_step
                 && channel.subscribed_at.is_some()
+                && channel.is_due(frame)
                 && channel.companion(frame, self.settings.slack()).is_none()
         };
         // The last frame that the queue holds does not wait, or the next one would push it out.
@@ -359,7 +438,7 @@ impl Synchroniser {
 
     fn receive_companion(&mut self, input: usize, message: Arc<Received>) {
         let past = match self.role(input) {
-            Role::Calibration => CALIBRATION_BYTES / message.cdr.len(),
+            role if role.stands() => CALIBRATION_BYTES / message.cdr.len(),
             _ => 0,
         };
         let capacity = self
@@ -374,7 +453,8 @@ impl Synchroniser {
             mark.goes_with(&message, slack) && message.arrival < mark.complete_at + GRACE
         });
         let recent = &mut channel.recent;
-        if recent.back().is_some_and(|m| message.stamp() < m.stamp()) {
+        channel.interval = recent.back().map_or(0, |last| message.stamp().saturating_sub(last.stamp()));
+        if channel.interval < 0 {
             recent.clear();
         }
         recent.drain(..recent.len().saturating_sub(capacity));
@@ -392,11 +472,16 @@ impl Synchroniser {
         self.marks.retain(|mark| now < mark.complete_at + GRACE);
         self.marks.push_back(mark);
 
-        let run = self.run;
+        if !self.throttle.admits(mark.stamps[0], self.settings.max_rate) {
+            self.losses.skipped += 1;
+            self.frames += 1;
+            return;
+        }
         let frame = Frame {
             messages,
             mark,
-            run,
+            clock_offset: self.clock_offset(),
+            run: self.run,
         };
         let surplus = (self.waiting.len()).saturating_sub(self.frame_capacity(&frame) - 1);
         self.waiting.drain(..surplus);

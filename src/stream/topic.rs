@@ -48,11 +48,28 @@ pub(crate) enum Role {
     Calibration,
     /// A frame takes the one with its stamp, if that comes.
     Optional,
+    /// As [`Calibration`](Self::Calibration), but a frame does without.
+    Latest,
+    /// As [`Optional`](Self::Optional), but of a camera with its own trigger: a frame takes the
+    /// nearest.
+    Nearest,
+    /// TF, of which a frame takes all that is known.
+    Transforms,
 }
 
 impl Role {
     pub(crate) fn makes_frames(self) -> bool {
         matches!(self, Self::Frame | Self::Paired(_))
+    }
+
+    /// Whether a message holds until the next.
+    pub(crate) fn stands(self) -> bool {
+        matches!(self, Self::Calibration | Self::Latest)
+    }
+
+    /// Whether a message is of one moment, and a frame does without it.
+    pub(crate) fn is_optional(self) -> bool {
+        matches!(self, Self::Optional | Self::Nearest)
     }
 }
 
@@ -61,10 +78,12 @@ pub(crate) struct Input {
     /// The name before remapping, by which a processor asks its [`Job`](super::Job) for it.
     pub(crate) topic: Topic,
     pub(crate) role: Role,
+    /// The name to subscribe to, before remapping: the topic's own, unless a parameter gives one.
+    pub(crate) name: String,
     /// Added to the name after remapping.
     pub(crate) suffix: &'static str,
     /// The image topic beside which this `camera_info` is found, wherever that was remapped to.
-    pub(crate) beside: Option<&'static str>,
+    pub(crate) beside: Option<String>,
     /// Whether it is published once, with transient local durability.
     pub(crate) latched: bool,
     /// The name that diagnoses give. Whoever subscribes puts the full name here.
@@ -78,6 +97,7 @@ impl Input {
         Self {
             topic,
             role,
+            name: topic.name.to_owned(),
             suffix: "",
             beside: None,
             latched: false,
@@ -97,7 +117,24 @@ impl Input {
         }
     }
 
-    pub(crate) fn camera_info(name: &'static str, beside: Option<&'static str>) -> Self {
+    /// [`Input::image`] on the topic `given`, unless that is empty. It may name its transport.
+    pub(crate) fn image_on(
+        given: &str,
+        name: &'static str,
+        role: Role,
+        transport: Transport,
+    ) -> Self {
+        let (given, mut input) = match given.trim().strip_suffix("/compressed") {
+            Some(base) => (base, Self::image(name, role, Transport::Compressed)),
+            None => (given.trim(), Self::image(name, role, transport)),
+        };
+        if !given.is_empty() {
+            (input.name, input.resolved) = (given.to_owned(), format!("{given}{}", input.suffix));
+        }
+        input
+    }
+
+    pub(crate) fn camera_info(name: &'static str, beside: Option<String>) -> Self {
         Self {
             beside,
             ..Self::new(Topic::of::<CameraInfo>(name), Role::Calibration)

@@ -82,7 +82,7 @@ impl<P: Processor> Worker<P> {
         Ok(())
     }
 
-    /// Gives every wanted output of the job, or none.
+    /// Gives every wanted output of the job, or says why not.
     pub(crate) fn process(&mut self, job: &Job, wanted: &Wanted) -> Outcome {
         let start = Instant::now();
         let restarted = std::mem::replace(&mut self.run, job.run) != job.run;
@@ -97,7 +97,12 @@ impl<P: Processor> Worker<P> {
         match report {
             Ok(report) => {
                 self.faults = 0;
-                self.processed += 1;
+                let is_withheld = report.warnings.iter().any(Diagnosis::is_error);
+                *if is_withheld {
+                    &mut self.failed
+                } else {
+                    &mut self.processed
+                } += 1;
                 self.missing_packets += report.missing_packets;
                 let stats = self.stats(job, &report, start.elapsed());
                 outbox.put(STATS, stats.clone());
@@ -148,7 +153,7 @@ impl<P: Processor> Worker<P> {
         FrameStats {
             header: job.first().header.clone(),
             frames_processed: self.processed,
-            frames_dropped: job.losses.dropped,
+            frames_dropped: job.losses.dropped + job.losses.skipped,
             frames_failed: self.failed + job.losses.uncalibrated + job.losses.unreadable,
             unpaired_images: job.losses.unpaired,
             missing_packets: self.missing_packets,

@@ -120,6 +120,6 @@ def test_auto_align_restores_a_knocked_pair(parallax, data, tmp_path, offset, de
 
     sound, warned = bad2(scene / "right.png")
     assert not warned
-    assert bad2(tmp_path / "knocked.png")[1]
-    mended, warned = bad2(tmp_path / "knocked.png", "-pauto_align:=true")
+    assert bad2(tmp_path / "knocked.png", "-pauto_align:=false")[1]
+    mended, warned = bad2(tmp_path / "knocked.png")
     assert not warned and mended <= sound + 0.5

@@ -42,6 +42,7 @@ pub(super) struct Args {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Pipeline {
     Stereo,
+    Aligned,
     Prepare,
     Filter,
     Flow,
@@ -55,7 +56,8 @@ impl Pipeline {
             Self::Flow => flow::workload(size, parameters),
             Self::Filter => filter::workload(size, parameters),
             Self::Prepare => prepare::workload(size, parameters),
-            Self::Stereo => stereo::workload(size, parameters),
+            Self::Stereo => stereo::workload(size, parameters, false),
+            Self::Aligned => stereo::workload(size, parameters, true),
         }
     }
 }

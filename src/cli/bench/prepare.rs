@@ -29,12 +29,13 @@ pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result
     let encoding = settings.encoding.parse::<Encoding>();
     let encoding =
         encoding.map_err(|error| ParameterError::invalid("encoding", error.to_string()))?;
-    let noise = |seed| {
-        let mut bytes = vec![0; encoding.row_bytes(size.width) * encoding.rows(size.height)];
-        fastrand::Rng::with_seed(seed).fill(&mut bytes);
-        OwnedImage::new(size, encoding, bytes)
-    };
-    let (left, right) = (noise(0)?, noise(1)?);
+    // Noise that both cameras see alike, so that the check of the alignment comes to rest.
+    let row = encoding.row_bytes(size.width);
+    let mut bytes = vec![0; row * encoding.rows(size.height)];
+    fastrand::Rng::with_seed(0).fill(&mut bytes);
+    let left = OwnedImage::new(size, encoding, bytes.clone())?;
+    bytes.rotate_left(encoding.row_bytes(2).min(row));
+    let right = OwnedImage::new(size, encoding, bytes)?;
     let wanted = Wanted {
         color: settings.use_color,
         ..Wanted::default()
@@ -54,7 +55,7 @@ pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result
         title: format!("prepare, {size} {state} {encoding}"),
         unit: ("pixel", size.area()),
         frame: Box::new(move || {
-            let plan = preparer.plan([left.raw(), right.raw()], None, wanted)?;
+            let plan = preparer.plan([left.raw(), right.raw()].into(), wanted, 0.0)?;
             let (mut rectified, mut timings) = (Rectified::default(), Default::default());
             if let Some(mut frame) = device.gpu().map(Frame::new) {
                 cameras.prepare(&mut frame, &plan, &mut rectified)?;
@@ -62,7 +63,7 @@ pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result
             } else {
                 (_, rectified) = reference::prepare(&plan);
             }
-            preparer.finish(&plan, &mut rectified, 0.0);
+            preparer.finish(&mut rectified);
             Ok(timings)
         }),
         reference: None,

@@ -4,17 +4,19 @@
 use std::time::Duration;
 
 use anyhow::Context;
+use nalgebra::Isometry3;
 
 use super::workload::Workload;
 use crate::camera::{Rig, StereoCalibration};
 use crate::cli::parameters::ParameterArgs;
 use crate::gpu::Device;
 use crate::image::{Image, Size};
-use crate::messages::{CameraInfo, Header, ImageMessage, Message};
+use crate::messages::{CameraInfo, Header, ImageMessage, Message, TfMessage, TransformStamped};
 use crate::nodes::stereo::{StereoNodeSettings, StereoProcessor};
 use crate::stream::{Outbox, Processor, Role, Synchroniser, Wanted};
 
-pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result<Workload> {
+/// With `aligns`, the subscriber is to the depth in a colour camera of the same size instead.
+pub(super) fn workload(size: Size, parameters: &ParameterArgs, aligns: bool) -> anyhow::Result<Workload> {
     let node: StereoNodeSettings = parameters.resolve::<StereoProcessor, _>()?;
     let device = Device::open(StereoProcessor::device(&node))?;
     let settings = node.matcher();
@@ -26,29 +28,37 @@ pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result
     };
 
     let images = pair(size, settings.min_disparity, range);
-    let StereoCalibration { left, right } = Rig::centred(size, size.width as f64, 0.1).into();
-    let (mut inputs, mut cameras) = (StereoProcessor::inputs(&node), [left, right].into_iter());
+    let StereoCalibration { left, right, .. } = Rig::centred(size, size.width as f64, 0.1).into();
+    let header = |frame: &str| Header { frame_id: frame.to_owned(), ..Header::default() };
+    let info = |frame, camera| Some(CameraInfo::new(header(frame), camera).to_cdr());
+    let (mut inputs, mut cameras) = (StereoProcessor::inputs(&node), [&left, &right].into_iter());
     let mut messages = Vec::new();
     for input in &mut inputs {
-        messages.extend(match input.role {
+        messages.push(match input.role {
             Role::Paired(side) => {
                 input.topic.type_name = ImageMessage::TYPE;
                 Some(ImageMessage::new(Header::default(), &images[side as usize]).to_cdr())
             }
-            _ => cameras
-                .next()
-                .map(|camera| CameraInfo::new(Header::default(), &camera).to_cdr()),
+            Role::Calibration => cameras.next().and_then(|camera| info("left", camera)),
+            Role::Latest => info("colour", &left),
+            Role::Transforms => {
+                let pose = Isometry3::new([0.04, 0.01, 0.0].into(), [0.01; 3].into());
+                let transforms = vec![TransformStamped::new(header("left"), "colour", &pose)];
+                Some(TfMessage { transforms }.to_cdr())
+            }
+            _ => None,
         });
     }
     let mut synchroniser = Synchroniser::new(inputs, StereoProcessor::pairing(&node));
     for (input, cdr) in messages.into_iter().enumerate() {
-        synchroniser.receive(input, cdr, Duration::ZERO);
+        cdr.into_iter().for_each(|cdr| synchroniser.receive(input, cdr, Duration::ZERO));
     }
     let job = synchroniser
         .next(Duration::ZERO)
         .context("the messages make no frame")?;
     let offered = StereoProcessor::outputs(&node).into_iter();
-    let wanted = Wanted::from_iter(offered.filter(|topic| topic.name == "disparity"));
+    let output = if aligns { "aligned_depth_to_color/image_raw" } else { "disparity" };
+    let wanted = Wanted::from_iter(offered.filter(|topic| topic.name == output));
     let mut processor = StereoProcessor::new(&device, &node)?;
     Ok(Workload {
         device,

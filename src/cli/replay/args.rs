@@ -58,9 +58,12 @@ fn nanoseconds(seconds: &str) -> anyhow::Result<u64> {
 }
 
 impl Args {
-    pub(super) fn overrides<P: Processor>(&self, source: &Source) -> anyhow::Result<Overrides> {
+    pub(super) fn overrides<P: Processor>(
+        &self,
+        source: Option<&Source>,
+    ) -> anyhow::Result<Overrides> {
         let kind = NodeKind {
-            namespace: Some(&source.namespace),
+            namespace: source.map(|source| source.namespace.as_str()),
             ..NodeKind::of::<P>()
         };
         self.parameters.overrides::<P::Settings>(kind)

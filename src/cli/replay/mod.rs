@@ -20,11 +20,10 @@ pub(super) use args::{Args, DEFAULT_OUTPUTS};
 use super::recording::progress_bar;
 use super::signals::Interrupt;
 use crate::bag::Bag;
-use crate::files;
-use crate::messages::{CameraInfo, Header, Message};
+use crate::files::CalibrationFiles;
 use crate::nodes::stereo::{StereoNodeSettings, StereoProcessor};
 use crate::nodes::tof::TofProcessor;
-use crate::params::{Overrides, Table, Value};
+use crate::params::{Table, Value};
 use crate::stream::{Input, Processor, Synchroniser, Topic, Worker};
 use export::Export;
 use plan::Plan;
@@ -36,13 +35,16 @@ use summary::Summary;
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let mut bag = Bag::open(&args.bag)?;
     Sink::check(&args, &bag)?;
-    let source = args.topics.source(&bag.contents)?;
-    let summary = if source.is_stereo() {
-        let (overrides, calibrations) = stereo_setup(&args, &source)?;
-        replay::<StereoProcessor>(&args, &mut bag, &source, &overrides, calibrations)?
-    } else {
-        let overrides = args.overrides::<TofProcessor>(&source)?;
-        replay::<TofProcessor>(&args, &mut bag, &source, &overrides, Vec::new())?
+    let found = args.topics.source(&bag.contents);
+    let summary = match found {
+        Ok(source) if !source.is_stereo => {
+            let settings = Table::resolve(&args.overrides::<TofProcessor>(Some(&source))?)?;
+            replay::<TofProcessor>(&args, &mut bag, &source, settings)?
+        }
+        found => {
+            let (source, settings) = stereo_setup(&args, &bag, found)?;
+            replay::<StereoProcessor>(&args, &mut bag, &source, settings)?
+        }
     };
 
     let mut out = std::io::stdout().lock();
@@ -62,41 +64,48 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// The user's parameters with what the bag implies, and the messages of `--calib`.
-fn stereo_setup(args: &Args, source: &Source) -> anyhow::Result<(Overrides, Vec<Vec<u8>>)> {
-    let mut overrides = args.overrides::<StereoProcessor>(source)?;
-    let transport = if source.is_compressed {
-        "compressed"
-    } else {
-        "raw"
-    };
-    overrides.insert("image_transport".to_owned(), Value::parse(transport));
-
-    let (mut is_raw, mut calibrations) = (!source.is_rectified(), Vec::new());
-    if !args.calib.is_empty() {
-        let loaded = files::read_calibration(&args.calib)?;
-        is_raw |= loaded.needs_rectify;
-        let message = |camera| CameraInfo::new(Header::default(), camera).to_cdr();
-        calibrations = vec![message(&loaded.stereo.left), message(&loaded.stereo.right)];
-    }
+/// The stereo camera's topics, which the parameters may name where `found` has not, and the user's
+/// parameters with what the bag implies.
+fn stereo_setup(
+    args: &Args,
+    bag: &Bag,
+    found: anyhow::Result<Source>,
+) -> anyhow::Result<(Source, StereoNodeSettings)> {
+    let mut overrides = args.overrides::<StereoProcessor>(found.as_ref().ok())?;
     let given = StereoNodeSettings::resolve(&overrides)?;
-    if is_raw && !given.is_uncalibrated() && !overrides.contains_key("rectify") {
-        let left = &source.frames[0];
-        tracing::info!("taking {left} for raw; if it is rectified, pass -p rectify:=false");
-        overrides.insert("rectify".to_owned(), Value::Bool(true));
+    let source = args
+        .topics
+        .stereo_source(&bag.contents, given.camera(), found)?;
+
+    let mut set =
+        |name: &str, text: &str| overrides.insert(name.to_owned(), Value::Text(text.to_owned()));
+    set(
+        "image_transport",
+        if source.is_compressed {
+            "compressed"
+        } else {
+            "raw"
+        },
+    );
+    if let [left, right] = &source.frames[..] {
+        set("left_image", left);
+        set("right_image", right);
     }
-    Ok((overrides, calibrations))
+    let mut settings = StereoNodeSettings::resolve(&overrides)?;
+    if !args.calib.is_empty() {
+        CalibrationFiles::read(&args.calib)?;
+        settings.calibration_paths.clone_from(&args.calib);
+    }
+    Ok((source, settings))
 }
 
 fn replay<P: Processor>(
     args: &Args,
     bag: &mut Bag,
     source: &Source,
-    overrides: &Overrides,
-    calibrations: Vec<Vec<u8>>,
+    settings: P::Settings,
 ) -> anyhow::Result<Summary> {
     let start = Instant::now();
-    let settings = P::Settings::resolve(overrides)?;
     let offered = P::outputs(&settings);
     let recorded = args.recorded(&offered)?;
     let is_exported =
@@ -108,9 +117,9 @@ fn replay<P: Processor>(
     let is_needed = |input: &Input| P::needs(&settings, input, &wanted);
     let mut sink = Sink::create(args, &source.namespace, recorded)?;
     let (inputs, pairing) = (P::inputs(&settings), P::pairing(&settings));
-    let plan = Plan::new(inputs, is_needed, source, calibrations, bag, &window)?;
+    let plan = Plan::new(inputs, is_needed, source, bag, &window)?;
     for (name, latched) in &plan.copied {
-        sink.add_copied(name, *latched)?;
+        sink.add_tf(name, *latched)?;
     }
     let cues = plan.cues;
     let frames = cues
@@ -119,8 +128,12 @@ fn replay<P: Processor>(
 
     // Writing runs beside the device, one frame behind it.
     let (sender, batches) = mpsc::sync_channel(1);
+    let mut synchroniser = Synchroniser::recorded(plan.inputs, pairing, plan.calibrations);
+    plan.transforms
+        .iter()
+        .for_each(|cdr| synchroniser.receive_transforms(cdr));
     let mut player = Player::<P> {
-        synchroniser: Synchroniser::recorded(plan.inputs, pairing, plan.calibrations),
+        synchroniser,
         worker: Worker::new(settings)?,
         topics: plan.topics,
         wanted,

@@ -12,6 +12,9 @@ use crate::stream::{Input, Role};
 /// frames but were recorded early or late.
 const MARGIN: u64 = 10_000_000_000;
 
+/// How many messages of static TF are read ahead. Any further ones count from when they are played.
+const MAX_STATIC: usize = 256;
+
 pub(super) struct Plan {
     /// Each bears the name of its topic in the bag.
     pub(super) inputs: Vec<Input>,
@@ -21,22 +24,22 @@ pub(super) struct Plan {
     pub(super) copied: Vec<(String, bool)>,
     /// Each calibration input's index, and the message that stands when the replay begins.
     pub(super) calibrations: Vec<(usize, Vec<u8>)>,
+    /// The static TF, which holds whenever it was recorded.
+    pub(super) transforms: Vec<Vec<u8>>,
     /// The inputs' messages and the TF, in the order to play them.
     pub(super) cues: Vec<Cue>,
 }
 
 impl Plan {
-    /// A frame belongs to the replay if its first image was recorded within `window`. Calibrations
-    /// that are `given` take the place of the bag's.
+    /// A frame belongs to the replay if its first image was recorded within `window`.
     pub(super) fn new(
         inputs: Vec<Input>,
         is_needed: impl Fn(&Input) -> bool,
         source: &Source,
-        given: Vec<Vec<u8>>,
         bag: &mut Bag,
         window: &Range<u64>,
     ) -> Result<Self, BagError> {
-        let mut plan = Self::assign(inputs, is_needed, source, given);
+        let mut plan = Self::assign(inputs, is_needed, source);
         let around = window.start.saturating_sub(MARGIN)..window.end.saturating_add(MARGIN);
         let read = plan.topics.iter().flatten();
         let mut selection: Selection = read.map(|name| (name.clone(), around.clone())).collect();
@@ -55,44 +58,59 @@ impl Plan {
         let mut cues = schedule(entries, &source.frames[0]);
 
         for (index, (input, topic)) in plan.inputs.iter().zip(&plan.topics).enumerate() {
-            if let (Role::Calibration, Some(topic)) = (input.role, topic)
+            if let Some(topic) = topic.as_ref().filter(|_| input.role.stands())
                 && let Some(entry) = standing(bag, topic, &cues, window.start, &around)?
                 && let Some(record) = bag.fetch(std::iter::once(&entry)).next()
             {
                 plan.calibrations.push((index, record?.cdr));
             }
         }
+        let is_static = |cue: &&Cue| {
+            plan.copied
+                .iter()
+                .any(|(name, latched)| *latched && **name == *cue.entry.topic)
+        };
+        let statics = bag.fetch(
+            cues.iter()
+                .filter(is_static)
+                .take(MAX_STATIC)
+                .map(|cue| &cue.entry),
+        );
+        plan.transforms = statics
+            .map(|record| Ok(record?.cdr))
+            .collect::<Result<_, BagError>>()?;
         cues.retain(|cue| window.contains(&cue.due) || is_copied(&cue.entry.topic));
         Ok(Self { cues, ..plan })
     }
 
     /// Gives each input its topic.
-    fn assign(
-        mut inputs: Vec<Input>,
-        is_needed: impl Fn(&Input) -> bool,
-        source: &Source,
-        given: Vec<Vec<u8>>,
-    ) -> Self {
+    fn assign(mut inputs: Vec<Input>, is_needed: impl Fn(&Input) -> bool, source: &Source) -> Self {
         let (mut frames, mut infos) = (source.frames.iter(), source.calibrations.iter());
-        let (mut given, mut topics, mut calibrations) = (given.into_iter(), Vec::new(), Vec::new());
-        for (index, input) in inputs.iter_mut().enumerate() {
+        let mut topics = Vec::new();
+        for input in &mut inputs {
             let topic = match input.role {
                 Role::Frame | Role::Paired(_) => frames.next(),
                 Role::Calibration => infos.next(),
                 Role::Optional => source.color.as_ref(),
+                Role::Nearest => {
+                    let (topic, type_name) = source
+                        .third
+                        .as_ref()
+                        .map(|(topic, kind)| (topic, *kind))
+                        .unzip();
+                    input.topic.type_name = type_name.unwrap_or(input.topic.type_name);
+                    topic
+                }
+                Role::Latest => source.third_info.as_ref(),
+                // The player passes on all the TF that it copies.
+                Role::Transforms => None,
             };
-            let mut topic = topic.filter(|_| is_needed(input)).cloned();
-            if input.role == Role::Calibration
-                && let Some(cdr) = given.next()
-            {
-                (topic, input.resolved) = (None, "--calib".to_owned());
-                calibrations.push((index, cdr));
-            }
+            let topic = topic.filter(|_| is_needed(input)).cloned();
             if let Some(topic) = &topic {
                 input.resolved.clone_from(topic);
             }
             input.advice = match input.role {
-                Role::Calibration if source.is_stereo() => {
+                Role::Calibration if source.is_stereo => {
                     ": pass --calib FILE, or --left-info and --right-info, or, for disparity \
                      without depth, -p uncalibrated:=true"
                 }
@@ -103,7 +121,8 @@ impl Plan {
         Self {
             inputs,
             topics,
-            calibrations,
+            calibrations: Vec::new(),
+            transforms: Vec::new(),
             copied: Vec::new(),
             cues: Vec::new(),
         }

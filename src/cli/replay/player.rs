@@ -10,7 +10,7 @@ use indicatif::ProgressBar;
 use super::sink::Batch;
 use super::summary::Summary;
 use crate::bag::Record;
-use crate::stream::{Health, Job, Outcome, Processor, Synchroniser, Wanted, Worker};
+use crate::stream::{Diagnosis, Health, Job, Outcome, Processor, Synchroniser, Wanted, Worker};
 
 /// How often health is checked, in nanoseconds of the bag.
 const CHECK_PERIOD: u64 = 500_000_000;
@@ -56,12 +56,15 @@ impl<P: Processor> Player<P> {
                 self.progress.next_check = due.saturating_add(CHECK_PERIOD);
                 self.check_health();
             }
+            let (now, came) = (self.now(), Duration::from_nanos(record.time));
             for &input in others {
                 self.synchroniser
-                    .receive(input, record.cdr.clone(), self.now());
+                    .receive_recorded(input, record.cdr.clone(), now, came);
             }
-            self.synchroniser.receive(last, record.cdr, self.now());
+            self.synchroniser
+                .receive_recorded(last, record.cdr, now, came);
         } else {
+            self.synchroniser.receive_transforms(&record.cdr);
             let time = record.time.max(self.window.start);
             self.progress.copies.push(Record { time, ..record });
             if self.progress.copies.len() >= MAX_COPIES {
@@ -83,7 +86,8 @@ impl<P: Processor> Player<P> {
 
         let (mut summary, losses) = (self.progress.summary, self.synchroniser.losses());
         let unprocessed = losses.uncalibrated + losses.dropped;
-        summary.pairs += unprocessed;
+        summary.pairs += unprocessed + losses.skipped;
+        summary.skipped = losses.skipped;
         summary.failed += unprocessed;
         summary.orphans = losses.unpaired;
         summary.corrupt = losses.unreadable;
@@ -130,7 +134,10 @@ impl<P: Processor> Player<P> {
         while let Some(job) = self.synchroniser.next(now) {
             let time = job.first().arrival.as_nanos() as u64;
             let outcome = self.process(&job)?;
-            self.progress.summary.add_frame(outcome.stats.as_ref());
+            let is_withheld = outcome.diagnoses.iter().any(Diagnosis::is_error);
+            self.progress
+                .summary
+                .add_frame(outcome.stats.as_ref().filter(|_| !is_withheld));
             self.bar.inc(1);
             self.send(Batch {
                 time,

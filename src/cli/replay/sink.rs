@@ -9,7 +9,7 @@ use crate::cli::usage::UsageError;
 use crate::files;
 use crate::image::Pool;
 use crate::messages::{Message, TfMessage, Time};
-use crate::stream::{Outgoing, Wanted};
+use crate::stream::{Outgoing, TF_STATIC, Wanted};
 
 /// One frame's outputs, and the input's TF from before it.
 #[derive(Default)]
@@ -26,6 +26,7 @@ pub(super) struct Sink {
     namespace: String,
     /// The outputs that go into the bag.
     recorded: Wanted,
+    has_tf_static: bool,
     export: Option<Export>,
     pool: Pool<u8>,
 }
@@ -62,13 +63,15 @@ impl Sink {
             bag,
             namespace: namespace.to_owned(),
             recorded,
+            has_tf_static: false,
             export,
             pool: Pool::default(),
         })
     }
 
-    /// Declares a TF topic that is copied.
-    pub(super) fn add_copied(&mut self, name: &str, latched: bool) -> anyhow::Result<()> {
+    /// Declares a TF topic.
+    pub(super) fn add_tf(&mut self, name: &str, latched: bool) -> anyhow::Result<()> {
+        self.has_tf_static |= name == TF_STATIC.name;
         Ok(self.bag.add_topic(name, TfMessage::TYPE, latched)?)
     }
 
@@ -81,9 +84,17 @@ impl Sink {
         }
         for message in batch.outputs {
             let (output, time) = (message.topic, batch.time);
-            let topic = format!("{}{}", self.namespace, output.name);
+            let is_tf = output == TF_STATIC;
+            if is_tf && !self.has_tf_static {
+                self.add_tf(TF_STATIC.name, true)?;
+            }
+            let topic = format!(
+                "{}{}",
+                if is_tf { "" } else { &self.namespace },
+                output.name
+            );
             message.with_cdr(&self.pool, |cdr| {
-                if self.recorded.contains(&output) {
+                if is_tf || self.recorded.contains(&output) {
                     self.bag.write(&Record { topic, time, cdr })?;
                 }
                 let export = self.export.as_mut();

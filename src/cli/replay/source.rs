@@ -5,25 +5,18 @@ use std::collections::HashSet;
 use anyhow::bail;
 
 use crate::bag::Contents;
+use crate::camera::Side;
 use crate::cli::usage::UsageError;
 use crate::messages::{
     CameraInfo, CompressedImage, ImageMessage, Message, TofCalibration, TofPacket,
 };
-
-/// How drivers name the two cameras of a pair.
-const SIDES: [[&str; 2]; 6] = [
-    ["left", "right"],
-    ["Left", "Right"],
-    ["LEFT", "RIGHT"],
-    ["cam0", "cam1"],
-    ["infra1", "infra2"],
-    ["fisheye1", "fisheye2"],
-];
+use crate::nodes::stereo::{CameraSettings, says_rectified};
 
 #[derive(clap::Args)]
 pub(super) struct TopicArgs {
-    /// The left camera's image topic [default: found by its name].
-    #[arg(long, value_name = "TOPIC", requires = "right")]
+    /// The left camera's image topic, or with `stereo_layout` that of both views [default: found by
+    /// its name].
+    #[arg(long, value_name = "TOPIC")]
     left: Option<String>,
     /// The right camera's image topic.
     #[arg(long, value_name = "TOPIC", requires = "left")]
@@ -43,26 +36,20 @@ pub(super) struct TopicArgs {
 /// lacks have the name that they should have had.
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Source {
-    /// The left and right images, or the packets.
+    pub(super) is_stereo: bool,
+    /// The left and right images, or the one with both views, or the packets.
     pub(super) frames: Vec<String>,
     pub(super) calibrations: Vec<String>,
     pub(super) color: Option<String>,
+    /// A third camera's images with their type, and its camera_info.
+    pub(super) third: Option<(String, &'static str)>,
+    pub(super) third_info: Option<String>,
     pub(super) is_compressed: bool,
     /// Where the outputs go; it ends with a slash.
     pub(super) namespace: String,
 }
 
 impl Source {
-    pub(super) fn is_stereo(&self) -> bool {
-        self.frames.len() == 2
-    }
-
-    /// By REP 104, only topics that say so are rectified.
-    pub(super) fn is_rectified(&self) -> bool {
-        let words = self.frames[0].split(['/', '_']);
-        words.into_iter().any(|word| word.starts_with("rect"))
-    }
-
     fn flags(&self) -> String {
         match &self.frames[..] {
             [left, right] => format!("--left {left} --right {right}"),
@@ -129,12 +116,80 @@ impl Held<'_> {
         let color = format!("{}image_rect_color{suffix}", folder(base(left)));
         let has_color = color != left && self.images().contains(&color.as_str());
         Source {
+            is_stereo: true,
             frames: vec![left.to_owned(), right.to_owned()],
             calibrations: vec![info(left), info(right)],
             color: has_color.then_some(color),
             is_compressed: self.is_compressed(left),
             namespace: folder(&shared_start(left, right)).to_owned(),
+            ..Source::default()
         }
+    }
+
+    /// A camera that sends both views in one image, on the topic `given` or else on the only one.
+    fn both_views(&self, given: Option<&str>) -> anyhow::Result<Source> {
+        let mut images = self.images();
+        let raw = images.clone();
+        images.retain(|name| {
+            !name.contains("color/") && (base(name) == *name || !raw.contains(&base(name)))
+        });
+        let image = match (given, &images[..]) {
+            (Some(given), _) => self.image("`image`", given)?,
+            (None, [only]) => (*only).to_owned(),
+            (None, _) => bail!(UsageError(format!(
+                "pass the topic of both views as -p image:=TOPIC; {}",
+                self.list()
+            ))),
+        };
+        let namespace = folder(base(&image)).to_owned();
+        Ok(Source {
+            is_stereo: true,
+            calibrations: ["left", "right"]
+                .map(|side| format!("{namespace}{side}/camera_info"))
+                .into(),
+            is_compressed: self.is_compressed(&image),
+            frames: vec![image],
+            namespace,
+            ..Source::default()
+        })
+    }
+
+    fn pair(&self, [left, right]: [(&str, &str); 2]) -> anyhow::Result<Source> {
+        let (left, right) = (self.image(left.0, left.1)?, self.image(right.0, right.1)?);
+        if left == right || self.is_compressed(&left) != self.is_compressed(&right) {
+            let fault = "--left and --right must be two topics of one type";
+            bail!(UsageError(fault.to_owned()));
+        }
+        Ok(self.stereo(&left, &right))
+    }
+
+    /// The image topic that `given` means, in either transport.
+    fn image(&self, flag: &str, given: &str) -> anyhow::Result<String> {
+        let (given, images) = (given.trim(), self.images());
+        self.given(flag, given, &images).or_else(|error| {
+            self.given(flag, &format!("{given}/compressed"), &images)
+                .or(Err(error))
+        })
+    }
+
+    /// Adds the colour camera on `image`, as far as the bag has it.
+    fn add_third(&self, source: &mut Source, image: &str) {
+        let found = self
+            .image("", image)
+            .ok()
+            .filter(|image| !source.frames.contains(image));
+        let kind = |image: &str| {
+            if self.is_compressed(image) {
+                CompressedImage::TYPE
+            } else {
+                ImageMessage::TYPE
+            }
+        };
+        source.third = found.map(|image| (image.clone(), kind(&image)));
+        let info = format!("{}camera_info", folder(base(image)));
+        source.third_info = self
+            .given("", &info, &self.of_type(&[CameraInfo::TYPE]))
+            .ok();
     }
 
     fn tof(&self, packets: &str) -> Source {
@@ -173,7 +228,7 @@ impl Held<'_> {
         // A colour pair beside a grey one is the same camera, and lends the cloud its colour.
         let colors: Vec<_> = found
             .iter()
-            .filter(|s| s.is_rectified())
+            .filter(|s| says_rectified(&s.frames[0]))
             .flat_map(|s| s.color.clone())
             .collect();
         found.retain(|source| !colors.contains(&source.frames[0]));
@@ -186,7 +241,7 @@ impl Held<'_> {
 /// What the right camera may be called: `left`, with the other side's word in place of its own
 /// from some point on. A name that goes on to say `right` is of a rig called `left`.
 fn partner_names(left: &str) -> impl Iterator<Item = String> {
-    SIDES.iter().flat_map(move |[own, other]| {
+    Side::WORDS.iter().flat_map(move |[own, other]| {
         let splits = left.match_indices(own).map(|(at, _)| left.split_at(at));
         let is_rig = |rest: &str| rest.split(['/', '_']).any(|word| word == *other);
         let splits = splits.filter(move |(_, rest)| !is_rig(rest));
@@ -215,22 +270,54 @@ fn folder(name: &str) -> &str {
 }
 
 impl TopicArgs {
+    /// What the flags name, or else the bag's one sensor.
     pub(super) fn source(&self, contents: &Contents) -> anyhow::Result<Source> {
         let held = Held(contents);
-        let mut source = match (&self.left, &self.right, &self.packets) {
-            (Some(left), Some(right), _) => {
-                let left = held.given("--left", left, &held.images())?;
-                let right = held.given("--right", right, &held.images())?;
-                if left == right || held.is_compressed(&left) != held.is_compressed(&right) {
-                    let fault = "--left and --right must be two topics of one type";
-                    bail!(UsageError(fault.to_owned()));
-                }
-                held.stereo(&left, &right)
-            }
-            (.., Some(packets)) => {
-                held.tof(&held.given("--packets", packets, &held.of_type(&[TofPacket::TYPE]))?)
-            }
-            _ => only_candidate(&held)?,
+        match (&self.left, &self.right, &self.packets) {
+            (Some(left), Some(right), _) => held.pair([("--left", left), ("--right", right)]),
+            (Some(_), ..) => bail!(UsageError(
+                "--left needs --right, or -p stereo_layout".to_owned()
+            )),
+            (.., Some(packets)) => Ok(held.tof(&held.given(
+                "--packets",
+                packets,
+                &held.of_type(&[TofPacket::TYPE]),
+            )?)),
+            _ => only_candidate(&held),
+        }
+    }
+
+    /// The stereo camera that the node's parameters describe, where the flags do not. `found` is
+    /// what [`source`](Self::source) gave.
+    pub(super) fn stereo_source(
+        &self,
+        contents: &Contents,
+        camera: &CameraSettings,
+        found: anyhow::Result<Source>,
+    ) -> anyhow::Result<Source> {
+        let held = Held(contents);
+        let named = |name: &'_ String| !name.is_empty();
+        let mut source = if !camera.is_separate() {
+            held.both_views(
+                self.left
+                    .as_ref()
+                    .or(Some(&camera.image).filter(|name| named(name)))
+                    .map(String::as_str),
+            )?
+        } else if self.left.is_none() && named(&camera.left_image) {
+            // A relative name is in the node's namespace, which the pair that was found may have.
+            held.pair([
+                ("`left_image`", &camera.left_image),
+                ("`right_image`", &camera.right_image),
+            ])
+            .or_else(|error| {
+                found
+                    .ok()
+                    .filter(|own| base(&own.frames[0]).ends_with(&camera.left_image))
+                    .ok_or(error)
+            })?
+        } else {
+            found?
         };
         let infos = [
             ("--left-info", &self.left_info),
@@ -241,6 +328,12 @@ impl TopicArgs {
                 *topic = held.given(flag, given, &held.of_type(&[CameraInfo::TYPE]))?;
             }
         }
+        let third = match camera.color_image.trim() {
+            "" => format!("{}color/image_raw", source.namespace),
+            given if given.starts_with('/') => given.to_owned(),
+            given => format!("{}{given}", source.namespace),
+        };
+        held.add_third(&mut source, &third);
         Ok(source)
     }
 }
@@ -250,7 +343,11 @@ fn only_candidate(held: &Held) -> anyhow::Result<Source> {
     match (candidates.len(), held.images().len()) {
         (1, _) => Ok(candidates.remove(0)),
         (0, 0) => bail!("the bag has no images or packets; {}", held.list()),
-        (0, 1) => bail!("the bag has only one camera's images; {}", held.list()),
+        (0, 1) => bail!(
+            "the bag has only one camera's images. If each holds both views, pass \
+             -p stereo_layout:=side_by_side or top_bottom; {}",
+            held.list()
+        ),
         (0, _) => bail!(UsageError(format!(
             "no two image topics are named like a stereo pair, so pass --left TOPIC --right \
              TOPIC; {}",

@@ -57,6 +57,8 @@ pub(super) struct Summary {
     pub(super) pairs: u64,
     pub(super) processed: u64,
     pub(super) failed: u64,
+    /// Frames over `max_rate`.
+    pub(super) skipped: u64,
     /// Images without a partner.
     pub(super) orphans: u64,
     /// Messages that the bag holds but could not give.
@@ -122,6 +124,7 @@ impl fmt::Display for Summary {
         )?;
         writeln!(f, "orphans          {}", self.orphans)?;
         for (name, count) in [
+            ("over max_rate", self.skipped),
             ("corrupt", self.corrupt),
             ("missing packets", self.missing_packets),
         ] {

@@ -3,8 +3,8 @@
 
 use std::collections::HashMap;
 
-use super::entries::{Camera, exactly, implied_model, lines, whole};
-use crate::camera::Calibration;
+use super::entries::{Camera, exactly, lines, whole};
+use crate::camera::{Calibration, Model};
 use crate::image::Size;
 
 const NAMES: [&str; 8] = [
@@ -22,16 +22,26 @@ const NAMES: [&str; 8] = [
 type Entries = HashMap<&'static str, Vec<f64>>;
 
 pub(super) fn parse(text: &str) -> Result<Vec<Camera>, String> {
-    let mut cameras: Vec<Entries> = Vec::new();
+    let mut cameras: Vec<(Entries, String)> = Vec::new();
     let mut current = None;
     for (number, line) in lines(text) {
         let line = line.split(';').next().unwrap_or(line).trim().to_lowercase();
         if line == "[image]" {
-            cameras.push(Entries::new());
+            cameras.push(Default::default());
         }
-        let Some(entries) = cameras.last_mut().filter(|_| !line.starts_with('[')) else {
+        let Some((entries, model)) = cameras.last_mut().filter(|_| !line.starts_with('[')) else {
             continue;
         };
+        // ROS writes no model here, but users add one.
+        if let Some(name) = line
+            .split([' ', '=', ':'])
+            .rfind(|word| Model::named(word).is_some())
+        {
+            name.clone_into(model);
+            continue;
+        } else if line.replace('_', " ") == "distortion model" {
+            continue;
+        }
         let named = NAMES.into_iter().find(|name| line.starts_with(name));
         current = named.or(current);
         for word in line[named.map_or(0, str::len)..].split_whitespace() {
@@ -44,19 +54,13 @@ pub(super) fn parse(text: &str) -> Result<Vec<Camera>, String> {
     cameras.iter().map(camera).collect()
 }
 
-fn camera(entries: &Entries) -> Result<Camera, String> {
+fn camera((entries, model): &(Entries, String)) -> Result<Camera, String> {
     let numbers = |name: &str| entries.get(name).ok_or(format!("`{name}` is missing"));
     let side = |name| whole(name, exactly::<1>(name, numbers(name)?)?[0]);
-    let d = numbers("distortion")?.clone();
-    // The calibrator writes five or eight coefficients for a pinhole, and four only for a fisheye.
-    let distortion_model = match d.len() {
-        4 => "equidistant".to_owned(),
-        _ => implied_model(&d),
-    };
     let calibration = Calibration {
         size: Size::new(side("width")?, side("height")?),
-        distortion_model,
-        d,
+        distortion_model: model.clone(),
+        d: numbers("distortion")?.clone(),
         k: exactly("camera matrix", numbers("camera matrix")?)?,
         r: exactly("rectification", numbers("rectification")?)?,
         p: exactly("projection", numbers("projection")?)?,

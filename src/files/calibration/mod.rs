@@ -1,76 +1,187 @@
-//! Calibration files: ROS's YAML, INI and `ost.txt`, Middlebury's `calib.txt`, and EuRoC's and
-//! Kalibr's YAML. The content decides the format, not the name.
+//! Calibration files, a module for each format. The content decides the format, not the name.
 
+mod chain;
+mod choice;
 mod entries;
 mod ini;
+mod kitti;
 mod middlebury;
-mod yaml;
+mod node;
+mod opencv;
+mod orb_slam;
+mod ros;
+mod zed;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use nalgebra::Isometry3;
+use yaml_serde::{Mapping, Value};
+
+pub(crate) use choice::Clues;
 
 use super::{FileError, InFile, read_text};
-use crate::camera::StereoCalibration;
+use crate::camera::{Calibration, StereoCalibration};
+use crate::image::Size;
 use entries::{Camera, lines};
+use node::Node;
 
-/// A stereo calibration as files gave it.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct LoadedCalibration {
-    /// Both cameras.
-    pub stereo: StereoCalibration,
-    /// The rectification was computed here from extrinsics, so no image can have it yet: the
-    /// images must be raw, and `rectify` set.
-    pub needs_rectify: bool,
-}
+const UNKNOWN: &str = "it is not a known kind of calibration: ROS's camera_info (YAML, INI or \
+    ost.txt), OpenCV's YAML or XML, a Kalibr chain, EuRoC's sensor.yaml, ORB-SLAM's settings, a \
+    ZED's SN*.conf, KITTI's calib_cam_to_cam.txt or Middlebury's calib.txt";
 
-/// Reads one file that holds both cameras, or the left camera's file and the right one's.
+/// Reads the calibration for views of `size` from one file that holds both cameras, from the left
+/// camera's file and the right one's, or from OpenCV's intrinsics and extrinsics.
 ///
 /// # Errors
-/// If a file is none of ROS's YAML, INI and `ost.txt`, Middlebury's `calib.txt`, and EuRoC's and
-/// Kalibr's YAML, or if they do not hold two cameras.
-pub fn read_calibration(paths: &[impl AsRef<Path>]) -> Result<LoadedCalibration, FileError> {
-    let mut cameras = Vec::new();
-    for path in paths.iter().map(AsRef::as_ref) {
-        cameras.extend(parse(&read_text(path)?).in_file(path)?);
-    }
-    pair(cameras).in_file(paths.last().map_or(Path::new(""), AsRef::as_ref))
+/// If a file is of no known kind, or they do not hold one pair of that size.
+pub fn read_calibration(
+    paths: &[impl AsRef<Path>],
+    size: Size,
+) -> Result<StereoCalibration, FileError> {
+    Ok(CalibrationFiles::read(paths)?
+        .pair(&Clues {
+            size,
+            ..Clues::default()
+        })?
+        .stereo)
 }
 
-fn parse(text: &str) -> Result<Vec<Camera>, String> {
+/// Every camera that the files hold.
+#[derive(Debug)]
+pub(crate) struct CalibrationFiles {
+    cameras: Vec<Camera>,
+    /// The last file, which errors name.
+    path: PathBuf,
+}
+
+/// The pair that took some images.
+#[derive(Debug)]
+pub(crate) struct FilePair {
+    pub(crate) stereo: StereoCalibration,
+    /// Whether the format is made for rectifying raw images, where ROS's goes with either kind.
+    pub(crate) is_for_raw: bool,
+    /// Whether the cameras were exchanged, to stand from left to right.
+    pub(crate) is_exchanged: bool,
+    /// The file's other cameras, with poses in the left one's frame.
+    others: Vec<Camera>,
+}
+
+impl CalibrationFiles {
+    pub(crate) fn read(paths: &[impl AsRef<Path>]) -> Result<Self, FileError> {
+        let (mut cameras, mut of_opencv) = (Vec::new(), Mapping::new());
+        for path in paths.iter().map(AsRef::as_ref) {
+            cameras.extend(parse(&read_text(path)?, &mut of_opencv).in_file(path)?);
+        }
+        let path = paths.last().map_or(Path::new(""), AsRef::as_ref).to_owned();
+        if !of_opencv.is_empty() {
+            cameras.extend(opencv::parse(Node(&of_opencv.into())).in_file(&path)?);
+        }
+        choice::check_count(&cameras).in_file(&path)?;
+        Ok(Self { cameras, path })
+    }
+
+    pub(crate) fn pair(&self, clues: &Clues) -> Result<FilePair, FileError> {
+        let pair = choice::pair(&self.cameras, clues).and_then(|pair| self.paired(pair, clues));
+        pair.in_file(&self.path)
+    }
+
+    fn paired(&self, mut pair: [&Camera; 2], clues: &Clues) -> Result<FilePair, String> {
+        if let Some(cause) = pair.iter().find_map(|camera| camera.unusable.clone()) {
+            return Err(cause);
+        }
+        let is_exchanged = clues.is_swapped && !is_in_order(pair);
+        if is_exchanged {
+            pair.reverse();
+        }
+        let [mut left, mut right] = pair.map(|camera| camera.calibration.clone());
+        let stereo = match pair.map(|camera| camera.pose) {
+            [None, None] => StereoCalibration::new(left, right),
+            [Some(left_pose), Some(right_pose)] => {
+                if left.size == Size::default() {
+                    (left.size, right.size) = (clues.size, clues.size);
+                }
+                StereoCalibration::from_extrinsics(left, right, left_pose.inv_mul(&right_pose))
+                    .map_err(|error| error.to_string())?
+            }
+            _ => return Err("the two cameras' files are of different kinds".to_owned()),
+        };
+        let is_other = |camera: &&Camera| {
+            camera.unusable.is_none() && pair.iter().all(|own| own.name != camera.name)
+        };
+        let relative = |camera: &Camera| {
+            Some(Camera {
+                pose: Some(pair[0].pose?.inv_mul(&camera.pose?)),
+                ..camera.clone()
+            })
+        };
+        Ok(FilePair {
+            stereo,
+            is_exchanged,
+            is_for_raw: pair[0].is_for_raw,
+            others: self
+                .cameras
+                .iter()
+                .filter(is_other)
+                .filter_map(relative)
+                .collect(),
+        })
+    }
+}
+
+fn is_in_order([left, right]: [&Camera; 2]) -> bool {
+    match left.pose.zip(right.pose) {
+        Some((left, right)) => {
+            let offset = left.inv_mul(&right).translation.vector.xy();
+            offset[offset.iamax()] > 0.0
+        }
+        None => StereoCalibration::new(left.calibration.clone(), right.calibration.clone())
+            .is_in_order(),
+    }
+}
+
+impl FilePair {
+    /// A third camera, by its images' size if that is known and by their topic or path, and what
+    /// takes points from the left camera's frame to its own.
+    pub(crate) fn third(
+        &self,
+        size: Option<Size>,
+        source: &str,
+    ) -> Option<(&Calibration, Isometry3<f64>)> {
+        let camera = choice::third(&self.others, size, source)?;
+        Some((&camera.calibration, camera.pose?.inverse()))
+    }
+}
+
+/// OpenCV's entries may be spread over two files, so they are only gathered here.
+fn parse(text: &str, of_opencv: &mut Mapping) -> Result<Vec<Camera>, String> {
     let has = |test: fn(&str) -> bool| lines(text).any(|(_, line)| test(&line.to_lowercase()));
-    if has(|line| {
+    let tree = if has(|line| {
         line.split_once('=')
             .is_some_and(|(key, _)| key.trim() == "cam0")
     }) {
-        middlebury::parse(text)
+        return middlebury::parse(text);
     } else if has(|line| line == "[image]") {
-        ini::parse(text)
+        return ini::parse(text);
+    } else if has(|line| line.starts_with("[left_cam_")) {
+        return zed::parse(text);
+    } else if has(|line| line.starts_with("p_rect_0")) {
+        return kitti::parse(text);
+    } else if text.trim_start().starts_with('<') {
+        node::from_xml(text)
     } else {
-        yaml::parse(text)
-    }
-}
-
-fn pair(cameras: Vec<Camera>) -> Result<LoadedCalibration, String> {
-    let [left, right] = <[Camera; 2]>::try_from(cameras).map_err(|cameras| {
-        format!(
-            "a stereo calibration has 2 cameras, not {}; give one file that holds both, or the \
-             left camera's file and then the right one's",
-            cameras.len()
-        )
-    })?;
-    let stereo = match (left.pose, right.pose) {
-        (None, None) => StereoCalibration::new(left.calibration, right.calibration),
-        (Some(left_pose), Some(right_pose)) => {
-            let right_to_left = left_pose.inverse() * right_pose;
-            StereoCalibration::from_extrinsics(left.calibration, right.calibration, right_to_left)
-                .map_err(|error| error.to_string())?
-        }
-        _ => return Err("the two cameras' files are of different kinds".to_owned()),
+        node::from_yaml(text)
     };
-    Ok(LoadedCalibration {
-        stereo,
-        needs_rectify: left.pose.is_some(),
-    })
+    let tree = tree.map_err(|cause| format!("it is not a known kind of calibration; {cause}"))?;
+    match (Node(&tree), &tree) {
+        (root, _) if orb_slam::is_one(root) => orb_slam::parse(root),
+        (root, _) if chain::is_one(root) => chain::parse(root),
+        (root, _) if ros::is_one(root) => ros::parse(root),
+        (root, Value::Mapping(entries)) if opencv::is_part(root) => {
+            of_opencv.extend(entries.clone());
+            Ok(Vec::new())
+        }
+        _ => Err(UNKNOWN.to_owned()),
+    }
 }
 
 #[cfg(test)]

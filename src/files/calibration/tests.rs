@@ -18,14 +18,17 @@ fn sides(right: &str) -> Vec<String> {
     vec![left, right.to_owned()]
 }
 
-fn load(texts: &[String]) -> Result<LoadedCalibration, FileError> {
+fn load(texts: &[String]) -> Result<StereoCalibration, FileError> {
     let folder = tempfile::tempdir().unwrap();
     let save = |(index, text)| {
         let path = folder.path().join(format!("caméra {index}.TXT"));
         std::fs::write(&path, text).unwrap();
         path
     };
-    read_calibration(&texts.iter().enumerate().map(save).collect::<Vec<_>>())
+    read_calibration(
+        &texts.iter().enumerate().map(save).collect::<Vec<_>>(),
+        SIZE,
+    )
 }
 
 #[test]
@@ -36,7 +39,7 @@ fn every_format_gives_the_same_rig_however_it_is_saved() {
         |text| format!("\n# front camera\n\n{}", text.replace('\n', " \n\n")),
         |text| text.to_uppercase(),
     ];
-    for (texts, needs_rectify) in [
+    for (texts, is_computed) in [
         (sides(ROS), false),
         (sides(&format!("%YAML:1.0\n---\n{ROS}")), false),
         (sides(ECHOED), false),
@@ -49,7 +52,7 @@ fn every_format_gives_the_same_rig_however_it_is_saved() {
         for saving in savings {
             let texts: Vec<_> = texts.iter().map(saving).collect();
             let loaded = load(&texts).unwrap();
-            let Rig { left, baseline, .. } = loaded.stereo.rig(SIZE, None).unwrap();
+            let Rig { left, baseline, .. } = loaded.rig(SIZE, None).unwrap();
             let misses = [
                 left.fx - 500.0,
                 left.cx - 319.5,
@@ -61,7 +64,7 @@ fn every_format_gives_the_same_rig_however_it_is_saved() {
                 "{misses:?}\n{}",
                 texts[0]
             );
-            assert_eq!(loaded.needs_rectify, needs_rectify);
+            assert_eq!(loaded.is_computed, is_computed);
         }
     }
 }
@@ -112,7 +115,7 @@ fn a_faulty_file_is_refused_with_its_cause() {
 fn sensor_files_in_the_wrong_order_are_called_swapped() {
     let mut texts = sides(EUROC);
     texts.reverse();
-    let refusal = load(&texts).unwrap().stereo.rig(SIZE, None).unwrap_err();
+    let refusal = load(&texts).unwrap().rig(SIZE, None).unwrap_err();
     assert!(refusal.to_string().contains("swapped"), "{refusal}");
 }
 
@@ -121,9 +124,7 @@ fn sensor_files_in_the_wrong_order_are_called_swapped() {
 fn eurocs_extrinsics_give_the_rectification_that_was_published_for_it() {
     let folder = test_data::path("raw/euroc-v101");
     let read = |names: [&str; 2]| {
-        read_calibration(&names.map(|n| folder.join(n)))
-            .unwrap()
-            .stereo
+        read_calibration(&names.map(|n| folder.join(n)), Size::new(752, 480)).unwrap()
     };
     let ours = read(["mav0/cam0/sensor.yaml", "mav0/cam1/sensor.yaml"]);
     let theirs = read(["left.yaml", "right.yaml"]);

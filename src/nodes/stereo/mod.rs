@@ -1,40 +1,51 @@
 //! The stereo node: two cameras' images and calibrations in; disparity, depth and motion out.
 
+mod calibration;
+mod camera;
+mod color;
+mod frames;
 mod settings;
 mod topics;
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
+pub(crate) use camera::{CameraSettings, ONLY_CALIBRATIONS, says_rectified};
 pub(crate) use settings::StereoNodeSettings;
 
 use super::depth::DepthTopics;
 use super::motion;
-use crate::camera::{Rig, Side, StereoCalibration};
+use crate::camera::{Rig, StereoCalibration};
 use crate::check::Pipeline;
-use crate::flow::{Motion, MotionOutputs, MotionSettings};
+use crate::flow::{Motion, MotionOutputs};
 use crate::gpu::{Device, DeviceSettings};
-use crate::image::Size;
-use crate::messages::{CameraInfo, Header};
-use crate::prepare::PrepareError;
+use crate::messages::{Header, TfMessage, Time, TransformStamped};
+use crate::prepare::{Basis, Expectation, PrepareError, Timing};
 use crate::stereo::{Stereo, StereoError, StereoFrame, StereoInput, Warning};
 use crate::stream::{
-    Diagnosis, Failure, Input, Job, Outbox, PairingSettings, Pixels, Processor, Report, Role,
+    Diagnosis, Failure, Input, Job, Outbox, PairingSettings, Pixels, Processor, Received, Report,
     Topic, Wanted,
 };
-use topics::{COLOR, INFOS};
+use calibration::{Calibrator, Cameras};
+use color::{LeftColor, ThirdCamera};
+use topics::{ALIGNED, Views};
 
 pub(crate) struct StereoProcessor {
+    settings: StereoNodeSettings,
     stereo: Stereo,
     depth: DepthTopics,
     motion: Motion,
-    motion_settings: MotionSettings,
-    /// The inputs of the left and the right image.
-    images: [&'static str; 2],
-    calibration: Option<StereoCalibration>,
-    /// How many frames in a row have brought a new calibration.
-    recalibrations: u32,
+    calibrator: Calibrator,
+    left_color: LeftColor,
+    third: ThirdCamera,
+    /// Though `swap_cameras` is set, the images have shown themselves to be in order.
+    keeps_views: bool,
+    /// The one that the pipeline has.
+    calibration: Option<Arc<StereoCalibration>>,
     /// The geometry and search that were last logged.
     announced: Option<(Rig, RangeInclusive<i32>)>,
+    /// The rectified frame that was last put on TF.
+    on_tf: Option<TransformStamped>,
     /// The remarks on upstream's parameters that have been logged.
     remarked: Vec<String>,
 }
@@ -45,20 +56,22 @@ impl Processor for StereoProcessor {
     const NAME: &'static str = "stereo";
     const PIPELINE: Pipeline = Pipeline::Stereo;
     const ALIASES: &'static [&'static str] = &["disparity_node", "point_cloud_node"];
+    const ADDS_TO_TF: bool = true;
+
+    fn alternatives(settings: &StereoNodeSettings) -> Vec<StereoNodeSettings> {
+        settings.alternatives()
+    }
 
     fn inputs(settings: &StereoNodeSettings) -> Vec<Input> {
-        topics::inputs(&settings.rows)
+        topics::inputs(settings)
     }
 
     fn outputs(settings: &StereoNodeSettings) -> Vec<Topic> {
-        topics::outputs(&settings.rows)
+        topics::outputs(settings)
     }
 
     fn needs(settings: &StereoNodeSettings, input: &Input, wanted: &Wanted) -> bool {
-        match input.role {
-            Role::Optional => DepthTopics::use_color(wanted) && settings.matcher.cloud.use_color,
-            _ => !wanted.is_empty(),
-        }
+        topics::needs(settings, input, wanted)
     }
 
     fn device(settings: &StereoNodeSettings) -> &DeviceSettings {
@@ -71,14 +84,17 @@ impl Processor for StereoProcessor {
 
     fn new(device: &Device, settings: &StereoNodeSettings) -> Result<Self, Failure> {
         let mut processor = Self {
+            settings: settings.clone(),
             stereo: Stereo::new(device, settings.matcher.clone())?,
             depth: DepthTopics::default(),
             motion: Motion::default(),
-            motion_settings: settings.rows.motion.clone(),
-            images: topics::images(&settings.rows),
+            calibrator: Calibrator::new(settings)?,
+            left_color: LeftColor::default(),
+            third: ThirdCamera::default(),
+            keeps_views: false,
             calibration: None,
-            recalibrations: 0,
             announced: None,
+            on_tf: None,
             remarked: Vec::new(),
         };
         processor.remark(&settings.remarks);
@@ -86,11 +102,14 @@ impl Processor for StereoProcessor {
     }
 
     fn configure(&mut self, settings: &StereoNodeSettings) -> Result<(), Failure> {
-        let old = self.stereo.settings().clone();
         self.stereo.configure(settings.matcher.clone())?;
-        self.motion_settings = settings.rows.motion.clone();
+        let old = std::mem::replace(&mut self.settings, settings.clone());
+        if old.camera().swap_cameras != settings.camera().swap_cameras {
+            self.keeps_views = false;
+            self.reset();
+        }
         // Depths from before and after would differ by more than the motion.
-        if old != settings.matcher {
+        if old.matcher != settings.matcher {
             self.motion.reset();
         }
         self.remark(&settings.remarks);
@@ -103,68 +122,126 @@ impl Processor for StereoProcessor {
     }
 
     fn process(&mut self, job: &Job, outbox: &mut Outbox) -> Result<Report, Failure> {
-        let [left, right] = self.images.map(|name| job.required(name));
-        // Decompressing a pair can take longer than matching it.
-        let (left_pixels, right_pixels) = match left.is_compressed() {
-            true => rayon::join(|| left.pixels(), || right.pixels()),
-            false => (left.pixels(), right.pixels()),
+        let camera = self.settings.camera();
+        let (first, second) = pixels(job)?;
+        let views = camera.views(first.raw(), second.as_ref().map(Pixels::raw));
+        let (mut views, mut images) = (
+            views.map_err(|error| job.first().refusal("bad_image", error))?,
+            job.sides(),
+        );
+        if camera.swap_cameras && !self.keeps_views {
+            views.reverse();
+            images.reverse();
+        }
+        let [left, right] = views;
+        let expectation = self.expectation(job.first());
+        let cameras =
+            self.calibrator
+                .cameras(&self.settings, job, images, (left, expectation.raw))?;
+        self.calibrate(&cameras, expectation);
+        let own = Header {
+            stamp: images[0].header.stamp,
+            frame_id: cameras.frames[0].clone(),
         };
-        let (left_pixels, right_pixels) = (left_pixels?, right_pixels?);
-        self.calibrate(job)?;
-        let header = output_header(job);
 
         let mut consumers = self.depth.consumers(outbox);
         let has_cloud = consumers.iter().any(|consumer| consumer.uses_color());
-        let mut input = StereoInput::new(left_pixels.raw(), right_pixels.raw());
-        let color = match has_cloud {
-            true => color(job, input.left.size()),
-            false => Ok(None),
+        let paints = has_cloud && self.settings.matcher.cloud.use_color;
+        let aligns = ALIGNED.iter().any(|&topic| outbox.wants(topic));
+        let mut warnings = Vec::new();
+        let color = paints.then(|| self.left_color.of(job, left, &cameras));
+        let color = or_warn(color, &mut warnings);
+        let third = (paints || aligns).then(|| self.third.of(job, &cameras, (&own, paints)));
+        let third = or_warn(third, &mut warnings);
+        if aligns && third.is_none() && warnings.is_empty() {
+            let message = "there is no aligned depth, since nothing has come on color/camera_info; \
+                           set `color_image` to the colour camera's topic";
+            warnings.push(Diagnosis::info("no_color_camera", message));
+        }
+        let input = StereoInput {
+            color: color.as_ref().map(Pixels::raw),
+            timing: Some(Timing {
+                stamp: images[0].stamp(),
+                skew: job.exposure_skew(),
+            }),
+            third: third
+                .as_ref()
+                .map(|third| (third.target, third.image.as_ref().map(Pixels::raw))),
+            ..StereoInput::new(left, right)
         };
-        input.color = color.as_ref().ok().and_then(|c| Some(c.as_ref()?.raw()));
-        let (wanted, settings) = (motion::wanted(outbox), &self.motion_settings);
+        let (wanted, motion_settings) = (motion::wanted(outbox), &self.settings.rows.motion);
         let moves = wanted != MotionOutputs::default();
         if moves {
-            self.motion.request(settings, left.stamp(), wanted);
+            self.motion
+                .request(motion_settings, images[0].stamp(), wanted);
             consumers.push(&mut self.motion);
         } else {
             self.motion = Motion::default();
         }
-        let wanted = topics::demand(outbox);
-        let frame = self.stereo.process_for(input, wanted, consumers);
-        let mut frame = frame.map_err(|error| self.blame(error, job))?;
-        self.announce(&frame);
+        let frame = self
+            .stereo
+            .process_for(input, topics::demand(outbox), consumers);
+        let mut frame = frame.map_err(|error| blame(error, job, images, &cameras))?;
+        if frame.health.are_only_views_swapped && cameras.is_exchanged && !self.keeps_views {
+            tracing::info!("{ONLY_CALIBRATIONS}");
+            self.keeps_views = true;
+            self.reset();
+            return self.process(job, outbox);
+        }
+        let third = third.map(|third| third.info).filter(|_| !frame.is_withheld);
 
-        let warn = |warning: &Warning| Diagnosis::warning(warning.code(), warning);
-        let mut warnings = Vec::from_iter(frame.warnings.iter().map(warn));
-        let counts = frame.counts.as_ref();
-        let report = Report {
-            size: frame.size,
-            density: counts.map_or(f32::NAN, |counts| counts.density() as f32),
-            timings: std::mem::take(&mut frame.timings),
-            vertical_offset: frame.health.alignment.map(|a| a.offset as f32),
-            ..Report::default()
-        };
-        topics::publish(frame, [&header, &right.header], outbox);
-        self.depth.publish(outbox, &header);
         let moved = self.motion.take();
-        let restart = |step| motion::warning(step, &self.motion_settings.flow, "flow_");
+        let restart = |step| motion::warning(step, &motion_settings.flow, "flow_");
+        warnings.splice(
+            ..0,
+            frame
+                .warnings
+                .iter()
+                .map(|warning| diagnosis(warning, &frame)),
+        );
         warnings.extend(moved.step.and_then(restart));
-        motion::publish(moved, outbox, &header);
-        warnings.extend(color.err());
-        if moves && self.recalibrations > 2 {
+        if moves && self.calibrator.changes > 2 {
             let message = "no motion outputs: camera_info changes with every frame, and depths \
                            under two calibrations cannot be compared; have the driver keep it fixed";
             warnings.push(Diagnosis::warning("motion_restarted", message));
         }
-        if header.frame_id.is_empty() && has_cloud {
+        warnings.extend(frames::not_optical(&job.transforms, &cameras.frames));
+        if own.frame_id.is_empty() && has_cloud {
             let message = format!(
-                "{} has no frame_id, so TF cannot place the cloud; have the driver name the \
+                "{} has no frame_id, so TF cannot place the cloud; set `frame_id` to the left \
                  camera's optical frame",
-                left.topic()
+                images[0].topic()
             );
             warnings.push(Diagnosis::warning("no_frame_id", message));
         }
-        Ok(Report { warnings, ..report })
+        self.announce(&frame);
+        let report = Report {
+            size: frame.size,
+            density: (frame.counts.as_ref()).map_or(f32::NAN, |counts| counts.density() as f32),
+            timings: std::mem::take(&mut frame.timings),
+            vertical_offset: frame.health.alignment.map(|a| a.offset as f32),
+            warnings,
+            ..Report::default()
+        };
+
+        let header = self.rectified_header(&own, &cameras, frame.health.raw, outbox);
+        let right = Header {
+            frame_id: images[1].header.frame().to_owned(),
+            ..images[1].header.clone()
+        };
+        let infos = cameras.infos(&frame, left.size(), &own);
+        topics::publish(
+            frame,
+            &Views {
+                headers: [header.clone(), right],
+                infos,
+                third,
+            },
+            outbox,
+        );
+        self.depth.publish(outbox, &header);
+        motion::publish(moved, outbox, &header);
+        Ok(report)
     }
 }
 
@@ -178,25 +255,60 @@ impl StereoProcessor {
         }
     }
 
-    fn calibrate(&mut self, job: &Job) -> Result<(), Failure> {
-        let [Some(left), Some(right)] = INFOS.map(|name| job.get(name)) else {
-            return Ok(());
-        };
-        let [left, right] = [left.decode::<CameraInfo>()?, right.decode()?];
-        let new = StereoCalibration::new(left.calibration(), right.calibration());
-        // A driver that computes it anew for each frame makes its last digits jitter.
-        let is_close = |old: &StereoCalibration| {
-            old.left.is_close_to(&new.left) && old.right.is_close_to(&new.right)
-        };
-        if self.calibration.as_ref().is_some_and(is_close) {
-            self.recalibrations = 0;
-            return Ok(());
+    /// What the images on `image`'s topic are likely to be.
+    fn expectation(&self, image: &Received) -> Expectation {
+        let (for_raw, topic) = (topics::is_for_raw(image.input()), image.topic());
+        let raw = for_raw && !says_rectified(topic);
+        // Raw topics are remapped onto the rectified inputs both by mistake and on purpose.
+        let is_remapped = !for_raw && !says_rectified(topic) && topic.contains("raw");
+        self.settings.expectation(
+            raw,
+            if is_remapped {
+                Basis::Guessed
+            } else {
+                Basis::Named
+            },
+        )
+    }
+
+    fn calibrate(&mut self, cameras: &Cameras, expectation: Expectation) {
+        self.stereo.expect(expectation);
+        if self.calibration.as_ref().map(Arc::as_ptr) != cameras.stereo.as_ref().map(Arc::as_ptr) {
+            self.stereo.set_calibration(cameras.stereo.as_deref());
+            self.motion.reset();
+            (self.calibration, self.announced) = (cameras.stereo.clone(), None);
         }
-        self.stereo.set_calibration(Some(&new));
-        self.motion.reset();
-        (self.calibration, self.announced) = (Some(new), None);
-        self.recalibrations = self.recalibrations.saturating_add(1);
-        Ok(())
+    }
+
+    /// The header of the outputs. A frame that they do not share with the camera is put on TF.
+    fn rectified_header(
+        &mut self,
+        own: &Header,
+        cameras: &Cameras,
+        raw: bool,
+        outbox: &mut Outbox,
+    ) -> Header {
+        let Some((frame_id, pose)) = cameras.rectified_frame(raw) else {
+            return own.clone();
+        };
+        let parent = Header {
+            stamp: Time::default(),
+            ..own.clone()
+        };
+        let transform = TransformStamped::new(parent, &frame_id, &pose);
+        if self.on_tf.replace(transform.clone()).as_ref() != Some(&transform) {
+            let (degrees, own) = (pose.rotation.angle().to_degrees(), &own.frame_id);
+            tracing::info!(
+                "rectifying turns the view by {degrees:.2} degrees from `{own}`, so the outputs are in `{frame_id}`, on /tf_static"
+            );
+            outbox.put_static(TfMessage {
+                transforms: vec![transform],
+            });
+        }
+        Header {
+            frame_id,
+            ..own.clone()
+        }
     }
 
     /// Logs what the rig can measure, whenever that changes.
@@ -224,21 +336,62 @@ impl StereoProcessor {
         }
         self.announced = current;
     }
+}
 
-    /// Names the topic that brought what the pipeline refused.
-    fn blame(&self, error: StereoError, job: &Job) -> Failure {
-        let [left, right] = self.images.map(|name| job.required(name));
-        match error {
-            StereoError::Input(PrepareError::Calibration(error)) => {
-                let info = INFOS[usize::from(error.side() == Side::Right)];
-                job.required(info).refusal("bad_calibration", error)
-            }
-            StereoError::Input(error @ PrepareError::UnequalSizes { .. }) => {
-                right.refusal("bad_image", error)
-            }
-            StereoError::Input(error) => left.refusal("bad_image", error),
-            error => error.into(),
+/// The frame's one image, or its two.
+fn pixels(job: &Job) -> Result<(Pixels<'_>, Option<Pixels<'_>>), Failure> {
+    let [left, right] = job.frame() else {
+        return Ok((job.first().pixels()?, None));
+    };
+    // Decompressing a pair can take longer than matching it.
+    let (left, right) = match left.is_compressed() {
+        true => rayon::join(|| left.pixels(), || right.pixels()),
+        false => (left.pixels(), right.pixels()),
+    };
+    let pair = (left?, Some(right?));
+    let cause = "it repeats its last picture under a new stamp while the other camera goes on, so \
+                 the pair is of two moments; have the driver send each picture once, at a rate that \
+                 the camera keeps";
+    job.stale().map_or(
+        Ok(pair),
+        |stale| Err(stale.refusal("repeated_frame", cause)),
+    )
+}
+
+/// What the frame can do without.
+fn or_warn<T>(
+    found: Option<Result<Option<T>, Diagnosis>>,
+    warnings: &mut Vec<Diagnosis>,
+) -> Option<T> {
+    found?
+        .map_err(|warning| warnings.push(warning))
+        .ok()
+        .flatten()
+}
+
+fn diagnosis(warning: &Warning, frame: &StereoFrame) -> Diagnosis {
+    match warning {
+        Warning::Calibration(fault) if frame.is_withheld && fault.is_fault() => {
+            Diagnosis::error(warning.code(), StereoError::Withheld(fault.clone()))
         }
+        _ => Diagnosis::warning(warning.code(), warning),
+    }
+}
+
+/// Names the topic that brought what the pipeline refused.
+fn blame(
+    error: StereoError,
+    job: &Job,
+    [left, right]: [&Received; 2],
+    cameras: &Cameras,
+) -> Failure {
+    match error {
+        StereoError::Input(PrepareError::Calibration(error)) => cameras.refusal(job, error),
+        StereoError::Input(error @ PrepareError::UnequalSizes { .. }) => {
+            right.refusal("bad_image", error)
+        }
+        StereoError::Input(error) => left.refusal("bad_image", error),
+        error => error.into(),
     }
 }
 
@@ -248,35 +401,9 @@ impl From<StereoError> for Failure {
             StereoError::Settings(error) => error.into(),
             StereoError::Device(error) => error.into(),
             StereoError::MaskSize { .. } => Self::refused("settings", error),
-            StereoError::Input(_) => Self::refused("bad_image", error),
+            StereoError::Input(_) | StereoError::Withheld(_) => Self::refused("bad_image", error),
         }
     }
-}
-
-/// The left image's stamp, in the frame that the left calibration describes.
-fn output_header(job: &Job) -> Header {
-    let mut header = job.first().header.clone();
-    if let Some(info) = job.get(INFOS[0]).filter(|i| !i.header.frame_id.is_empty()) {
-        header.frame_id.clone_from(&info.header.frame_id);
-    }
-    header
-}
-
-/// The clouds' own colour image, if one came. A bad one costs the colour, not the frame.
-fn color(job: &Job, size: Size) -> Result<Option<Pixels<'_>>, Diagnosis> {
-    let Some(message) = job.get(COLOR.name) else {
-        return Ok(None);
-    };
-    let cause = match message.pixels() {
-        Ok(pixels) if pixels.raw().size() == size => return Ok(Some(pixels)),
-        Ok(pixels) => {
-            let (topic, own) = (message.topic(), pixels.raw().size());
-            format!("{topic} is {own}, but must be {size} like the pair")
-        }
-        Err(failure) => failure.to_string(),
-    };
-    let message = format!("{cause}; the clouds take their colour from the left image");
-    Err(Diagnosis::warning("bad_color", message))
 }
 
 #[cfg(test)]

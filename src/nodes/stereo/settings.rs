@@ -1,8 +1,12 @@
 //! The stereo node's parameters, those that it inherits from `stereo_image_proc` included.
 
+use std::path::PathBuf;
+
+use super::camera::{CameraSettings, says_rectified};
 use crate::flow::MotionSettings;
 use crate::gpu::DeviceSettings;
 use crate::params::{Overrides, ParameterError, Rules, Spec, Table, Value, parameters};
+use crate::prepare::{Basis, Expectation};
 use crate::stereo::StereoSettings;
 use crate::stream::{PairingSettings, Transport};
 
@@ -38,7 +42,8 @@ impl Rules for Upstream {}
 parameters! {
     /// The values as they were given.
     pub(super) struct Rows {
-        /// `raw`, or `compressed` to take `<image topic>/compressed`.
+        /// `raw`, or `compressed` to take `<image topic>/compressed`. If it is not given, `compressed`
+        /// is taken where only that is published.
         image_transport: Transport = Transport::Raw, start_only;
         /// Looks for each `camera_info` beside its image topic, wherever that is remapped to.
         use_image_transport_camera_info: bool = true, start_only;
@@ -47,6 +52,7 @@ parameters! {
         uncalibrated: bool = false, start_only;
     }
     nested {
+        camera: CameraSettings = "";
         device: DeviceSettings = "";
         pairing: PairingSettings = "";
         stereo: StereoSettings = "";
@@ -56,6 +62,12 @@ parameters! {
 
 impl Rules for Rows {
     fn check(&self) -> Result<(), ParameterError> {
+        if self.uncalibrated && !self.camera.calibration_files.is_empty() {
+            return Err(ParameterError::invalid(
+                "uncalibrated",
+                "`calibration_files` gives a calibration",
+            ));
+        }
         if self.uncalibrated && (self.stereo.prepare.rectify || self.stereo.gates_depth()) {
             let reason = "`rectify` and limits on depth need a calibration";
             return Err(ParameterError::invalid("uncalibrated", reason));
@@ -73,11 +85,58 @@ pub(crate) struct StereoNodeSettings {
     pub(super) matcher: StereoSettings,
     /// What became of the upstream values that were given.
     pub(super) remarks: Vec<String>,
+    /// `rectify`, if it was given.
+    rectify: Option<bool>,
+    is_transport_given: bool,
+    /// Nobody publishes rectified images, so the raw ones are taken.
+    falls_back_to_raw: bool,
+    /// `calibration_files`, or a command's `--calib`.
+    pub(crate) calibration_paths: Vec<PathBuf>,
 }
 
 impl StereoNodeSettings {
-    pub(crate) fn is_uncalibrated(&self) -> bool {
-        self.rows.uncalibrated
+    pub(crate) fn camera(&self) -> &CameraSettings {
+        &self.rows.camera
+    }
+
+    /// What to take the images for: what `rectify` says if it was given, and else `raw`.
+    pub(crate) fn expectation(&self, raw: bool, basis: Basis) -> Expectation {
+        match self.rectify {
+            Some(raw) => Expectation {
+                raw,
+                basis: Basis::Given,
+            },
+            None => Expectation { raw, basis },
+        }
+    }
+
+    /// Whether the inputs are those for raw images.
+    pub(super) fn takes_raw(&self) -> bool {
+        let named = &self.camera().left_image;
+        let is_named_raw = !named.is_empty() && !says_rectified(named);
+        self.rectify
+            .unwrap_or(self.falls_back_to_raw || is_named_raw || !self.camera().is_separate())
+    }
+
+    /// The settings for each other kind of image topic that was not ruled out.
+    pub(super) fn alternatives(&self) -> Vec<Self> {
+        let is_named = !self.camera().left_image.is_empty() || !self.camera().is_separate();
+        let may_be_raw = self.rectify.is_none() && !is_named && !self.rows.uncalibrated;
+        let kinds = [(true, false), (false, true), (true, true)].into_iter();
+        let kinds = kinds.filter(|&(raw, compressed)| {
+            (may_be_raw || !raw) && !(compressed && self.is_transport_given)
+        });
+        let alternative = |(raw, compressed)| {
+            let mut settings = Self {
+                falls_back_to_raw: raw,
+                ..self.clone()
+            };
+            if compressed {
+                settings.rows.image_transport = Transport::Compressed;
+            }
+            settings
+        };
+        kinds.map(alternative).collect()
     }
 
     pub(crate) fn matcher(&self) -> &StereoSettings {
@@ -129,13 +188,18 @@ impl Table for StereoNodeSettings {
 
     fn resolve_prefixed(overrides: &Overrides, prefix: &str) -> Result<Self, ParameterError> {
         let rows = Rows::resolve_prefixed(overrides, prefix)?;
+        let is_given = |name: &str| overrides.contains_key(&format!("{prefix}{name}"));
         let mut settings = Self {
             upstream: Upstream::resolve_prefixed(overrides, prefix)?,
             matcher: rows.stereo.clone(),
-            rows,
             remarks: Vec::new(),
+            rectify: is_given("rectify").then_some(rows.stereo.prepare.rectify),
+            is_transport_given: is_given("image_transport"),
+            falls_back_to_raw: false,
+            calibration_paths: rows.camera.calibration_paths(),
+            rows,
         };
-        settings.convert(|name| overrides.contains_key(&format!("{prefix}{name}")));
+        settings.convert(is_given);
         Ok(settings)
     }
 

@@ -1,13 +1,17 @@
-//! Measures how well the live pair's rows agree, and what else it says of the calibration.
+//! Measures how well the live pair's rows agree, and what that says of the calibration.
+//!
+//! Points are matched in the images as they come. Each explanation of how those relate to the
+//! calibration is then tried on the points alone, and the one under which the rows agree is true.
 
 mod fit;
-mod matches;
+mod hypothesis;
+mod judge;
 mod monitor;
-mod report;
 
 pub use fit::Alignment;
+pub(super) use judge::Judge;
+pub(crate) use judge::{Basis, Expectation};
 pub(super) use monitor::Monitor;
-pub use report::{CalibrationHealth, CalibrationWarning};
 
 #[cfg(test)]
 mod tests;

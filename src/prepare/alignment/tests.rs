@@ -7,7 +7,7 @@ use crate::camera::{Pinhole, Rig, StereoCalibration};
 use crate::gpu::Device;
 use crate::image::{Image, Size};
 use crate::prepare::tests::{Bench, bench};
-use crate::prepare::{Wanted, reference, to_grey};
+use crate::prepare::{CalibrationHealth, CalibrationWarning, Wanted, reference, to_grey};
 use crate::{files, test_data};
 
 type Pair = [Image<u8>; 2];

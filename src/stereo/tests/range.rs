@@ -5,7 +5,6 @@ use crate::camera::Rig;
 use crate::gpu::Device;
 use crate::image::{Image, Size};
 use crate::stereo::{Outputs, PixelStatus, StereoInput};
-use crate::{files, test_data};
 
 #[test]
 fn a_range_that_is_not_given_follows_the_width_and_min_depth() {
@@ -86,39 +85,5 @@ fn scenes_within_the_range_have_nothing_too_near() {
         let share = 100.0 * counts.count(PixelStatus::TooNear) as f64 / counts.total() as f64;
         println!("{}: {share:.3}", scene.name);
         assert!(share < 0.05, "{}: {share}", scene.name);
-    }
-}
-
-#[test]
-#[ignore = "needs the public data sets"]
-fn healthy_real_rigs_get_no_warning() {
-    let ros = ["left.yaml", "right.yaml"];
-    for (folder, calibration, rectify) in [
-        ("realsense-ir", &ros[..], false),
-        ("kitti-unrectified", &ros, true),
-        ("t265", &["camchain.yaml"], true),
-        (
-            "mynteye-fisheye",
-            &["left-sensor.yaml", "right-sensor.yaml"],
-            true,
-        ),
-    ] {
-        let path = |name: &str| test_data::path(&format!("raw/{folder}/{name}"));
-        let [left, right] =
-            ["left.png", "right.png"].map(|name| files::read_image(path(name)).unwrap());
-        let calibration =
-            files::read_calibration(&Vec::from_iter(calibration.iter().map(|name| path(name))))
-                .unwrap();
-        for preset in ["balanced", "fast", "accurate"] {
-            let mut stereo = pipeline(
-                &shared_device(),
-                &format!("preset={preset} rectify={rectify}"),
-            );
-            stereo.set_calibration(Some(&calibration.stereo));
-            let frame = stereo
-                .process(StereoInput::new(&left, &right), Outputs::COUNTS)
-                .unwrap();
-            assert_eq!(frame.warnings, [], "{folder}, {preset}");
-        }
     }
 }

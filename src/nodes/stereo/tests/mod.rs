@@ -1,13 +1,18 @@
 //! The ROS contract, on a wall at a known distance.
 
+mod color;
+mod frames;
+mod time;
+
 use std::collections::BTreeMap;
 
+use super::topics::{COLOR, INFOS};
 use super::*;
 use crate::camera::Pinhole;
 use crate::files;
-use crate::image::Image;
+use crate::image::{Image, Size};
 use crate::messages::{
-    CompressedImage, DisparityImage, FrameStats, ImageMessage, Message, PointCloud2,
+    CameraInfo, CompressedImage, DisparityImage, FrameStats, ImageMessage, Message, PointCloud2,
 };
 use crate::nodes::depth::{DEPTH, POINTS};
 use crate::nodes::motion::MOTION_TOPICS;
@@ -68,7 +73,7 @@ impl Node<StereoProcessor> {
         let mut node = Self::new(&format!(
             "device:=reference disparity_range:=32 {assignments}"
         ));
-        node.wanted.retain(|topic| !MOTION_TOPICS.contains(topic));
+        node.wanted.retain(|topic| !MOTION_TOPICS.contains(topic) && !ALIGNED.contains(topic));
         node.calibrate(&rig.into());
         node
     }
@@ -78,7 +83,7 @@ impl Node<StereoProcessor> {
             .into_iter()
             .zip([&calibration.left, &calibration.right])
         {
-            self.send(name, &CameraInfo::new(header(0), camera));
+            self.send(name, &CameraInfo::new(header(-1), camera));
         }
     }
 
@@ -191,6 +196,7 @@ fn downsampling_rescales_the_camera_info_and_keeps_the_depth() {
 #[test]
 fn each_output_comes_when_it_alone_is_wanted() {
     let mut node = Node::stereo("", RIG);
+    node.send(topics::THIRD_INFO, &CameraInfo::new(header(0), &RIG.left.into()));
     for topic in StereoProcessor::outputs(&StereoNodeSettings::default()) {
         node.wanted = Wanted::from([topic]);
         node.show_wall();
@@ -237,13 +243,13 @@ fn a_bad_calibration_is_named_and_the_next_good_one_works() {
 }
 
 #[test]
-fn a_baseline_in_millimetres_is_warned_of_until_the_parameter_supplies_one() {
+fn a_baseline_in_millimetres_gives_no_depth_until_the_parameter_supplies_one() {
     let rig = Rig {
         baseline: 100.0,
         ..RIG
     };
     let mut node = Node::stereo("", rig);
-    node.show_wall();
+    assert!(node.show_wall().is_empty());
     assert!(node.diagnosis("implausible_baseline").contains("0.1000"));
 
     let settings = resolve("device:=reference baseline:=0.1").unwrap();
@@ -256,7 +262,7 @@ fn a_baseline_in_millimetres_is_warned_of_until_the_parameter_supplies_one() {
 #[test]
 fn a_malformed_image_costs_one_frame() {
     let mut node = Node::stereo("", RIG);
-    let image = wall(0, 0);
+    let image = wall(1, 0);
     let good = ImageMessage::new(header(MS), &image);
     for (bad, cause) in [
         (
@@ -322,7 +328,8 @@ fn the_cloud_takes_the_colour_topic_if_that_is_sound() {
 fn the_colour_topic_is_needed_only_for_a_coloured_cloud() {
     let needs = |assignments, topic| {
         let settings = resolve::<StereoNodeSettings>(assignments).unwrap();
-        let color = StereoProcessor::inputs(&settings).pop().unwrap();
+        let mut inputs = StereoProcessor::inputs(&settings).into_iter();
+        let color = inputs.find(|input| input.topic == COLOR).unwrap();
         StereoProcessor::needs(&settings, &color, &Wanted::from([topic]))
     };
     assert!(needs("", POINTS));
@@ -370,6 +377,7 @@ fn without_a_calibration_only_disparity_and_its_kin_are_offered() {
         "confidence",
         "disparity",
         "disparity_color",
+        "disparity_color/compressed",
         "pixel_status",
         "stats",
     ];
@@ -411,7 +419,7 @@ fn no_two_parameters_share_a_name() {
 #[test]
 fn the_status_message_names_the_pipeline_s_codes() {
     use crate::stereo::PixelStatus;
-    let lines = include_str!("../../../msg/PixelStatus.msg").lines();
+    let lines = include_str!("../../../../msg/PixelStatus.msg").lines();
     let constants = lines.filter_map(|line| line.split(' ').nth(1).filter(|w| w.contains('=')));
     let codes = PixelStatus::ALL.map(|s| format!("{}={}", s.name().to_uppercase(), s as u8));
     let filled = format!("FILLED={}", PixelStatus::FILLED);

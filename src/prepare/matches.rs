@@ -1,4 +1,4 @@
-//! Sparse matches between the two images, with no trust in their rows or in which is left.
+//! Sparse matches between two images, with no trust in their rows or in which is left.
 //!
 //! One corner in each cell of a grid is searched for at the top of a pyramid, by the signs of its
 //! gradients, and then followed down to a fraction of a pixel by Lucas-Kanade steps.
@@ -7,8 +7,8 @@ use crate::image::{Image, Size};
 
 /// The search runs on the first level of the pyramid that is at most this wide.
 const SEARCH_WIDTH: usize = 256;
-/// Rows of that level searched above and below: at first, and if that finds too little.
-const SEARCH_ROWS: [usize; 2] = [3, 12];
+/// Rows of that level searched above and below. A wider search follows one that finds too little.
+pub(super) const SEARCH_ROWS: [usize; 3] = [3, 12, 40];
 /// Fewer matches than this prove nothing.
 pub(super) const MIN_MATCHES: usize = 20;
 /// About how many corners are tried.
@@ -19,28 +19,57 @@ const PATCH: usize = 8;
 const WINDOW: usize = 11;
 
 /// One point that both images show.
+#[derive(Clone, Copy)]
 pub(super) struct Match {
-    /// Its place in the right image.
-    pub(super) right: [f64; 2],
-    /// x in the left image less x in the right one.
-    pub(super) disparity: f64,
-    /// y in the right image less y in the left one.
-    pub(super) drop: f64,
-    /// The inverse of `drop`'s variance.
+    /// Its place in the first image and in the second.
+    pub(super) places: [[f64; 2]; 2],
+    /// The inverse of the variance of the difference in y.
     pub(super) weight: f64,
 }
 
-/// At least [`MIN_MATCHES`], or none.
-pub(super) fn find(pair: &[Image<u8>; 2]) -> Vec<Match> {
+/// What a search came to.
+#[derive(Default)]
+pub(super) struct Found {
+    /// At least [`MIN_MATCHES`], or none.
+    pub(super) matches: Vec<Match>,
+    /// Whether the first image had corners enough.
+    pub(super) is_textured: bool,
+}
+
+pub(super) fn percentile(percent: usize, values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() * percent / 100).copied()
+}
+
+/// The level of `image`'s pyramid that is searched, and how many pixels each of its own spans.
+pub(super) fn thumbnail(mut image: Image<u8>) -> (Image<u8>, f64) {
+    let mut scale = 1.0;
+    while is_too_large(image.size()) {
+        (image, scale) = (halved(&image), 2.0 * scale);
+    }
+    (image, scale)
+}
+
+fn is_too_large(size: Size) -> bool {
+    size.width > SEARCH_WIDTH && size.height >= 4 * WINDOW
+}
+
+/// Searches within each of `reaches` in turn, in rows above and below.
+pub(super) fn find(pair: &[Image<u8>; 2], reaches: &[usize]) -> Found {
     let mut smaller: Vec<[Image<u8>; 2]> = Vec::new();
-    while let Some(level) = Some(smaller.last().unwrap_or(pair))
-        .filter(|[left, _]| left.size().width > SEARCH_WIDTH && left.size().height >= 4 * WINDOW)
+    while let Some(level) =
+        Some(smaller.last().unwrap_or(pair)).filter(|[left, _]| is_too_large(left.size()))
     {
         smaller.push(level.each_ref().map(halved));
     }
     let top = smaller.last().unwrap_or(pair);
     if top[0].size().width.min(top[0].size().height) < 2 * WINDOW {
-        return Vec::new();
+        return Found::default();
+    }
+    let corners = corners(&top[0]);
+    if corners.len() < MIN_MATCHES {
+        return Found::default();
     }
     let [left, right] = top.each_ref().map(descriptors);
     let follow = |corner: (usize, usize), rows: usize| {
@@ -51,22 +80,31 @@ pub(super) fn find(pair: &[Image<u8>; 2]) -> Vec<Match> {
             centre = centre.map(|at| 2 * at);
         }
         let ([dx, dy], weight) = refine(pair, centre, shift)?;
+        let [x, y] = centre.map(|at| at as f64);
         Some(Match {
-            right: [
-                centre[0] as f64 + f64::from(dx),
-                centre[1] as f64 + f64::from(dy),
-            ],
-            disparity: f64::from(-dx),
-            drop: dy.into(),
+            places: [[x, y], [x + f64::from(dx), y + f64::from(dy)]],
             weight: weight.into(),
         })
     };
-    let corners = corners(&top[0]);
-    let within = |rows| Vec::from_iter(corners.iter().filter_map(|&at| follow(at, rows)));
-    let mut attempts = SEARCH_ROWS.into_iter().map(within);
-    attempts
-        .find(|matches| matches.len() >= MIN_MATCHES)
-        .unwrap_or_default()
+    let mut matches = Vec::new();
+    for &rows in reaches {
+        // A narrow search is seldom misled, but may find only the part whose rows happen to agree.
+        let wider = Vec::from_iter(corners.iter().filter_map(|&at| follow(at, rows)));
+        let has_gained = 4 * wider.len() > 5 * matches.len();
+        if has_gained {
+            matches = wider;
+        }
+        if matches.len() >= MIN_MATCHES && (!has_gained || 3 * matches.len() >= corners.len()) {
+            break;
+        }
+    }
+    if matches.len() < MIN_MATCHES {
+        matches.clear();
+    }
+    Found {
+        matches,
+        is_textured: true,
+    }
 }
 
 fn halved(image: &Image<u8>) -> Image<u8> {

@@ -1,0 +1,38 @@
+//! KITTI's `calib_cam_to_cam.txt`: a grey and a colour pair, each raw and rectified.
+
+use super::entries::{Camera, Entries, exactly, lens, whole};
+use crate::camera::Calibration;
+use crate::image::Size;
+
+pub(super) fn parse(text: &str) -> Result<Vec<Camera>, String> {
+    let (entries, mut cameras) = (Entries::new(text, ':'), Vec::new());
+    for number in (0..4).filter(|number| entries.has(&format!("P_rect_0{number}"))) {
+        let numbers = |name: &str| entries.numbers(&format!("{name}_0{number}"));
+        let size = |name| {
+            let [width, height] = exactly(name, &numbers(name)?)?;
+            Ok::<_, String>(Size::new(whole(name, width)?, whole(name, height)?))
+        };
+        let raw = Calibration {
+            k: exactly("K", &numbers("K")?)?,
+            r: exactly("R_rect", &numbers("R_rect")?)?,
+            p: exactly("P_rect", &numbers("P_rect")?)?,
+            ..lens(size("S")?, [0.0; 4], "plumb_bob", numbers("D")?)
+        };
+        // The rectified images are cropped, so the size tells which kind has come.
+        let rectified = Calibration {
+            size: size("S_rect")?,
+            p: raw.p,
+            ..raw.undistorted()
+        };
+        let kinds = [
+            Some(rectified).filter(|own| own.size != raw.size),
+            Some(raw),
+        ];
+        cameras.extend(kinds.into_iter().flatten().map(|calibration| Camera {
+            name: format!("image_0{number}"),
+            is_color: Some(number >= 2),
+            ..Camera::for_raw_images(calibration)
+        }));
+    }
+    Ok(cameras)
+}
