@@ -95,11 +95,12 @@ def node(
     defaults: Mapping[str, Any] | None = None,
     remappings: Sequence[tuple[str, Any]] = (),
     then: Sequel | None = None,
+    base_file: Callable[[LaunchContext], str] = lambda _: "",
 ) -> list[Action]:
     """A node with a launch argument for each of its parameters.
 
-    Arguments beat `params_file`, which beats `defaults`. An argument that is left out is not
-    passed on, since it would beat the preset too.
+    Arguments beat `params_file`, which beats `base_file`, which beats `defaults`. An argument that
+    is left out is not passed on, since it would beat the preset too.
     """
     program = Path(get_package_prefix("parallax"), "lib", "parallax", executable)
     table = json.loads(subprocess.check_output([program, "--parameters"]))
@@ -117,11 +118,12 @@ def node(
         # launch_ros would skip a missing file with no more than a warning.
         if given["params_file"] and not Path(given["params_file"]).is_file():
             raise FileNotFoundError(f"params_file {given['params_file']} does not exist")
+        layers = defaults, base_file(context), given["params_file"], arguments
         started = Node(
             package="parallax",
             executable=executable,
             namespace=given["namespace"] or None,
-            parameters=[layer for layer in (defaults, given["params_file"], arguments) if layer],
+            parameters=[layer for layer in layers if layer],
             remappings=remappings,
             ros_arguments=["--log-level", given["log_level"]],
             respawn=IfCondition(given["respawn"]).evaluate(context),
@@ -140,6 +142,18 @@ def node(
     ]
 
 
+def known_cameras() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(config("cameras")).glob("*.yaml"))}
+
+
+def camera_file(context: LaunchContext) -> str:
+    """The params file of the camera that the argument `camera` names, if it names one."""
+    name, known = context.launch_configurations["camera"].strip().lower(), known_cameras()
+    if name and name not in known:
+        raise ValueError(f"unknown camera `{name}`; there are {', '.join(known)}")
+    return str(known[name]) if name else ""
+
+
 def stereo_node(
     defaults: Mapping[str, Any] | None = None, then: Sequel | None = None
 ) -> list[Action]:
@@ -151,7 +165,8 @@ def stereo_node(
     ]
     return [
         *(argument(f"{side}_namespace", side, f"Where the {side} camera is.") for side in SIDES),
-        *node("stereo_node", defaults, remappings, then),
+        argument("camera", "", f"Takes the topics of one of {', '.join(known_cameras())}."),
+        *node("stereo_node", defaults, remappings, then, camera_file),
     ]
 
 

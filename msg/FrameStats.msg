@@ -4,8 +4,8 @@
 std_msgs/Header header    # That of the frame's other outputs.
 
 uint64 frames_processed   # This one included.
-uint64 frames_dropped     # Complete, but overtaken by a newer frame while the device was busy.
-uint64 frames_failed      # Malformed, uncalibrated, or lost to a device error.
+uint64 frames_dropped     # Complete, but overtaken by a newer frame while the device was busy, or over max_rate.
+uint64 frames_failed      # Malformed, uncalibrated, without trustworthy depth, or lost to a device error.
 uint64 unpaired_images    # Images whose partner never came.
 uint64 missing_packets    # Gaps in a time-of-flight sensor's packet numbers.
 

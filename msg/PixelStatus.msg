@@ -10,7 +10,7 @@ uint8 SPECKLE=5           # Part of a small, isolated patch.
 uint8 LOW_CONFIDENCE=6
 uint8 TOO_NEAR=7
 uint8 TOO_FAR=8
-uint8 MASKED=9            # Hidden by the mask, or outside the raw image.
+uint8 MASKED=9            # Hidden by the mask, outside the raw image, at a black border, or spoilt by skew.
 
 uint8 FILLED=128
 

@@ -42,7 +42,8 @@ kernel void clear_nearest(global uint *restrict nearest, int2 target, PROOF) {
     PROVE;
 }
 
-// Each pixel's place and millimetres in the target; 0 millimetres where it has none.
+// Each pixel's place and millimetres in the target; 0 millimetres where it has none. Both end
+// in one more entry, which `cover` reads beside the last pixel.
 kernel void reproject(global const float *restrict depth, int2 size, Reprojection r, global uint *restrict places,
                       global ushort *restrict millimetres, PROOF) {
     const int y = get_global_id(1), width = size.x;
@@ -60,35 +61,54 @@ kernel void reproject(global const float *restrict depth, int2 size, Reprojectio
             places[y * width + x] = (int)(is_seen ? u : 0.0f) | (uint)(int)(is_seen ? v : 0.0f) << 16;
             millimetres[y * width + x] = (int)(is_seen ? times(w, 1000.0f) + 0.5f : 0.0f);
         }
+        if (y == size.y - 1 && get_global_id(0) == 0) places[size.y * width] = millimetres[size.y * width] = 0;
     }
     PROVE;
 }
 
-// The target's pixels, from `first` to before `end`, that a pixel covers along one axis. It is
+// The first pixel of the target that a pixel covers along one axis, and how many, up to 255. It is
 // stretched to meet its neighbours on the same surface, so that no crack opens between them.
-INLINE int2 cover(int own, int right, int below, int diagonal, int reach, int extent) {
-    const int low = LESSER(LESSER(right, below), diagonal), high = GREATER(GREATER(right, below), diagonal);
-    const int first = (LESSER(own - reach, low + reach) + 7 >> 3) - BIAS;
-    const int end = (GREATER(own + reach, high - reach) + 7 >> 3) - BIAS;
-    return make_int2(GREATER(first, 0), LESSER(end, extent));
+#define SPAN(first, count, own, right, below, diagonal, reach, extent)                                           \
+    const int first = GREATER((LESSER(own - reach, LESSER(LESSER(right, below), diagonal) + reach) + 7 >> 3) - BIAS, 0); \
+    const int first##_end = (GREATER(own + reach, GREATER(GREATER(right, below), diagonal) - reach) + 7 >> 3) - BIAS;    \
+    const int count = GREATER(LESSER(LESSER(first##_end, extent) - first, 255), 0)
+
+// The rectangle that each pixel covers: in `corners` the index of its first pixel, and in `patches`
+// its millimetres, width and height, in 16, 8 and 8 bits from the lowest.
+kernel void cover(global const uint *restrict places, global const ushort *restrict millimetres, int2 size,
+                  Reprojection r, int2 target, global uint *restrict corners, global uint *restrict patches, PROOF) {
+    const int y = get_global_id(1), width = size.x, target_width = target.x, target_height = target.y;
+    if (y < size.y) {
+        const int down = y + 1 < size.y ? width : 0, reach_x = r.reach_x, reach_y = r.reach_y;
+        FOR_COLUMNS(x, width) {
+            const int pixel = y * width + x, z = millimetres[pixel];
+            const uint own = places[pixel], to_right = places[pixel + 1], to_below = places[pixel + down];
+            const uint to_diagonal = places[pixel + down + 1];
+            const bool has_right = x + 1 < width;
+            const uint right = has_right & is_one_surface(z, millimetres[pixel + 1]) ? to_right : own;
+            const uint below = is_one_surface(z, millimetres[pixel + down]) ? to_below : own;
+            const uint diagonal = has_right & is_one_surface(z, millimetres[pixel + down + 1]) ? to_diagonal : own;
+            SPAN(u, columns, (int)(own & 0xffff), (int)(right & 0xffff), (int)(below & 0xffff), (int)(diagonal & 0xffff), reach_x, target_width);
+            SPAN(v, rows, (int)(own >> 16), (int)(right >> 16), (int)(below >> 16), (int)(diagonal >> 16), reach_y, target_height);
+            corners[pixel] = v * target_width + u;
+            patches[pixel] = (z > 0) & (columns > 0) & (rows > 0) ? z | columns << 16 | (uint)rows << 24 : 0;
+        }
+    }
+    PROVE;
 }
 
-kernel void splat(global const uint *restrict places, global const ushort *restrict millimetres, int2 size,
-                  Reprojection r, global uint *nearest, int2 target, PROOF) {
+kernel void splat(global const uint *restrict corners, global const uint *restrict patches, int2 size,
+                  global uint *nearest, int pitch, PROOF) {
     const int y = get_global_id(1), width = size.x;
     if (y < size.y) {
-        const int down = y + 1 < size.y ? width : 0;
         FOR_COLUMNS(x, width) {
-            const int pixel = y * width + x, next = pixel + (x + 1 < width);
-            const uint z = millimetres[pixel], own = places[pixel];
-            if (z) {
-                const uint right = is_one_surface(z, millimetres[next]) ? places[next] : own;
-                const uint below = is_one_surface(z, millimetres[pixel + down]) ? places[pixel + down] : own;
-                const uint diagonal = is_one_surface(z, millimetres[next + down]) ? places[next + down] : own;
-                const int2 across = cover(own & 0xffff, right & 0xffff, below & 0xffff, diagonal & 0xffff, r.reach_x, target.x);
-                const int2 rows = cover(own >> 16, right >> 16, below >> 16, diagonal >> 16, r.reach_y, target.y);
-                for (int v = rows.x; v < rows.y; v++)
-                    for (int u = across.x; u < across.y; u++) atomic_min(nearest + v * target.x + u, z);
+            const uint patch = patches[y * width + x], z = patch & 0xffff, corner = corners[y * width + x];
+            if (patch >> 16 == 0x101) {
+                atomic_min(nearest + corner, z);
+            } else {
+                for (int row = 0; row < (int)(patch >> 24); row++)
+                    for (int column = 0; column < (int)(patch >> 16 & 255); column++)
+                        atomic_min(nearest + corner + row * pitch + column, z);
             }
         }
     }

@@ -140,6 +140,27 @@ fn lenses_project_as_opencv_does() {
 }
 
 #[test]
+fn a_pixel_leads_back_to_its_ray() {
+    let d = [
+        -0.28, 0.07, 0.002, -0.001, 0.01, 0.1, -0.03, 0.004, 0.01, 0.0, -0.02, 0.0, 0.05, -0.03,
+    ];
+    for (model, count, x) in [
+        ("plumb_bob", 5, 0.7),
+        ("rational_polynomial", 14, -0.6),
+        ("Fisheye", 2, 3.0),
+    ] {
+        let (lens, point) = (
+            Lens::new(&camera(model, &d[..count]), SIZE).unwrap(),
+            Point3::new(x, -0.45, 1.0),
+        );
+        let ray = lens.unproject(lens.project(point).0).unwrap();
+        assert!((ray / ray.z - point).norm() < 1e-4, "{model}: {ray}");
+    }
+    let turning = Lens::new(&camera("plumb_bob", &[-0.4]), SIZE).unwrap();
+    assert_eq!(turning.unproject(Point2::new(0.0, 0.0)), None);
+}
+
+#[test]
 fn a_polynomial_that_turns_back_shows_nothing_twice() {
     let lens = Lens::new(&camera("plumb_bob", &[-0.4]), SIZE).unwrap();
     assert!(lens.project(Point3::new(0.85, 0.0, 1.0)).1);

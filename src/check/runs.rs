@@ -2,8 +2,11 @@
 
 use std::time::Duration;
 
+use nalgebra::Isometry3;
+
 use super::comparison::Output;
-use crate::camera::Side;
+use crate::camera::{ColorCamera, Side};
+use crate::depth::register::Target;
 use crate::filter::{Filter, FilterError, Layers};
 use crate::flow::{Flow, FlowError, FlowOutputs, Motion, MotionOutputs, MotionSettings};
 use crate::gpu::{Device, DeviceError};
@@ -66,6 +69,35 @@ pub(super) fn stereo(device: &Device, parameters: &str) -> Outcome {
         Output::of("the depth's error", frame.depth_error),
         Output::of("the depth in millimetres", frame.depth_mm),
         Output::exact("the clouds", points.flat_map(|(position, _)| position)),
+    ])
+}
+
+pub(super) fn aligned(device: &Device, parameters: &str) -> Outcome {
+    let ([left, right], mut stereo) = (scene().pair(1.0), calibrated(device, parameters)?);
+    let mut calibration = scene().calibration().left;
+    calibration.d[0] = -0.1;
+    let from_depth = Isometry3::new([-0.2, 0.01, 0.0].into(), [0.02; 3].into());
+    let target = Target::new(ColorCamera {
+        calibration,
+        from_depth,
+    })
+    .expect("it is a sound camera");
+    let input = StereoInput {
+        third: Some((&target, Some((&right).into()))),
+        ..StereoInput::new(&left, &right)
+    };
+    let frame = on_device!(
+        StereoError,
+        stereo.process(input, Outputs::ALIGNED_DEPTH | Outputs::CLOUD)
+    );
+    let colors = frame
+        .cloud
+        .iter()
+        .flat_map(|cloud| cloud.points())
+        .flat_map(|(_, color)| color);
+    Ok(vec![
+        Output::of("the aligned depth", frame.aligned_depth),
+        Output::exact("the cloud's colours", colors.flatten()),
     ])
 }
 

@@ -28,7 +28,12 @@ const STRANGE: [f64; 10] = [
 ];
 
 /// Parameters with which a frame comes on other topics, or is not taken.
-const OTHER_TOPICS: [&str; 4] = ["image_transport", "uncalibrated", "stereo_layout", "max_rate"];
+const OTHER_TOPICS: [&str; 4] = [
+    "image_transport",
+    "uncalibrated",
+    "stereo_layout",
+    "max_rate",
+];
 
 /// A camera's image. One of its header's numbers may be replaced by a lie.
 #[derive(Clone, Debug)]
@@ -118,8 +123,12 @@ fn judge<P: Processor>(node: &mut Node<P>, send: impl Fn(&mut Node<P>)) {
             .iter()
             .any(|d| d.severity == Severity::Error);
         let published = Vec::from_iter(outcome.messages.iter().map(|message| message.topic));
-        let mut due = node.wanted.iter().filter(|t| !MOTION_TOPICS.contains(t) && !t.name.starts_with("aligned"));
-        let is_metric = |topic: &Topic| topic.name.contains("depth") || topic.name.contains("points");
+        let mut due = node
+            .wanted
+            .iter()
+            .filter(|t| !MOTION_TOPICS.contains(t) && !t.name.starts_with("aligned"));
+        let is_metric =
+            |topic: &Topic| topic.name.contains("depth") || topic.name.contains("points");
         assert!(!outcome.fatal);
         match failed {
             true if outcome.stats.is_none() => assert_eq!(published, []),

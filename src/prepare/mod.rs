@@ -25,14 +25,14 @@ pub use alignment::Alignment;
 pub(crate) use alignment::{Basis, Expectation};
 pub(crate) use camera::DeviceCamera;
 pub use error::PrepareError;
-pub(crate) use mask::downsample_mask;
 pub(crate) use luma::displacement;
+pub(crate) use mask::downsample_mask;
 pub(crate) use pair::DevicePair;
+pub use plan::Timing;
 pub(crate) use plan::{Capture, Grey, PairPlan, Prepared, Rectified, Source, ToneMapper, Wanted};
 pub(crate) use preparer::Preparer;
 pub(crate) use reference::{to_grey, to_rgb};
 pub use settings::{Prefilter, PrepareSettings};
-pub use plan::Timing;
 pub use warning::{CalibrationHealth, CalibrationWarning};
 
 #[cfg(test)]

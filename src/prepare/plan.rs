@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::levels::{Levels, Window};
 use super::CalibrationHealth;
+use super::levels::{Levels, Window};
 use crate::camera::Rig;
 use crate::camera::map::Map;
 use crate::convolution::FilterPlan;

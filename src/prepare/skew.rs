@@ -48,16 +48,26 @@ impl SkewGuard {
             return None;
         }
         let skew_ms = skew as f64 / 1e6;
-        let unweighed = (skew > SLIGHT).then_some((CalibrationWarning::SkewUnweighed { skew_ms }, None));
-        let interval = |then: i64| Some(stamp.saturating_sub(then)).filter(|time| (1..RECENT).contains(time));
-        let Some((interval, before)) = previous.and_then(|(then, image)| Some((interval(then)?, image))) else {
+        let unweighed =
+            (skew > SLIGHT).then_some((CalibrationWarning::SkewUnweighed { skew_ms }, None));
+        let interval =
+            |then: i64| Some(stamp.saturating_sub(then)).filter(|time| (1..RECENT).contains(time));
+        let Some((interval, before)) =
+            previous.and_then(|(then, image)| Some((interval(then)?, image)))
+        else {
             return unweighed;
         };
-        let (share, tolerance) = (skew as f64 / interval as f64, TOLERANCE * left.downsample as f64);
+        let (share, tolerance) = (
+            skew as f64 / interval as f64,
+            TOLERANCE * left.downsample as f64,
+        );
         let judge = |found: &Match| {
             let full = |place: [f64; 2]| Point2::from(place.map(|at| (at + 0.5) * scale - 0.5));
             let [now, before] = found.places.map(|place| geometry.rectified(0, full(place)));
-            let (moved, along) = ((now? - before?).abs() * share, usize::from(geometry.is_vertical()));
+            let (moved, along) = (
+                (now? - before?).abs() * share,
+                usize::from(geometry.is_vertical()),
+            );
             // Across the baseline it costs matches, but shifts only those on slanted edges.
             Some((now?, moved[along].max(moved[1 - along] / 2.0) > tolerance))
         };

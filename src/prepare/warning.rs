@@ -86,7 +86,7 @@ pub enum CalibrationWarning {
     },
     /// Neither the rows nor anything else tells whether the images are raw.
     #[error(
-        "the rows agree whether or not the images are rectified, but the depths differ. They are \
+        "the rows hardly tell whether the images are rectified, but the depths differ. They are \
          taken for {}; to settle it, set `rectify` to true if they are raw, and else to false",
         if *raw { "raw" } else { "rectified" }
     )]

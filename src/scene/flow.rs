@@ -31,7 +31,10 @@ impl Scene {
     }
 
     fn follow(&self, first: &View, second: &View) -> Flow {
-        let (pinhole, surfaces) = (self.rig().left, super::truth::surfaces(first, self.rig().left));
+        let (pinhole, surfaces) = (
+            self.rig().left,
+            super::truth::surfaces(first, self.rig().left),
+        );
         let mut moves = vec![Isometry3::identity(); PARTS.len()];
         for (before, after) in first.parts.iter().zip(&second.parts) {
             moves[before.index] = after.camera_from_part * before.camera_from_part.inverse();

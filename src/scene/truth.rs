@@ -31,10 +31,18 @@ impl Scene {
     /// The image and the true depth of another camera with square pixels, which stands at `pose` in
     /// the left one's frame.
     #[cfg(test)]
-    pub(crate) fn seen_by(&self, camera: Pinhole, pose: nalgebra::Isometry3<f64>, time: f64) -> (Image<crate::image::Rgb>, Image<f32>) {
+    pub(crate) fn seen_by(
+        &self,
+        camera: Pinhole,
+        pose: nalgebra::Isometry3<f64>,
+        time: f64,
+    ) -> (Image<crate::image::Rgb>, Image<f32>) {
         let view = View::new(self.camera_pose(time) * pose, self.motion, time);
         let depth = surfaces(&view, camera).map(|(_, depth)| depth);
-        (super::picture::take(&view, camera, self.noise, self.seed), depth)
+        (
+            super::picture::take(&view, camera, self.noise, self.seed),
+            depth,
+        )
     }
 }
 

@@ -23,7 +23,7 @@ pub enum PixelStatus {
     TooNear = 7,
     /// Further than `max_depth` or than the disparity range.
     TooFar = 8,
-    /// Hidden by the mask, or outside the raw image.
+    /// Hidden by the mask, outside the raw image, at a black border, or spoilt by skew.
     Masked = 9,
 }
 

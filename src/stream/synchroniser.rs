@@ -48,7 +48,11 @@ impl Channel {
     /// Whether its next message may be the frame's. A slower camera has none for some frames.
     fn is_due(&self, frame: &Frame) -> bool {
         let since = |last: &Arc<Received>| frame.mark.stamps[0].saturating_sub(last.stamp());
-        self.input.role != Role::Nearest || self.recent.back().is_none_or(|last| since(last) > self.interval / 5 * 3)
+        self.input.role != Role::Nearest
+            || self
+                .recent
+                .back()
+                .is_none_or(|last| since(last) > self.interval / 5 * 3)
     }
 
     /// What a frame takes that has no [`companion`](Self::companion).
@@ -453,7 +457,9 @@ impl Synchroniser {
             mark.goes_with(&message, slack) && message.arrival < mark.complete_at + GRACE
         });
         let recent = &mut channel.recent;
-        channel.interval = recent.back().map_or(0, |last| message.stamp().saturating_sub(last.stamp()));
+        channel.interval = recent
+            .back()
+            .map_or(0, |last| message.stamp().saturating_sub(last.stamp()));
         if channel.interval < 0 {
             recent.clear();
         }

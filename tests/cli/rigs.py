@@ -33,7 +33,9 @@ class Camera:
 
     @property
     def k(self):
-        return np.array([[self.focal, 0, self.centre[0]], [0, self.focal, self.centre[1]], [0, 0, 1.0]])
+        return np.array(
+            [[self.focal, 0, self.centre[0]], [0, self.focal, self.centre[1]], [0, 0, 1.0]]
+        )
 
     @property
     def pose(self):
@@ -57,7 +59,9 @@ def left_camera():
 
 
 def right_camera():
-    return Camera(403, (167, 124), (-0.18, 0.04, 0, 0.001, 0), (0.1, 0.001, 0), (0.004, -0.006, 0.005))
+    return Camera(
+        403, (167, 124), (-0.18, 0.04, 0, 0.001, 0), (0.1, 0.001, 0), (0.004, -0.006, 0.005)
+    )
 
 
 @dataclass
@@ -71,7 +75,9 @@ class Rig:
         return iter((self.left, self.right))
 
     def both(self, **changes):
-        return replace(self, left=replace(self.left, **changes), right=replace(self.right, **changes))
+        return replace(
+            self, left=replace(self.left, **changes), right=replace(self.right, **changes)
+        )
 
     @property
     def motion(self):
@@ -116,7 +122,10 @@ class Rig:
                 "height": camera.size[1],
                 "distortion_model": "equidistant" if camera.fisheye else "plumb_bob",
                 "d": list(map(float, camera.d)),
-                **{name: m.ravel().tolist() for name, m in zip("krp", (camera.k, r, p), strict=True)},
+                **{
+                    name: m.ravel().tolist()
+                    for name, m in zip("krp", (camera.k, r, p), strict=True)
+                },
             }
             for camera, (r, p) in zip(self, self.rectification, strict=True)
         ]

@@ -31,7 +31,9 @@ def matrix(name, values):
 
 
 def orb_slam(rig, left="Camera1", pose="Stereo.T_c1_c2", rows=4):
-    kind, names = ("KannalaBrandt8", "k1 k2 k3 k4") if rig.left.fisheye else ("PinHole", "k1 k2 p1 p2 k3")
+    kind, names = (
+        ("KannalaBrandt8", "k1 k2 k3 k4") if rig.left.fisheye else ("PinHole", "k1 k2 p1 p2 k3")
+    )
     text = f'%YAML:1.0\nCamera.type: "{kind}"\nCamera.bf: 7.\nViewer.PointSize:2\n'
     for prefix, camera in zip((left, "Camera2"), rig, strict=True):
         values = camera.focal, camera.focal, *camera.centre, *camera.d
@@ -44,7 +46,9 @@ def orb_slam2(rig, raw):
     (_, p), (_, right) = rig.rectification
     values = {"fx": p[0, 0], "fy": p[1, 1], "cx": p[0, 2], "cy": p[1, 2], "bf": -right[0, 3]}
     text = "%YAML:1.0\n" + "".join(f"Camera.{name}: {value}\n" for name, value in values.items())
-    for side, camera, (r, p) in zip(("LEFT", "RIGHT")[: 2 * raw], rig, rig.rectification, strict=False):
+    for side, camera, (r, p) in zip(
+        ("LEFT", "RIGHT")[: 2 * raw], rig, rig.rectification, strict=False
+    ):
         for name, values in zip("KDRP", (camera.k, camera.d, r, p), strict=True):
             text += matrix(f"{side}.{name}", values)
     return text
@@ -62,7 +66,9 @@ def kitti(rig):
     return text
 
 
-VGA = Rig(replace(RIG.left, centre=(330, 182)), replace(RIG.right, centre=(345, 190))).both(size=(672, 376))
+VGA = Rig(replace(RIG.left, centre=(330, 182)), replace(RIG.right, centre=(345, 190))).both(
+    size=(672, 376)
+)
 
 
 def zed(rig):
@@ -70,10 +76,12 @@ def zed(rig):
     for resolution, scale in ("HD", 2), ("VGA", 1):
         for side, camera in zip(("LEFT", "RIGHT"), rig, strict=True):
             values = *(scale * np.r_[camera.focal, camera.focal, camera.centre]), *camera.d
-            lines = zip("fx fy cx cy k1 k2 p1 p2 k3".split(), values, strict=True)
+            lines = zip(["fx", "fy", "cx", "cy", "k1", "k2", "p1", "p2", "k3"], values, strict=True)
             text += f"[{side}_CAM_{resolution}]\n" + "".join(f"{n}={v}\n" for n, v in lines)
     (rx, cv, rz), (x, y, z) = cv2.Rodrigues(rig.motion[0])[0].ravel(), 1000 * rig.motion[1].ravel()
-    return text + f"[STEREO]\nBaseline = {-x}\nTY={y}\nTZ={z}\nRX_VGA={rx}\nCV_VGA={cv}\nRZ_VGA={rz}\n"
+    return (
+        text + f"[STEREO]\nBaseline = {-x}\nTY={y}\nTZ={z}\nRX_VGA={rx}\nCV_VGA={cv}\nRZ_VGA={rz}\n"
+    )
 
 
 def ost(rig, model):
@@ -86,25 +94,46 @@ def ost(rig, model):
 
 
 PRISM = RIG.both(d=(-0.2, 0.05, 0.001, 0, 0, 0.02, 0, 0, 0.03, -0.01, -0.04, 0.01))
-TILTED = Rig(replace(PRISM.left, d=(*PRISM.left.d, 0.05, -0.08)), replace(PRISM.right, d=(*PRISM.right.d, -0.06, 0.04)))
+TILTED = Rig(
+    replace(PRISM.left, d=(*PRISM.left.d, 0.05, -0.08)),
+    replace(PRISM.right, d=(*PRISM.right.d, -0.06, 0.04)),
+)
 FOUR = RIG.both(d=(0.15, 0.0, 0.001, 0.001))
 FILES = {
-    "OpenCV's two files": (RIG, [storage(".yml", **intrinsics(RIG)), storage(".yml", **extrinsics(RIG, True))]),
+    "OpenCV's two files": (
+        RIG,
+        [storage(".yml", **intrinsics(RIG)), storage(".yml", **extrinsics(RIG, True))],
+    ),
     "OpenCV's XML": (RIG, [storage(".xml", **extrinsics(RIG)), storage(".xml", **intrinsics(RIG))]),
     "OpenCV's arguments": (
         RIG,
-        [storage(".yml", cameraMatrix1=RIG.left.k, distCoeffs1=RIG.left.d, cameraMatrix2=RIG.right.k, distCoeffs2=RIG.right.d, **extrinsics(RIG))],
+        [
+            storage(
+                ".yml",
+                cameraMatrix1=RIG.left.k,
+                distCoeffs1=RIG.left.d,
+                cameraMatrix2=RIG.right.k,
+                distCoeffs2=RIG.right.d,
+                **extrinsics(RIG),
+            )
+        ],
     ),
     "12 coefficients": (PRISM, [storage(".yml", **intrinsics(PRISM), **extrinsics(PRISM))]),
     "14 coefficients": (TILTED, [storage(".xml", **intrinsics(TILTED), **extrinsics(TILTED))]),
     "four of a fisheye": (FISHEYE, [storage(".yml", **intrinsics(FISHEYE), **extrinsics(FISHEYE))]),
     "four of a pinhole": (FOUR, [storage(".yml", **intrinsics(FOUR), **extrinsics(FOUR))]),
     "four in ost.txt": (FOUR, [ost(FOUR, "distortion model\nplumb_bob\n")]),
-    "fisheye by that name": (FISHEYE, [info | {"distortion_model": "fisheye"} for info in FISHEYE.infos()]),
+    "fisheye by that name": (
+        FISHEYE,
+        [info | {"distortion_model": "fisheye"} for info in FISHEYE.infos()],
+    ),
     "Kalibr to an IMU": (RIG, [chain(list(RIG), to_imu="T_cam_imu")]),
     "OpenVINS": (RIG, [chain(list(RIG), to_imu="T_imu_cam")]),
     "a chain by size": (RIG, [chain([COLOUR, *RIG])]),
-    "a chain by topic": (RIG, [chain([RIG.right, WIDE, RIG.left], ["/r/right", "/r/wide", "/r/left"])]),
+    "a chain by topic": (
+        RIG,
+        [chain([RIG.right, WIDE, RIG.left], ["/r/right", "/r/wide", "/r/left"])],
+    ),
     "ORB-SLAM3": (RIG, [orb_slam(RIG)]),
     "ORB-SLAM3's fisheye": (FISHEYE, [orb_slam(FISHEYE)]),
     "its older fisheye": (FISHEYE, [orb_slam(FISHEYE, "Camera", "Tlr", 3)]),
@@ -140,7 +169,11 @@ def test_a_model_that_is_named_is_not_guessed_against(stereo):
 def test_three_cameras_alike_are_asked_about(stereo):
     file = chain([WIDE, *RIG])
     depth, log = stereo(RIG.raw(), [file])
-    assert depth is None and "cam0 320x240, cam1 320x240, cam2" in log and "`calibration_cameras`" in log
+    assert (
+        depth is None
+        and "cam0 320x240, cam1 320x240, cam2" in log
+        and "`calibration_cameras`" in log
+    )
     assert "must name two" in stereo(RIG.raw(), [file], "-pcalibration_cameras:=cam1,cam7")[1]
     assert_the_wall(stereo(RIG.raw(), [file], "-pcalibration_cameras:=Cam1, cam2")[0])
 
@@ -165,14 +198,18 @@ def test_a_file_that_will_not_do_says_why(stereo, files, cause):
 
 @pytest.mark.parametrize("degrees", [0, 50, 100])
 def test_a_fisheyes_view_keeps_the_centres_resolution_unless_it_is_set(stereo, tmp_path, degrees):
-    depth, _ = stereo(FISHEYE.raw(), [chain(list(FISHEYE))], f"-prectified_fov:={degrees}", "-pmin_depth:=1")
+    depth, _ = stereo(
+        FISHEYE.raw(), [chain(list(FISHEYE))], f"-prectified_fov:={degrees}", "-pmin_depth:=1"
+    )
     assert_the_wall(depth)
     disparity = cv2.imread(tmp_path / "out/disparity.pfm", cv2.IMREAD_UNCHANGED)[100:140, 140:180]
     focal = 160 / np.tan(np.radians(degrees / 2)) if degrees else 220.5
     assert np.median(disparity) * 2.5 / 0.2 == pytest.approx(focal, rel=0.01)
 
 
-@pytest.mark.parametrize(("layout", "join"), [("side_by_side", np.hstack), ("top_bottom", np.vstack)])
+@pytest.mark.parametrize(
+    ("layout", "join"), [("side_by_side", np.hstack), ("top_bottom", np.vstack)]
+)
 def test_one_file_holds_both_views(stereo, parallax, tmp_path, layout, join):
     flag = f"-pstereo_layout:={layout}"
     assert_the_wall(stereo([join(RIG.raw())], RIG.infos(), flag)[0])
@@ -181,7 +218,14 @@ def test_one_file_holds_both_views(stereo, parallax, tmp_path, layout, join):
 
     (image,), files = save(tmp_path, [join(RIG.raw())]), save(tmp_path, RIG.infos())
     assert "stereo_layout" in parallax("stereo", image, "--out", tmp_path / "a", status=2).stderr
-    parallax("stereo", image, "--out", tmp_path / "a", flag, f"-pcalibration_files:={files[0]}, file://{files[1]}")
+    parallax(
+        "stereo",
+        image,
+        "--out",
+        tmp_path / "a",
+        flag,
+        f"-pcalibration_files:={files[0]}, file://{files[1]}",
+    )
     assert_the_wall(cv2.imread(tmp_path / "a/depth.pfm", cv2.IMREAD_UNCHANGED))
 
 

@@ -47,7 +47,9 @@ def pair(images, infos=(), topic="image_raw"):
     entries = []
     for time in TIMES:
         for side, frame, samples in zip(SIDES, FRAMES, images, strict=True):
-            entries.append(Entry(f"/{side}/{topic}", time, in_frame(image(time, samples, "mono8"), frame)))
+            entries.append(
+                Entry(f"/{side}/{topic}", time, in_frame(image(time, samples, "mono8"), frame))
+            )
         for side, frame, values in zip(SIDES, FRAMES, infos, strict=False):
             entries.append(Entry(f"/{side}/camera_info", time, info(time, values, frame)))
     return entries
@@ -55,9 +57,14 @@ def pair(images, infos=(), topic="image_raw"):
 
 def static(parent, child, pose):
     """Recorded after the frames, as a recorder may."""
-    kind = {name: TYPES.types[f"geometry_msgs/msg/{name}"] for name in ("Vector3", "Quaternion", "Transform", "TransformStamped")}
+    kind = {
+        name: TYPES.types[f"geometry_msgs/msg/{name}"]
+        for name in ("Vector3", "Quaternion", "Transform", "TransformStamped")
+    }
     turn = kind["Quaternion"](*Rotation.from_matrix(pose[:3, :3]).as_quat())
-    transform = kind["TransformStamped"](header(0, parent), child, kind["Transform"](kind["Vector3"](*pose[:3, 3]), turn))
+    transform = kind["TransformStamped"](
+        header(0, parent), child, kind["Transform"](kind["Vector3"](*pose[:3, 3]), turn)
+    )
     return Entry("/tf_static", TIMES[-1] + 1, TYPES.types["tf2_msgs/msg/TFMessage"]([transform]))
 
 
@@ -91,39 +98,61 @@ def encoded(time, grey, form):
     bgr = cv2.applyColorMap(grey, cv2.COLORMAP_BONE)
     jpeg = np.frombuffer(without_tables(cv2.imencode(".jpg", bgr)[1].tobytes()), np.uint8)
     if form == "mjpeg":
-        return "/compressed", TYPES.types["sensor_msgs/msg/CompressedImage"](header(time), "jpeg", jpeg)
+        return "/compressed", TYPES.types["sensor_msgs/msg/CompressedImage"](
+            header(time), "jpeg", jpeg
+        )
     if form == "usb_cam's raw_mjpeg":
         padded = np.pad(jpeg, (0, 2 * grey.size - jpeg.size)).reshape(*grey.shape, 2)
         return "", image(time, padded, "yuv422")
     if form == "nv12":
         planes = cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_I420)
         chroma = planes[len(grey) :].reshape(2, -1).T.reshape(-1, grey.shape[1])
-        return "", replace(image(time, np.vstack([planes[: len(grey)], chroma]), form), height=len(grey))
-    return "", image(time, bgr if form == "bgr8" else cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_YUY2), form)
+        return "", replace(
+            image(time, np.vstack([planes[: len(grey)], chroma]), form), height=len(grey)
+        )
+    return "", image(
+        time, bgr if form == "bgr8" else cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_YUY2), form
+    )
 
 
-@pytest.mark.parametrize(("layout", "join"), [("side_by_side", np.hstack), ("top_bottom", np.vstack)])
-@pytest.mark.parametrize("form", ["bgr8", "nv12", "yuv422_yuy2", "yuv422", "mjpeg", "usb_cam's raw_mjpeg"])
+@pytest.mark.parametrize(
+    ("layout", "join"), [("side_by_side", np.hstack), ("top_bottom", np.vstack)]
+)
+@pytest.mark.parametrize(
+    "form", ["bgr8", "nv12", "yuv422_yuy2", "yuv422", "mjpeg", "usb_cam's raw_mjpeg"]
+)
 def test_one_image_with_both_views(replay, tmp_path, layout, join, form):
     messages = [encoded(time, join(RIG.raw()), form) for time in TIMES]
-    entries = [Entry(f"/usb/image_raw{end}", time, m) for time, (end, m) in zip(TIMES, messages, strict=True)]
+    entries = [
+        Entry(f"/usb/image_raw{end}", time, m)
+        for time, (end, m) in zip(TIMES, messages, strict=True)
+    ]
     files = ",".join(map(str, save(tmp_path, RIG.infos())))
     flags = f"-pstereo_layout:={layout}", f"-pcalibration_files:={files}", "--outputs", "all"
     summary, out = replay(entries, *flags)
     summary["diagnoses"] = [d for d in summary["diagnoses"] if d["severity"] != "info"]
     assert_walls(summary, out, "/usb/depth/image")
 
-    for side, given, ideal in zip(SIDES, RIG.infos(), RIG.rectified(), strict=True):
+    for side, given in zip(SIDES, RIG.infos(), strict=True):
         offered = on(out, f"/usb/{side}/camera_info")[0]
         for name in "kdrp":
             np.testing.assert_allclose(getattr(offered, name), given[name], atol=1e-9)
     colour = pixels(on(out, "/usb/left/image_rect_color")[0])[..., ::-1]
-    assert np.abs(colour - cv2.applyColorMap(RIG.rectified()[0], cv2.COLORMAP_BONE).astype(int)).mean() < 5
+    assert (
+        np.abs(colour - cv2.applyColorMap(RIG.rectified()[0], cv2.COLORMAP_BONE).astype(int)).mean()
+        < 5
+    )
 
 
 def test_the_rectified_images_have_the_depths_size(replay):
     _, out = replay(pair(RIG.raw(), RIG.infos()), "-pdownsample:=2", "--outputs", "all")
-    topics = "depth/image", "depth/camera_info", "left/image_rect", "right/image_rect", "left/image_rect_color"
+    topics = (
+        "depth/image",
+        "depth/camera_info",
+        "left/image_rect",
+        "right/image_rect",
+        "left/image_rect_color",
+    )
     assert {(m.width, m.height) for topic in topics for m in on(out, f"/{topic}")} == {(160, 120)}
 
 
@@ -135,14 +164,25 @@ def test_a_toed_in_rigs_cloud_stands_where_tf_says(replay, tmp_path, source):
     elif source == "camera_info":
         result = replay(pair(rig.raw(), rig.infos()))
     else:
-        mono = [values | {"r": np.eye(3).ravel().tolist(), "p": np.c_[camera.k, [0, 0, 0]].ravel().tolist()} for camera, values in zip(rig, rig.infos(), strict=True)]
+        mono = [
+            values
+            | {"r": np.eye(3).ravel().tolist(), "p": np.c_[camera.k, [0, 0, 0]].ravel().tolist()}
+            for camera, values in zip(rig, rig.infos(), strict=True)
+        ]
         result = replay([*pair(rig.raw(), mono), static(*FRAMES, rig.right.pose)])
     assert_walls(*result)
 
     cloud = on(result[1], "/points2")[0]
-    (link,) = (t for m in on(result[1], "/tf_static") for t in m.transforms if t.child_frame_id == cloud.header.frame_id)
+    (link,) = (
+        t
+        for m in on(result[1], "/tf_static")
+        for t in m.transforms
+        if t.child_frame_id == cloud.header.frame_id
+    )
     turn = Rotation.from_quat([getattr(link.transform.rotation, axis) for axis in "xyzw"])
-    assert link.header.frame_id == FRAMES[0] and np.degrees(turn.magnitude()) == pytest.approx(4.8, abs=0.2)
+    assert link.header.frame_id == FRAMES[0] and np.degrees(turn.magnitude()) == pytest.approx(
+        4.8, abs=0.2
+    )
     points = cloud.data.copy().view(np.float32).reshape(-1, 8)[:, :3]
     to_wall = turn.apply(points[np.isfinite(points[:, 2])]) @ rig.wall[2, :3]
     assert np.percentile(np.abs(to_wall / DISTANCE - 1), 95) < 0.015
@@ -183,7 +223,9 @@ def test_cameras_on_two_clocks_get_no_wrong_depth(replay, offset):
         time, moved = START + number * 33_000_000, np.eye(4)
         moved[0, 3] = 0.01 * number
         for side, camera, later in zip(SIDES, ideal, (0, round(offset * 1e9)), strict=True):
-            entries.append(Entry(f"/{side}/image_rect", time, image(time + later, camera.see(moved), "mono8")))
+            entries.append(
+                Entry(f"/{side}/image_rect", time, image(time + later, camera.see(moved), "mono8"))
+            )
     for flags in [], ["-papproximate_sync:=true"]:
         summary, _ = replay(entries, *flags, status=1)
         advice = " ".join(diagnosis["message"] for diagnosis in summary["diagnoses"])

@@ -1,4 +1,4 @@
-"""Images that disagree with their calibration give the right depth or none, and advice that works."""
+"""Images that contradict their calibration give the right depth or none, and advice that works."""
 
 import re
 from dataclasses import replace
@@ -37,7 +37,12 @@ def changed(infos, **changes):
 
 
 def knocked(image, rows):
-    return cv2.warpAffine(image, np.array([[1, 0, 0], [0, 1, rows]], float), image.shape[::-1], borderMode=cv2.BORDER_REFLECT)
+    return cv2.warpAffine(
+        image,
+        np.array([[1, 0, 0], [0, 1, rows]], float),
+        image.shape[::-1],
+        borderMode=cv2.BORDER_REFLECT,
+    )
 
 
 @pytest.mark.parametrize("rig", [RIG, fisheye_rig()], ids=["pinhole", "fisheye"])
@@ -64,9 +69,12 @@ def test_where_the_rows_cannot_tell_the_user_is_asked(stereo):
 def test_a_knock_is_corrected_and_more_than_a_knock_is_refused(stereo, kind):
     left, right = getattr(RIG, kind)()
     assert_sound(*stereo([left, knocked(right, 2.5)], RIG.infos()))
-    assert "set `auto_align`" in stereo([left, knocked(right, 1.5)], RIG.infos(), "-pauto_align:=false")[1]
+    assert (
+        "set `auto_align`"
+        in stereo([left, knocked(right, 1.5)], RIG.infos(), "-pauto_align:=false")[1]
+    )
 
-    moved = replace(RIG, right=replace(RIG.right, turn=(-0.05, 0.02, 0.005)))
+    moved = replace(RIG, right=replace(RIG.right, turn=(0.025, 0.02, 0.005)))
     for flags in ATTEMPTS:
         assert_refused(stereo(moved.raw(), RIG.infos(), *flags))
     assert_refused(stereo(moved.raw(), RIG.infos()), "no knock", "Calibrate the pair again")
@@ -84,7 +92,12 @@ def test_a_calibration_that_is_a_little_off_is_warned_of(stereo):
 
 @pytest.mark.parametrize("binning", [2, 4])
 def test_intrinsics_that_are_binned_already_are_not_binned_again(stereo, binning):
-    sensor = {"width": 320 * binning, "height": 240 * binning, "binning_x": binning, "binning_y": binning}
+    sensor = {
+        "width": 320 * binning,
+        "height": 240 * binning,
+        "binning_x": binning,
+        "binning_y": binning,
+    }
     assert_sound(*stereo(RIG.raw(), changed(RIG.infos(), **sensor)))
 
 
@@ -147,7 +160,9 @@ def test_swap_cameras_mends_whatever_is_the_wrong_way_round(stereo, kind, crosse
 def test_swap_cameras_on_a_driver_with_the_opposite_sign_leads_on_to_baseline(stereo):
     left, right = RIG.infos()
     right["p"][3] *= -1
-    assert_refused(stereo(RIG.raw(), [left, right], "-pswap_cameras:=true"), "unset it", "`baseline`")
+    assert_refused(
+        stereo(RIG.raw(), [left, right], "-pswap_cameras:=true"), "unset it", "`baseline`"
+    )
     assert_sound(*stereo(RIG.raw(), [left, right], "-pbaseline:=0.1"))
 
 
@@ -168,7 +183,9 @@ def test_black_borders_give_no_obstacle(stereo, k1, quality):
     images = rig.rectified()
     assert np.mean(images[0] == 0) > 0.08
     if quality:
-        jpegs = (cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1] for image in images)
+        jpegs = (
+            cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1] for image in images
+        )
         images = [cv2.imdecode(jpeg, 0) for jpeg in jpegs]
     depth, log = stereo(images, rig.infos())
     assert_sound(depth, log)

@@ -14,7 +14,7 @@ from rcl_interfaces.srv import GetParameters, SetParameters, SetParametersAtomic
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from stereo_msgs.msg import DisparityImage
 
 ROOT = Path(__file__).parents[2]
@@ -36,6 +36,8 @@ TYPES = {
 
 
 def type_of(topic):
+    if "/compressed" in topic:
+        return CompressedImage
     return CameraInfo if topic.endswith("camera_info") else TYPES.get(topic, Image)
 
 

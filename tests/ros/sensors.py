@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
+import yaml
 from builtin_interfaces.msg import Time
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 FRAME = "left_optical"
@@ -40,6 +41,11 @@ def image(samples, stamp, encoding=None, padding=0):
         step=rows.shape[1],
         data=array.array("B", rows.tobytes()),
     )
+
+
+def jpeg(rgb, stamp):
+    data = cv2.imencode(".jpg", np.ascontiguousarray(rgb[..., ::-1]))[1].tobytes()
+    return CompressedImage(header=header(stamp), format="jpeg", data=array.array("B", data))
 
 
 def pixels(message):
@@ -130,6 +136,24 @@ class Rig:
             self.tamper(messages)
         self.ros.publish(messages)
         return self.stamp
+
+    def side_by_side(self):
+        """Publishes a frame as a USB camera does: one JPEG, and no camera_info."""
+        self.stamp += 50 * MILLISECOND
+        self.ros.publish({"image_raw/compressed": jpeg(np.hstack(self.pair), self.stamp)})
+        return self.stamp
+
+    def chain(self, path, turn=0.0):
+        """Writes its calibration as a Kalibr chain, with the baseline turned by `turn` about y."""
+        camera = {
+            "intrinsics": [self.focal, self.focal, *self.centre],
+            "distortion_model": "none",
+            "resolution": list(self.pair[0].shape[1::-1]),
+        }
+        x, z = (self.baseline * float(part(turn)) for part in (np.cos, np.sin))
+        pose = [[1, 0, 0, -x], [0, 1, 0, 0], [0, 0, 1, -z], [0, 0, 0, 1]]
+        path.write_text(yaml.safe_dump({"cam0": camera, "cam1": camera | {"T_cn_cnm1": pose}}))
+        return path
 
     def distance(self, shift=12):
         return self.focal * self.baseline / (shift - self.verge)

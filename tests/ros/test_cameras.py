@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from sensor_msgs.msg import CameraInfo, CompressedImage
 
-from harness import OK, WARN
+from harness import ERROR, OK, WARN
 from sensors import Rig, assert_distance, header, image, inner, pixels, points, texture, wall
 
 RECTIFIED = ("left/image_rect", "right/image_rect")
@@ -165,7 +165,7 @@ def test_the_fisheye_rig_is_rectified(ros, data):
 
 
 def test_a_vertical_offset_is_measured_and_corrected(ros):
-    node = ros.start("stereo_node")
+    node = ros.start("stereo_node", auto_align=False)
     wide = texture(412, 242)
     rig = Rig(ros, (wide[2:, :400], wide[:-2, 12:]))
     ros.listen("depth/image")
@@ -182,8 +182,14 @@ def test_a_vertical_offset_is_measured_and_corrected(ros):
     node.status(lambda status: status.level == OK, rig)
 
 
-def test_swapped_images_are_noticed(ros):
+def test_swapped_images_give_no_depth_until_they_are_swapped_back(ros):
     node = ros.start("stereo_node")
-    depths = ros.listen("depth/image")
-    node.diagnosed(WARN, "swapped", meanwhile=Rig(ros, wall(12, 400, 240)[::-1]))
-    assert np.isfinite(pixels(ros.wait(lambda: depths)[-1])).mean() < 0.02
+    outputs = [ros.listen(topic) for topic in ("depth/image", "disparity", "points2")]
+    previews = ros.listen("disparity_color")
+    rig = Rig(ros, wall(12, 400, 240)[::-1])
+    node.diagnosed(ERROR, "swapped", "`swap_cameras`", meanwhile=rig)
+    ros.wait(lambda: previews, rig)
+
+    assert not any(outputs)
+    assert not node.set(swap_cameras=True)
+    assert_distance(ros.exchange(rig, "depth/image"), 2.0)

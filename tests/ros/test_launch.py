@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from harness import PATIENCE, PROGRAMS, ROOT, nanos
-from sensors import MILLISECOND, Rig, assert_distance, pixels
+from sensors import MILLISECOND, Rig, assert_distance, pixels, points
 
 ROS2 = shutil.which("ros2")
 pytestmark = pytest.mark.skipif(not ROS2, reason="`ros2` is not on the PATH; PyPI has none")
@@ -38,6 +38,20 @@ def test_an_argument_beats_the_file_and_nothing_else_is_set(ros, tmp_path):
     assert node.logged("parameters:").endswith("device:=0 disparity_range:=32 fill_radius:=11")
     assert node.stop() == 0
     assert "finished cleanly" in node.log
+
+
+def test_one_line_gives_a_cloud_from_a_side_by_side_mjpeg_camera(connect, tmp_path):
+    ros = connect("")
+    rig = Rig(ros)
+    launch(ros, "stereo", camera="side_by_side", calibration_files=rig.chain(tmp_path / "a chain"))
+    xyz, _ = points(ros.exchange(rig.side_by_side, "points2"))
+    assert np.nanmedian(xyz[..., 2]) == pytest.approx(2.0, rel=0.02)
+
+
+def test_the_image_topics_are_arguments(ros):
+    launch(ros, "stereo", left_image="a/picture", right_image="b/picture")
+    assert_distance(ros.exchange(Rig(ros, sides="ab", topic="picture"), "depth/image"), 2.0)
+    assert launch(ros, "stereo", camera="kinect").ended() == 1
 
 
 def test_the_drop_in_takes_raw_images_by_default(ros):

@@ -79,8 +79,13 @@ def test_an_incompatible_override_names_the_topic_and_the_policy(ros):
     }
     node = ros.start("stereo_node", **overrides)
     ros.listen("depth/image")
-    node.diagnosed(ERROR, left, "reliability", "best_effort", meanwhile=best_effort_rig(ros))
+    rig = best_effort_rig(ros)
+    status = node.diagnosed(ERROR, left, "reliability", "best_effort", meanwhile=rig)
     node.logged("WARN", disparity, "reliability", "incompatible")
+    node.stop()
+
+    ros.start("stereo_node", "-p", re.search(r"set (qos_overrides\S+)", status.message)[1])
+    assert_distance(ros.exchange(rig, "depth/image"), 2.0)
 
 
 def test_a_topic_of_another_type_is_named(ros):
@@ -88,6 +93,10 @@ def test_a_topic_of_another_type_is_named(ros):
     ros.advertise("left/jpeg", CompressedImage)
     ros.listen("depth/image")
     node.diagnosed(ERROR, f"{ros.namespace}/left/jpeg", "sensor_msgs/msg/CompressedImage")
+    node.stop()
+
+    ros.start("stereo_node", "-r", "left/image_rect:=a/image_rect")
+    assert_distance(ros.exchange(Rig(ros, sides=("a", "right")), "depth/image"), 2.0)
 
 
 def test_a_silent_camera_is_named(ros):
@@ -139,15 +148,17 @@ def test_an_uncalibrated_camera_gets_one_error(ros):
     assert_distance(ros.exchange(rig, "depth/image"), 2.0)
 
 
-def test_a_baseline_in_millimetres_gets_a_warning(ros):
+def test_a_baseline_in_millimetres_gives_no_depth(ros):
     node = ros.start("stereo_node")
-    rig = Rig(ros)
-    ros.exchange(rig, "depth/image")
+    depths = ros.listen("depth/image")
+    rig = Rig(ros, baseline=120.0)
+    node.diagnosed(ERROR, "120", "implausible", "`baseline` to 0.1200", meanwhile=rig)
+
+    assert not depths
+    assert not node.set(baseline=0.12)
+    assert_distance(ros.exchange(rig, "depth/image"), 2.0)
     # The nearest depth is f x baseline / 63.
     node.logged("INFO", "baseline", "0.12", "0.38")
-    rig.baseline = 60.0
-    node.diagnosed(WARN, "60", "implausible", "millimetres", meanwhile=rig)
-    node.logged("INFO", "baseline", "60", "190")
 
 
 @pytest.mark.parametrize("verge", [-8.0, 5.5])

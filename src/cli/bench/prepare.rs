@@ -29,12 +29,11 @@ pub(super) fn workload(size: Size, parameters: &ParameterArgs) -> anyhow::Result
     let encoding = settings.encoding.parse::<Encoding>();
     let encoding =
         encoding.map_err(|error| ParameterError::invalid("encoding", error.to_string()))?;
-    // Noise that both cameras see alike, so that the check of the alignment comes to rest.
-    let row = encoding.row_bytes(size.width);
-    let mut bytes = vec![0; row * encoding.rows(size.height)];
+    // Noise at infinity, which fits any lens, so that the check of the rows comes to rest.
+    let mut bytes = vec![0; encoding.row_bytes(size.width) * encoding.rows(size.height)];
     fastrand::Rng::with_seed(0).fill(&mut bytes);
     let left = OwnedImage::new(size, encoding, bytes.clone())?;
-    bytes.rotate_left(encoding.row_bytes(2).min(row));
+    bytes.iter_mut().for_each(|byte| *byte ^= 1);
     let right = OwnedImage::new(size, encoding, bytes)?;
     let wanted = Wanted {
         color: settings.use_color,

@@ -16,7 +16,11 @@ use crate::nodes::stereo::{StereoNodeSettings, StereoProcessor};
 use crate::stream::{Outbox, Processor, Role, Synchroniser, Wanted};
 
 /// With `aligns`, the subscriber is to the depth in a colour camera of the same size instead.
-pub(super) fn workload(size: Size, parameters: &ParameterArgs, aligns: bool) -> anyhow::Result<Workload> {
+pub(super) fn workload(
+    size: Size,
+    parameters: &ParameterArgs,
+    aligns: bool,
+) -> anyhow::Result<Workload> {
     let node: StereoNodeSettings = parameters.resolve::<StereoProcessor, _>()?;
     let device = Device::open(StereoProcessor::device(&node))?;
     let settings = node.matcher();
@@ -29,7 +33,10 @@ pub(super) fn workload(size: Size, parameters: &ParameterArgs, aligns: bool) -> 
 
     let images = pair(size, settings.min_disparity, range);
     let StereoCalibration { left, right, .. } = Rig::centred(size, size.width as f64, 0.1).into();
-    let header = |frame: &str| Header { frame_id: frame.to_owned(), ..Header::default() };
+    let header = |frame: &str| Header {
+        frame_id: frame.to_owned(),
+        ..Header::default()
+    };
     let info = |frame, camera| Some(CameraInfo::new(header(frame), camera).to_cdr());
     let (mut inputs, mut cameras) = (StereoProcessor::inputs(&node), [&left, &right].into_iter());
     let mut messages = Vec::new();
@@ -51,13 +58,18 @@ pub(super) fn workload(size: Size, parameters: &ParameterArgs, aligns: bool) -> 
     }
     let mut synchroniser = Synchroniser::new(inputs, StereoProcessor::pairing(&node));
     for (input, cdr) in messages.into_iter().enumerate() {
-        cdr.into_iter().for_each(|cdr| synchroniser.receive(input, cdr, Duration::ZERO));
+        cdr.into_iter()
+            .for_each(|cdr| synchroniser.receive(input, cdr, Duration::ZERO));
     }
     let job = synchroniser
         .next(Duration::ZERO)
         .context("the messages make no frame")?;
     let offered = StereoProcessor::outputs(&node).into_iter();
-    let output = if aligns { "aligned_depth_to_color/image_raw" } else { "disparity" };
+    let output = if aligns {
+        "aligned_depth_to_color/image_raw"
+    } else {
+        "disparity"
+    };
     let wanted = Wanted::from_iter(offered.filter(|topic| topic.name == output));
     let mut processor = StereoProcessor::new(&device, &node)?;
     Ok(Workload {

@@ -15,6 +15,8 @@ pub(crate) struct DeviceRegistration {
     camera: DeviceCamera,
     places: Slot<u32>,
     millimetres: Slot<u16>,
+    corners: Slot<u32>,
+    patches: Slot<u32>,
     nearest: Slot<u32>,
     lens: Uploaded<i32>,
     blind: Uploaded<u8>,
@@ -42,8 +44,10 @@ impl DeviceRegistration {
         let over = |size: Size, bytes: usize| {
             Grid::by_columns(gpu.profile(), size).moving(bytes * size.area())
         };
-        let places = self.places.buffer(&gpu, size.area())?;
-        let millimetres = self.millimetres.buffer(&gpu, size.area())?;
+        let places = self.places.buffer(&gpu, size.area() + 1)?;
+        let millimetres = self.millimetres.buffer(&gpu, size.area() + 1)?;
+        let corners = self.corners.buffer(&gpu, size.area())?;
+        let patches = self.patches.buffer(&gpu, size.area())?;
         let nearest = self.nearest.buffer(&gpu, target.area())?;
         let distortion = work.target.distortion.as_ref();
 
@@ -55,12 +59,14 @@ impl DeviceRegistration {
         );
         let args = args! { view.depth, size, r, places, millimetres };
         frame.launch(program, "reproject", over(size, 10), &args);
-        let grid = over(size, 0).moving(6 * size.area() + 8 * target.area());
+        let args = args! { places, millimetres, size, r, target, corners, patches };
+        frame.launch(program, "cover", over(size, 14), &args);
+        let grid = over(size, 0).moving(8 * (size.area() + target.area()));
         frame.launch(
             program,
             "splat",
             grid,
-            &args! { places, millimetres, size, r, nearest, target },
+            &args! { corners, patches, size, nearest, target.width },
         );
         if let Some(out) = self
             .aligned

@@ -63,16 +63,17 @@ fn splat(moved: &Image<Option<Moved>>, reach: [i32; 2], target: Size) -> Image<O
         let Some((own, z)) = moved[(x, y)] else {
             continue;
         };
-        let neighbours = [(1, 0), (0, 1), (1, 1)].map(|offset| match moved.clamped((x, y), offset) {
-            Some((place, other)) if 16 * u32::from(z.abs_diff(other)) < u32::from(z) => place,
-            _ => own,
-        });
+        let neighbours =
+            [(1, 0), (0, 1), (1, 1)].map(|offset| match moved.clamped((x, y), offset) {
+                Some((place, other)) if 16 * u32::from(z.abs_diff(other)) < u32::from(z) => place,
+                _ => own,
+            });
         let cover = |axis: usize, extent: usize| -> Range<usize> {
             let ([a, b, c], reach) = (neighbours.map(|place| place[axis]), reach[axis]);
             let low = (own[axis] - reach).min(a.min(b).min(c) + reach);
             let high = (own[axis] + reach).max(a.max(b).max(c) - reach);
             let [first, end] = [low, high].map(|at| (((at + 7) >> 3) - BIAS).max(0) as usize);
-            first..end.min(extent)
+            first..end.min(extent).min(first + 255)
         };
         for v in cover(1, target.height) {
             for u in cover(0, target.width) {

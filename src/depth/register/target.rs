@@ -179,7 +179,7 @@ impl<'a> Registration<'a> {
         let is_distorted = usize::from(self.target.distortion.is_some());
         let paints = usize::from(self.image.is_some());
         Footprint {
-            device: (6 + 4 * paints) * own
+            device: (14 + 4 * paints) * own
                 + (4 + 4 * paints + (5 + 4 * paints) * is_distorted) * target,
             transferred: (4 * paints + 2 * usize::from(self.wants_depth)) * target,
             largest: 4 * own.max(target),

@@ -37,7 +37,12 @@ pub(super) fn from_xml(text: &str) -> Result<Value, String> {
     if text.matches('<').count() > MOST_TAGS {
         return Err(format!("as XML, it has over {MOST_TAGS} tags"));
     }
-    let document = roxmltree::Document::parse(text.trim_start());
+    // The declaration says nothing that is needed, and would have to come first.
+    let parts = text
+        .split_once("<?")
+        .and_then(|(before, rest)| Some((before, rest.split_once("?>")?.1)));
+    let text = parts.map_or(text.to_owned(), |(before, after)| [before, after].concat());
+    let document = roxmltree::Document::parse(&text);
     Ok(convert(
         document
             .map_err(|error| format!("as XML: {error}"))?

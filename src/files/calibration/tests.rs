@@ -70,6 +70,44 @@ fn every_format_gives_the_same_rig_however_it_is_saved() {
 }
 
 #[test]
+fn other_programs_files_give_one_rig_however_they_are_saved() {
+    let (folder, size) = (tempfile::tempdir().unwrap(), Size::new(672, 376));
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/calibration");
+    for name in [
+        "opencv.xml",
+        "opencv.yml",
+        "orb_slam2.yaml",
+        "orb_slam3.yaml",
+        "SN0.conf",
+        "calib_cam_to_cam.txt",
+        "imu_chain.yaml",
+    ] {
+        let text = read_text(&samples.join(name)).unwrap();
+        let clean = read_calibration(&[samples.join(name)], size).unwrap();
+        assert!(
+            (clean.rig(size, None).unwrap().baseline - 0.1).abs() < 1e-4,
+            "{name}"
+        );
+        let commented = match name.ends_with("xml") {
+            true => format!("\n<!-- front camera -->\n{text}"),
+            false => format!("\n# front camera: 2 lenses\n\n{text}"),
+        };
+        let savings = [
+            format!("\u{feff}{}", text.replace('\n', "\r\n")),
+            text.replace('\n', " \n\n"),
+            text.replace(": ", ":\t").replace('=', " = "),
+            text.to_uppercase(),
+            commented,
+        ];
+        for saved in savings {
+            let path = folder.path().join("saved");
+            std::fs::write(&path, &saved).unwrap();
+            assert_eq!(read_calibration(&[path], size).unwrap(), clean, "{saved}");
+        }
+    }
+}
+
+#[test]
 fn a_faulty_file_is_refused_with_its_cause() {
     let one = |text: String| vec![text];
     for (texts, cause) in [

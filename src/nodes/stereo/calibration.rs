@@ -175,23 +175,23 @@ impl Cameras {
         }
     }
 
-/// The frame of the rectified left view and its pose in the camera's own, if it needs one.
-///
-/// ROS gives a camera_info's rectified images the camera's frame, whatever R is. That is kept
-/// while it errs by less than a degree, and for images that do not come `raw`.
-pub(super) fn rectified_frame(&self, raw: bool) -> Option<(String, Isometry3<f64>)> {
-    let (stereo, own) = (self.stereo.as_ref()?, &self.frames[0]);
-    let is_of_ros =
-        !stereo.is_computed && self.file.as_ref().is_none_or(|file| !file.is_for_raw);
-    let least = f64::to_radians(if is_of_ros { 1.0 } else { 0.01 });
-    let turn = stereo.left.rectification().inverse();
-    (raw && !own.is_empty() && turn.angle() > least).then(|| {
-        (
-            format!("{own}_rect"),
-            Isometry3::from_parts(Translation3::identity(), turn),
-        )
-    })
-}
+    /// The frame of the rectified left view and its pose in the camera's own, if it needs one.
+    ///
+    /// ROS gives a camera_info's rectified images the camera's frame, whatever R is. That is kept
+    /// while it errs by less than a degree, and for images that do not come `raw`.
+    pub(super) fn rectified_frame(&self, raw: bool) -> Option<(String, Isometry3<f64>)> {
+        let (stereo, own) = (self.stereo.as_ref()?, &self.frames[0]);
+        let is_of_ros =
+            !stereo.is_computed && self.file.as_ref().is_none_or(|file| !file.is_for_raw);
+        let least = f64::to_radians(if is_of_ros { 1.0 } else { 0.01 });
+        let turn = stereo.left.rectification().inverse();
+        (raw && !own.is_empty() && turn.angle() > least).then(|| {
+            (
+                format!("{own}_rect"),
+                Isometry3::from_parts(Translation3::identity(), turn),
+            )
+        })
+    }
 
     /// A file's calibration as each side's camera_info, for the images that `frame` has rectified
     /// from views of `size`.

@@ -117,7 +117,9 @@ impl Assessment {
     /// A mix-up that needs a knock as well fits by chance. So does a turn after which the points
     /// are not in front of the cameras.
     pub(super) fn is_plausible(&self) -> bool {
-        let Hypothesis { turned, exchanged, .. } = self.hypothesis;
+        let Hypothesis {
+            turned, exchanged, ..
+        } = self.hypothesis;
         let is_close = self.error <= SCATTER * pixel(self.size);
         (is_close || !(turned || exchanged)) && (!turned || exchanged == self.is_behind())
     }

@@ -41,7 +41,7 @@ pub(super) struct Verdict {
     /// With the baseline along the rows.
     pub(super) size: Size,
     pub(super) alignment: Option<Alignment>,
-    /// How far apart the rows are under `reading`, and under the one that it was preferred to.
+    /// How far apart the rows are under `reading`, and under its opposite.
     pub(super) errors: (f64, Option<f64>),
     pub(super) warning: Option<CalibrationWarning>,
     pub(super) are_only_views_swapped: bool,
@@ -53,6 +53,8 @@ pub(crate) struct Judge {
     pub(super) expected: Reading,
     basis: Basis,
     is_model_named: bool,
+    /// The calibration gave only poses, so that rectified images cannot be its own.
+    is_computed: bool,
 }
 
 impl Judge {
@@ -81,6 +83,7 @@ impl Judge {
             geometries,
             expected,
             basis,
+            is_computed: calibration.is_some_and(|pair| pair.is_computed),
             is_model_named: calibration.is_some_and(is_named),
         })
     }
@@ -95,15 +98,16 @@ impl Judge {
         (self.geometries.iter()).any(|(reading, own)| *reading == Reading::Raw && own.rectifies())
     }
 
-    /// The matches in the images as they came. With `thorough`, cameras that are too unlike for
-    /// that are matched after rectifying, which takes tens of milliseconds.
+    /// The matches in the images as they came. With `thorough`, the widest search is tried too,
+    /// and cameras that are too unlike are matched after rectifying. That takes tens of milliseconds.
     pub(super) fn matches(&self, pair: &[Image<u8>; 2], thorough: bool) -> Vec<Match> {
         let geometry = self.geometry(self.expected);
+        let reaches = &SEARCH_ROWS[..SEARCH_ROWS.len() - usize::from(!thorough)];
         let find = |pair: &[Image<u8>; 2]| {
             if !geometry.is_vertical() {
-                return matches::find(pair, &SEARCH_ROWS);
+                return matches::find(pair, reaches);
             }
-            let mut found = matches::find(&pair.each_ref().map(Image::transposed), &SEARCH_ROWS);
+            let mut found = matches::find(&pair.each_ref().map(Image::transposed), reaches);
             let places = found.matches.iter_mut().flat_map(|found| &mut found.places);
             places.for_each(|place| place.reverse());
             found
@@ -135,40 +139,27 @@ impl Judge {
         let others = self.hypotheses().filter(|other| *other != own.hypothesis);
         let others = Vec::from_iter(others.filter_map(assess).filter(Assessment::is_plausible));
         let is_open = |other: &Assessment| may_change && self.allows(other.hypothesis);
-        let is_better = |other: &&Assessment| match is_open(other) {
-            true if self.basis == Basis::Guessed => other.beats(&own, SOMEWHAT),
-            true => other.beats(&own, CLEARLY),
-            false => other.beats(&own, CLEARLY) && (own.is_gross() || other.differs_in_depth(&own)),
-        };
-        // Of two that fit about as well, the earlier is the commoner.
-        let better = others.iter().filter(is_better);
-        let better = better.reduce(|best, next| {
-            if next.beats(best, SOMEWHAT) {
-                next
-            } else {
-                best
-            }
-        });
-
-        let (chosen, rival) = match better {
-            Some(better) if is_open(better) => (better, Some(&own)),
-            _ => (&own, others.first().filter(|other| is_open(other))),
-        };
-        let is_a_guess = |rival: &&Assessment| {
-            self.basis == Basis::Guessed
-                && !rival.is_gross()
-                && !chosen.beats(rival, SOMEWHAT)
-                && chosen.differs_in_depth(rival)
-        };
+        let better = self.best(&own, &others, is_open);
+        let chosen = better.filter(|better| is_open(better)).unwrap_or(&own);
         let reading = chosen.hypothesis.reading;
         let raw = reading != Reading::Rectified;
+        // The images taken for raw where they are read as rectified, and the reverse.
+        let opposite = Hypothesis::plain(if raw {
+            Reading::Rectified
+        } else {
+            Reading::Raw
+        });
+        let opposite = others
+            .iter()
+            .chain([&own])
+            .find(|other| other.hypothesis == opposite);
+
         let warning = match better.filter(|better| !is_open(better)) {
             Some(better) => Some(self.fault(&own, better)),
-            // The rows agree by chance, since another hypothesis explains how they bend.
-            None if others.iter().any(|other| other.is_gross() && other.is_straighter(chosen, CLEARLY)) => {
-                Some(CalibrationWarning::Unrectified { typical: chosen.error })
-            }
-            None => of_rows(chosen, min_disparity),
+            None => of_rows(chosen, &others, min_disparity).or_else(|| {
+                let is_undecided = opposite.is_some_and(|other| self.is_undecided(chosen, other));
+                is_undecided.then_some(CalibrationWarning::Undecided { raw })
+            }),
         };
         // Either the rows tell the two cameras apart, or there is nothing to tell.
         let are_alike =
@@ -177,14 +168,44 @@ impl Judge {
             && (are_alike || better.is_some_and(|better| better.hypothesis.exchanged));
         Some(Verdict {
             reading,
-            are_only_views_swapped,
             size: chosen.size,
             alignment: chosen.alignment,
-            errors: (chosen.error, rival.map(|rival| rival.error)),
-            warning: warning.or(rival
-                .filter(is_a_guess)
-                .map(|_| CalibrationWarning::Undecided { raw })),
+            errors: (chosen.error, opposite.map(|other| other.error)),
+            warning,
+            are_only_views_swapped,
         })
+    }
+
+    /// The one of `others` that is true in place of `own`, if any. One that is not open to be taken
+    /// is a fault, and so has to matter.
+    fn best<'a>(
+        &self,
+        own: &Assessment,
+        others: &'a [Assessment],
+        is_open: impl Fn(&Assessment) -> bool,
+    ) -> Option<&'a Assessment> {
+        let better = others.iter().filter(|other| match is_open(other) {
+            true if self.basis == Basis::Guessed => other.beats(own, SOMEWHAT),
+            true => other.beats(own, CLEARLY),
+            false => other.beats(own, CLEARLY) && (own.is_gross() || other.differs_in_depth(own)),
+        });
+        // Of two that fit about as well, the earlier is the commoner.
+        better.reduce(|best, next| {
+            if next.beats(best, SOMEWHAT) {
+                next
+            } else {
+                best
+            }
+        })
+    }
+
+    /// Whether the depth may be wrong because `opposite` is true, for all that is known.
+    fn is_undecided(&self, chosen: &Assessment, opposite: &Assessment) -> bool {
+        let is_possible = match self.basis {
+            Basis::Guessed => !opposite.is_gross() && !chosen.beats(opposite, SOMEWHAT),
+            _ => opposite.beats(chosen, SOMEWHAT),
+        };
+        is_possible && !self.is_computed && chosen.differs_in_depth(opposite)
     }
 
     /// The commoner ones first.
@@ -231,10 +252,18 @@ impl Judge {
 }
 
 /// What is wrong with a pair that no other hypothesis explains.
-fn of_rows(pair: &Assessment, min_disparity: f64) -> Option<CalibrationWarning> {
+fn of_rows(
+    pair: &Assessment,
+    others: &[Assessment],
+    min_disparity: f64,
+) -> Option<CalibrationWarning> {
     const NOISE: f64 = 1.0;
+    // Rows that another hypothesis makes far straighter agree here only by chance.
+    let is_chance = others
+        .iter()
+        .any(|other| other.is_gross() && other.is_straighter(pair, CLEARLY));
     // Without a calibration there is no depth to get wrong, so any misalignment may be undone.
-    if pair.is_gross() && (pair.rig.is_some() || pair.alignment.is_none()) {
+    if is_chance || pair.is_gross() && (pair.rig.is_some() || pair.alignment.is_none()) {
         return Some(CalibrationWarning::Unrectified {
             typical: pair.error,
         });

@@ -158,7 +158,9 @@ impl Monitor {
         let Some(found) = found.filter(|_| self.auto_align && self.fault().is_none()) else {
             return;
         };
-        let change = found.less(self.correction.unwrap_or_default()).magnitude(size);
+        let change = found
+            .less(self.correction.unwrap_or_default())
+            .magnitude(size);
         if change >= self.correction.map_or(WARN_FROM, |_| NEGLIGIBLE) {
             self.correction = (found.magnitude(size) > NEGLIGIBLE).then_some(found);
         }

@@ -144,6 +144,34 @@ fn auto_align_corrects_the_first_frame_and_follows_a_later_knock() {
 }
 
 #[test]
+fn a_camera_that_comes_loose_loses_its_depth_until_it_is_back_and_one_odd_pair_costs_none() {
+    let (sound, mut bench) = (wall(2), aligning(true));
+    bench
+        .preparer
+        .set_calibration(Some(&Rig::centred(sound[0].size(), 300.0, 0.1).into()));
+    let loose = knocked(&sound, 9.0, 0.0);
+    let is_faulty = |frame: &usize| {
+        let is_loose = *frame == PERIOD || (2 * PERIOD..3 * PERIOD).contains(frame);
+        let (_, report) = process(&mut bench, if is_loose { &loose } else { &sound });
+        assert!(!report.corrected);
+        report.fault().is_some()
+    };
+    assert!(
+        (0..4 * PERIOD)
+            .filter(is_faulty)
+            .eq(2 * PERIOD + DELAY..3 * PERIOD)
+    );
+}
+
+#[test]
+fn a_dark_start_does_not_put_off_the_first_check() {
+    let (sound, mut bench) = (wall(2), aligning(true));
+    let dark = sound.each_ref().map(|image| image.map(|_| 3));
+    assert_eq!(process(&mut bench, &dark).1, CalibrationHealth::default());
+    assert!(process(&mut bench, &swapped(&sound)).1.fault().is_some());
+}
+
+#[test]
 fn a_gross_offset_is_found_by_a_wider_search() {
     let found = health(&knocked(&wall(9), 19.0, 0.0)).alignment.unwrap();
     assert!((found.offset - 19.0).abs() < 0.1, "{found:?}");

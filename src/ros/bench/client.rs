@@ -55,7 +55,7 @@ impl<'a> Client<'a> {
         node.ros.create_wall_timer(PATIENCE * 1000)?;
         let scene = Scene::new(size);
         let mut cameras = Vec::new();
-        let StereoCalibration { left, right } = scene.calibration();
+        let StereoCalibration { left, right, .. } = scene.calibration();
         for (side, calibration) in [(Side::Left, left), (Side::Right, right)] {
             let mut advertise = |topic: &str, type_name| {
                 let topic = format!("{namespace}/{side}/{topic}");

@@ -1,5 +1,6 @@
 //! The ROS contract, on a wall at a known distance.
 
+mod advice;
 mod color;
 mod frames;
 mod time;
@@ -73,7 +74,8 @@ impl Node<StereoProcessor> {
         let mut node = Self::new(&format!(
             "device:=reference disparity_range:=32 {assignments}"
         ));
-        node.wanted.retain(|topic| !MOTION_TOPICS.contains(topic) && !ALIGNED.contains(topic));
+        node.wanted
+            .retain(|topic| !MOTION_TOPICS.contains(topic) && !ALIGNED.contains(topic));
         node.calibrate(&rig.into());
         node
     }
@@ -196,7 +198,10 @@ fn downsampling_rescales_the_camera_info_and_keeps_the_depth() {
 #[test]
 fn each_output_comes_when_it_alone_is_wanted() {
     let mut node = Node::stereo("", RIG);
-    node.send(topics::THIRD_INFO, &CameraInfo::new(header(0), &RIG.left.into()));
+    node.send(
+        topics::THIRD_INFO,
+        &CameraInfo::new(header(0), &RIG.left.into()),
+    );
     for topic in StereoProcessor::outputs(&StereoNodeSettings::default()) {
         node.wanted = Wanted::from([topic]);
         node.show_wall();
