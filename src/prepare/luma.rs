@@ -68,6 +68,15 @@ impl<'a> Luma<'a> {
         Image::from_pixels(size, pixels).expect("a pixel was made for each")
     }
 
+    /// The mean difference between neighbours on a coarse grid.
+    pub(super) fn contrast(&self) -> f32 {
+        const SIDE: usize = 24;
+        let Size { width, height } = self.size();
+        let at = |i: usize, j: usize| self.at(i * width / (SIDE + 1), j * height / SIDE);
+        let steps = (0..SIDE).flat_map(|j| (0..SIDE).map(move |i| at(i, j).abs_diff(at(i + 1, j))));
+        steps.map(f32::from).sum::<f32>() / (SIDE * SIDE) as f32
+    }
+
     fn sample(&self, index: usize, y: usize) -> u8 {
         let (Source { image, window, .. }, row) = (self.source, self.rows[y]);
         match (image.encoding().sample_bytes(), image.is_big_endian()) {

@@ -6,7 +6,6 @@ use super::alignment::{Judge, Monitor};
 use super::borders::Borders;
 use super::geometry::Reading;
 use super::levels::Window;
-use super::luma::Luma;
 use super::pack::packed_len;
 use super::skew::SkewGuard;
 use super::{
@@ -188,9 +187,8 @@ impl Preparer {
         let timing = timing.filter(|_| self.calibration.is_some());
         let skewed = timing.and_then(|at| run.skew.observe(at, &sides[0], run.monitor.geometry()));
         let (skewed, moving) = skewed.unzip();
-        let greys = || sides.each_ref().map(|side| Luma::of(side).image());
         let is_spoilt = skewed.as_ref().is_some_and(CalibrationWarning::is_fault);
-        let has_changed = !is_spoilt && run.monitor.observe(greys, min_disparity);
+        let has_changed = !is_spoilt && run.monitor.observe(&sides, min_disparity);
         for (side, source) in sides.iter_mut().enumerate() {
             if run.borders[side].observe(source) || has_changed || is_first {
                 run.sides[side] =

@@ -79,9 +79,8 @@ def zed(rig):
             lines = zip(["fx", "fy", "cx", "cy", "k1", "k2", "p1", "p2", "k3"], values, strict=True)
             text += f"[{side}_CAM_{resolution}]\n" + "".join(f"{n}={v}\n" for n, v in lines)
     (rx, cv, rz), (x, y, z) = cv2.Rodrigues(rig.motion[0])[0].ravel(), 1000 * rig.motion[1].ravel()
-    return (
-        text + f"[STEREO]\nBaseline = {-x}\nTY={y}\nTZ={z}\nRX_VGA={rx}\nCV_VGA={cv}\nRZ_VGA={rz}\n"
-    )
+    turns = "".join(f"RX_{name}={rx}\nCV_{name}={cv}\nRZ_{name}={rz}\n" for name in ("HD", "VGA"))
+    return f"{text}[STEREO]\nBaseline = {-x}\nTY={y}\nTZ={z}\n{turns}"
 
 
 def ost(rig, model):
@@ -186,6 +185,7 @@ def test_three_cameras_alike_are_asked_about(stereo):
         ([storage(".xml", **intrinsics(RIG))[:-30]], "as XML"),
         ([zed(VGA)], "the images are 320x240, but it holds 672x376, 1280x720"),
         ([zed(VGA).replace("Baseline", "Base")], "`[stereo] baseline` is missing"),
+        ([zed(VGA).replace("CV_VGA", "CV")], "`[stereo] cv_vga` is missing"),
         ([orb_slam2(RIG, raw=False).replace(".bf", ".fps")], "for one camera"),
         ([chain([WIDE, *RIG], to_imu="T_other")], "it has no pose"),
     ],

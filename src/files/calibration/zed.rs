@@ -55,20 +55,19 @@ pub(super) fn parse(text: &str) -> Result<Vec<Camera>, String> {
                 d.collect::<Result<_, _>>()?,
             ))
         };
-        let stereo = |name: &str| {
-            let own = format!("[stereo] {name}_{resolution}");
-            entries.number_or_zero(&if entries.has(&own) {
-                own
-            } else {
-                format!("[stereo] {name}")
-            })
+        let own = |name: &str| format!("[stereo] {name}_{resolution}");
+        // Older files have no offsets beside the baseline, and newer ones one for all resolutions.
+        let offset = |name: &str| match entries.has(&own(name)) {
+            true => entries.number(&own(name)),
+            false => entries.number_or_zero(&format!("[stereo] {name}")),
         };
         let millimetres = Vector3::new(
             -entries.number("[stereo] baseline")?,
-            stereo("ty")?,
-            stereo("tz")?,
+            offset("ty")?,
+            offset("tz")?,
         );
-        let turn = Vector3::new(stereo("rx")?, stereo("cv")?, stereo("rz")?);
+        let [rx, cv, rz] = ["rx", "cv", "rz"].map(|name| entries.number(&own(name)));
+        let turn = Vector3::new(rx?, cv?, rz?);
         let left_to_right = Isometry3::new(millimetres / 1000.0, turn);
         cameras.extend(Camera::pair(
             [camera("left")?, camera("right")?],

@@ -112,7 +112,9 @@ impl Alignment {
     pub(crate) fn apply(self, mut pixel: Point2<f64>, size: Size, vertical: bool) -> Point2<f64> {
         let (along, across) = (usize::from(vertical), usize::from(!vertical));
         let [x, y] = [along, across].map(|axis| pixel[axis] - size.centre()[axis]);
-        pixel[along] += self.scale * x - self.roll * y;
+        // A slight scale is more likely noise, or one camera standing ahead, than a focal length.
+        let is_zoom = (self.scale * size.centre()[across]).abs() >= 1.0;
+        pixel[along] += if is_zoom { self.scale * x } else { 0.0 } - self.roll * y;
         pixel[across] += self.at(x, y);
         pixel
     }

@@ -13,7 +13,7 @@ const KNOCK: f64 = 4.0;
 /// What is left of the rows' distance, after a knock is undone, that still allows matching.
 const SCATTER: f64 = 1.2;
 /// Distances below this say nothing.
-const NOISE: f64 = 0.05;
+const NOISE: f64 = 0.03;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Hypothesis {

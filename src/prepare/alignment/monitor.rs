@@ -1,8 +1,9 @@
 //! When the pair is measured, and when the result takes effect.
 //!
-//! Until a pair has been found sound, each is measured before it is matched. From then on every
-//! tenth is, on a thread of its own, and the result takes effect a fixed number of frames later: no
-//! frame waits for it, and the same frames always give the same bits.
+//! The first pair is measured before it is matched. From then on every tenth is, on a thread of its
+//! own, and the result takes effect a fixed number of frames later: no frame waits for it, and the
+//! same frames always give the same bits. While a fault stands each pair is measured first, and so
+//! is each that ends a dark start.
 
 use std::panic::resume_unwind;
 use std::sync::Arc;
@@ -12,6 +13,8 @@ use super::judge::{Verdict, WARN_FROM};
 use super::{Alignment, Judge};
 use crate::image::Image;
 use crate::prepare::geometry::{Geometry, Reading};
+use crate::prepare::luma::Luma;
+use crate::prepare::plan::Source;
 use crate::prepare::{CalibrationHealth, CalibrationWarning};
 
 /// Frames from one measurement to the next.
@@ -31,6 +34,8 @@ pub(crate) struct Monitor {
     running: Option<JoinHandle<Option<Verdict>>>,
     /// Of the latest pair that showed enough.
     latest: Option<Verdict>,
+    /// Until there is one, the contrast from which a pair is worth another try at once.
+    promising: f32,
     correction: Option<Alignment>,
 }
 
@@ -42,12 +47,13 @@ impl Monitor {
             frames: 0,
             running: None,
             latest: None,
+            promising: 0.0,
             correction: None,
         }
     }
 
     /// Takes a frame, and returns whether the geometry or the correction has changed.
-    pub(crate) fn observe(&mut self, pair: impl FnOnce() -> Pair, min_disparity: f64) -> bool {
+    pub(crate) fn observe(&mut self, sides: &[Source<'_>; 2], min_disparity: f64) -> bool {
         let before = (self.reading(), self.correction);
         if let Some(thread) = self.running.take_if(|_| self.frames % PERIOD == DELAY) {
             self.accept(thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
@@ -57,9 +63,18 @@ impl Monitor {
             self.reading(),
             self.frames.is_multiple_of(PERIOD),
         );
+        let pair = || sides.each_ref().map(|side| Luma::of(side).image());
+        let contrast = || sides.each_ref().map(|side| Luma::of(side).contrast());
+        let contrast = self
+            .latest
+            .is_none()
+            .then(contrast)
+            .map(|[left, right]| left.min(right));
+        let contrast = contrast.filter(|&contrast| contrast >= self.promising);
+        self.promising = contrast.map_or(self.promising, |contrast| 1.25 * contrast + 0.5);
         // A fault that the thread found is checked at once on this frame, so that one odd pair
         // costs no depth and changes no reading.
-        if self.latest.is_none() || self.fault().is_some() {
+        if contrast.is_some() || self.fault().is_some() {
             self.accept(measure(
                 &judge,
                 &pair(),
