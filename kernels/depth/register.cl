@@ -9,6 +9,8 @@
 
 #define NONE 0xffffffffu
 #define BIAS 64
+#define PLACE_X(place) (int)((place) & 0xffff)
+#define PLACE_Y(place) (int)((place) >> 16)
 #define times unfused_product
 // Unlike min and max, these are no function calls that could keep a loop scalar.
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
@@ -68,10 +70,11 @@ kernel void reproject(global const float *restrict depth, int2 size, Reprojectio
 
 // The first pixel of the target that a pixel covers along one axis, and how many, up to 255. It is
 // stretched to meet its neighbours on the same surface, so that no crack opens between them.
-#define SPAN(first, count, own, right, below, diagonal, reach, extent)                                           \
-    const int first = GREATER((LESSER(own - reach, LESSER(LESSER(right, below), diagonal) + reach) + 7 >> 3) - BIAS, 0); \
-    const int first##_end = (GREATER(own + reach, GREATER(GREATER(right, below), diagonal) - reach) + 7 >> 3) - BIAS;    \
-    const int count = GREATER(LESSER(LESSER(first##_end, extent) - first, 255), 0)
+#define SPAN(first, count, own, right, below, diagonal, reach, extent)                               \
+    const int first##_least = LESSER(own - reach, LESSER(LESSER(right, below), diagonal) + reach);   \
+    const int first##_most = GREATER(own + reach, GREATER(GREATER(right, below), diagonal) - reach); \
+    const int first = GREATER((first##_least + 7 >> 3) - BIAS, 0);                                   \
+    const int count = GREATER(LESSER(LESSER((first##_most + 7 >> 3) - BIAS, extent) - first, 255), 0)
 
 // The rectangle that each pixel covers: in `corners` the index of its first pixel, and in `patches`
 // its millimetres, width and height, in 16, 8 and 8 bits from the lowest.
@@ -88,8 +91,8 @@ kernel void cover(global const uint *restrict places, global const ushort *restr
             const uint right = has_right & is_one_surface(z, millimetres[pixel + 1]) ? to_right : own;
             const uint below = is_one_surface(z, millimetres[pixel + down]) ? to_below : own;
             const uint diagonal = has_right & is_one_surface(z, millimetres[pixel + down + 1]) ? to_diagonal : own;
-            SPAN(u, columns, (int)(own & 0xffff), (int)(right & 0xffff), (int)(below & 0xffff), (int)(diagonal & 0xffff), reach_x, target_width);
-            SPAN(v, rows, (int)(own >> 16), (int)(right >> 16), (int)(below >> 16), (int)(diagonal >> 16), reach_y, target_height);
+            SPAN(u, columns, PLACE_X(own), PLACE_X(right), PLACE_X(below), PLACE_X(diagonal), reach_x, target_width);
+            SPAN(v, rows, PLACE_Y(own), PLACE_Y(right), PLACE_Y(below), PLACE_Y(diagonal), reach_y, target_height);
             corners[pixel] = v * target_width + u;
             patches[pixel] = (z > 0) & (columns > 0) & (rows > 0) ? z | columns << 16 | (uint)rows << 24 : 0;
         }
@@ -140,7 +143,7 @@ kernel void paint(global const uint *restrict places, global const ushort *restr
     if (y < size.y) {
         FOR_COLUMNS(x, width) {
             const int pixel = y * width + x, z = millimetres[pixel];
-            const int u = ((int)(places[pixel] & 0xffff) + 4 >> 3) - BIAS, v = ((int)(places[pixel] >> 16) + 4 >> 3) - BIAS;
+            const int u = (PLACE_X(places[pixel]) + 4 >> 3) - BIAS, v = (PLACE_Y(places[pixel]) + 4 >> 3) - BIAS;
             uint color = own[pixel];
             if (z && u >= 0 && u < target.x && v >= 0 && v < target.y) {
                 const int there = v * target.x + u;

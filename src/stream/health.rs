@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::synchroniser::Channel;
+use super::channel::Channel;
 use super::{Diagnosis, Losses, Outcome, Role, Severity, Synchroniser};
 
 /// How long nothing may come, or nothing pair, before that is a fault.

@@ -11,6 +11,7 @@
 //! are paired and stamped by their headers alone.
 
 mod backlog;
+mod channel;
 mod clocks;
 pub(crate) mod convert;
 mod diagnosis;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::backlog::{self, Backlog};
-use super::pairing::{FIRST_FIT, Pairer};
-use super::repeats::{Change, Fingerprint};
+use super::channel::{Channel, Mark};
+use super::pairing::Pairer;
+use super::repeats::Change;
 use super::throttle::Throttle;
 use super::{Diagnosis, Input, Job, Losses, PairingSettings, Received, Role, Transforms};
 use crate::messages::{Header, Message, TfMessage};
@@ -15,78 +16,6 @@ use crate::messages::{Header, Message, TfMessage};
 const GRACE: Duration = Duration::from_millis(100);
 /// How much of a calibration's past is kept, in bytes. Images may lag far behind their camera_info.
 const CALIBRATION_BYTES: usize = 128 << 10;
-
-/// How many nanoseconds from a frame a [`Role::Nearest`] may be: half a period at 10 Hz.
-const NEAR: u64 = 50_000_000;
-
-/// One input, and what has come on it.
-pub(super) struct Channel {
-    pub(super) input: Arc<Input>,
-    pub(super) subscribed_at: Option<Duration>,
-    pub(super) publishers: usize,
-    pub(super) count: u64,
-    pub(super) last_arrival: Option<Duration>,
-    /// How many messages have come on the frame inputs since then.
-    pub(super) overtaken: u64,
-    /// A companion's latest messages.
-    pub(super) recent: VecDeque<Arc<Received>>,
-    /// Whether a companion comes with each frame, so that it is worth waiting for.
-    in_step: bool,
-    /// How many frames in a row found no companion with their stamp.
-    pub(super) missed: u64,
-    /// The nanoseconds between a companion's last two stamps.
-    interval: i64,
-    fingerprint: Fingerprint,
-}
-
-impl Channel {
-    fn companion(&self, frame: &Frame, slack: u64) -> Option<&Arc<Received>> {
-        let mut newest_first = self.recent.iter().rev();
-        newest_first.find(|message| frame.mark.goes_with(message, slack))
-    }
-
-    /// Whether its next message may be the frame's. A slower camera has none for some frames.
-    fn is_due(&self, frame: &Frame) -> bool {
-        let since = |last: &Arc<Received>| frame.mark.stamps[0].saturating_sub(last.stamp());
-        self.input.role != Role::Nearest
-            || self
-                .recent
-                .back()
-                .is_none_or(|last| since(last) > self.interval / 5 * 3)
-    }
-
-    /// What a frame takes that has no [`companion`](Self::companion).
-    fn substitute(&self, frame: &Frame) -> Option<&Arc<Received>> {
-        let distance = |message: &&Arc<Received>| message.stamp().abs_diff(frame.mark.stamps[0]);
-        match self.input.role {
-            Role::Nearest => self
-                .recent
-                .iter()
-                .min_by_key(distance)
-                .filter(|m| distance(m) <= NEAR),
-            role => self.recent.back().filter(|_| role.stands()),
-        }
-    }
-}
-
-/// The stamps of a frame's first and last message, and when it became complete.
-#[derive(Clone, Copy)]
-struct Mark {
-    stamps: [i64; 2],
-    complete_at: Duration,
-}
-
-impl Mark {
-    fn goes_with(&self, message: &Received, slack: u64) -> bool {
-        let slack = match message.input.role {
-            Role::Optional => slack,
-            Role::Nearest => FIRST_FIT,
-            _ => 0,
-        };
-        let near = |stamp: &i64| stamp.abs_diff(message.stamp()) <= slack;
-        self.stamps.iter().any(near)
-    }
-}
 
 struct Frame {
     messages: Vec<Arc<Received>>,
@@ -123,22 +52,9 @@ pub(crate) struct Synchroniser {
 impl Synchroniser {
     /// Other methods take an input's index in `inputs`. None is subscribed yet.
     pub(crate) fn new(inputs: Vec<Input>, settings: PairingSettings) -> Self {
-        let channel = |input| Channel {
-            input: Arc::new(input),
-            subscribed_at: None,
-            publishers: 0,
-            count: 0,
-            last_arrival: None,
-            overtaken: 0,
-            recent: VecDeque::new(),
-            in_step: false,
-            missed: 0,
-            interval: 0,
-            fingerprint: Fingerprint::default(),
-        };
         Self {
             settings,
-            channels: inputs.into_iter().map(channel).collect(),
+            channels: inputs.into_iter().map(Channel::new).collect(),
             pairer: Pairer::default(),
             stuck_since: None,
             frames: 0,
@@ -318,9 +234,11 @@ impl Synchroniser {
         let frame = self.waiting.pop_front()?;
         let mut companions = Vec::new();
         for channel in &mut self.channels {
-            let own = channel.companion(&frame, self.settings.slack()).cloned();
+            let own = channel
+                .companion(frame.mark, self.settings.slack())
+                .cloned();
             channel.in_step = own.is_some();
-            let own = own.or_else(|| channel.substitute(&frame).cloned());
+            let own = own.or_else(|| channel.substitute(frame.mark).cloned());
             let expected = channel.subscribed_at.is_some() && channel.publishers > 0;
             channel.missed = if own.is_none() && expected {
                 channel.missed + 1
@@ -417,8 +335,10 @@ impl Synchroniser {
         let awaited = |channel: &Channel| {
             channel.in_step
                 && channel.subscribed_at.is_some()
-                && channel.is_due(frame)
-                && channel.companion(frame, self.settings.slack()).is_none()
+                && channel.is_due(frame.mark)
+                && channel
+                    .companion(frame.mark, self.settings.slack())
+                    .is_none()
         };
         // The last frame that the queue holds does not wait, or the next one would push it out.
         let patient = !self.ended

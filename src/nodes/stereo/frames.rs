@@ -4,7 +4,8 @@ use std::f64::consts::FRAC_PI_2;
 
 use nalgebra::{Isometry3, UnitQuaternion, Vector3};
 
-use crate::stream::{Diagnosis, Transforms};
+use crate::messages::{Header, TfMessage, Time, TransformStamped};
+use crate::stream::{Diagnosis, Outbox, Transforms};
 
 /// Frames that have z up (REP 105).
 const UPRIGHT: [&str; 5] = ["base_link", "base_footprint", "odom", "map", "world"];
@@ -67,4 +68,41 @@ pub(super) fn not_optical(tf: &Transforms, [left, right]: &[String; 2]) -> Optio
         );
         Diagnosis::warning("not_optical_frame", message)
     })
+}
+
+/// The frame of the rectified view, as it was last put on TF.
+#[derive(Default)]
+pub(super) struct RectifiedFrame(Option<TransformStamped>);
+
+impl RectifiedFrame {
+    /// The outputs' header: the camera's `own`, or that of a `turned` frame, which is put on TF.
+    pub(super) fn header(
+        &mut self,
+        own: &Header,
+        turned: Option<(String, Isometry3<f64>)>,
+        outbox: &mut Outbox,
+    ) -> Header {
+        let Some((frame_id, pose)) = turned else {
+            return own.clone();
+        };
+        let parent = Header {
+            stamp: Time::default(),
+            ..own.clone()
+        };
+        let transform = TransformStamped::new(parent, &frame_id, &pose);
+        if self.0.replace(transform.clone()).as_ref() != Some(&transform) {
+            let (degrees, own) = (pose.rotation.angle().to_degrees(), &own.frame_id);
+            tracing::info!(
+                "rectifying turns the view by {degrees:.2} degrees from `{own}`, so the outputs \
+                 are in `{frame_id}`, on /tf_static"
+            );
+            outbox.put_static(TfMessage {
+                transforms: vec![transform],
+            });
+        }
+        Header {
+            frame_id,
+            ..own.clone()
+        }
+    }
 }

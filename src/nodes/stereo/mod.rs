@@ -3,11 +3,12 @@
 mod calibration;
 mod camera;
 mod color;
+mod diagnoses;
 mod frames;
+mod log;
 mod settings;
 mod topics;
 
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 pub(crate) use camera::{CameraSettings, ONLY_CALIBRATIONS, says_rectified};
@@ -15,19 +16,21 @@ pub(crate) use settings::StereoNodeSettings;
 
 use super::depth::DepthTopics;
 use super::motion;
-use crate::camera::{Rig, StereoCalibration};
+use crate::camera::StereoCalibration;
 use crate::check::Pipeline;
 use crate::flow::{Motion, MotionOutputs};
 use crate::gpu::{Device, DeviceSettings};
-use crate::messages::{Header, TfMessage, Time, TransformStamped};
-use crate::prepare::{Basis, Expectation, PrepareError, Timing};
-use crate::stereo::{Stereo, StereoError, StereoFrame, StereoInput, Warning};
+use crate::messages::Header;
+use crate::prepare::{Basis, Expectation, Timing};
+use crate::stereo::{Stereo, StereoInput};
 use crate::stream::{
     Diagnosis, Failure, Input, Job, Outbox, PairingSettings, Pixels, Processor, Received, Report,
     Topic, Wanted,
 };
 use calibration::{Calibrator, Cameras};
 use color::{LeftColor, ThirdCamera};
+use frames::RectifiedFrame;
+use log::Log;
 use topics::{ALIGNED, Views};
 
 pub(crate) struct StereoProcessor {
@@ -42,12 +45,8 @@ pub(crate) struct StereoProcessor {
     keeps_views: bool,
     /// The one that the pipeline has.
     calibration: Option<Arc<StereoCalibration>>,
-    /// The geometry and search that were last logged.
-    announced: Option<(Rig, RangeInclusive<i32>)>,
-    /// The rectified frame that was last put on TF.
-    on_tf: Option<TransformStamped>,
-    /// The remarks on upstream's parameters that have been logged.
-    remarked: Vec<String>,
+    rectified_frame: RectifiedFrame,
+    log: Log,
 }
 
 impl Processor for StereoProcessor {
@@ -93,11 +92,10 @@ impl Processor for StereoProcessor {
             third: ThirdCamera::default(),
             keeps_views: false,
             calibration: None,
-            announced: None,
-            on_tf: None,
-            remarked: Vec::new(),
+            rectified_frame: RectifiedFrame::default(),
+            log: Log::default(),
         };
-        processor.remark(&settings.remarks);
+        processor.log.remark(&settings.remarks);
         Ok(processor)
     }
 
@@ -112,7 +110,7 @@ impl Processor for StereoProcessor {
         if old.matcher != settings.matcher {
             self.motion.reset();
         }
-        self.remark(&settings.remarks);
+        self.log.remark(&settings.remarks);
         Ok(())
     }
 
@@ -154,9 +152,7 @@ impl Processor for StereoProcessor {
         let third = (paints || aligns).then(|| self.third.of(job, &cameras, (&own, paints)));
         let third = or_warn(third, &mut warnings);
         if aligns && third.is_none() && warnings.is_empty() {
-            let message = "there is no aligned depth, since nothing has come on color/camera_info; \
-                           set `color_image` to the colour camera's topic";
-            warnings.push(Diagnosis::info("no_color_camera", message));
+            warnings.push(diagnoses::no_color_camera());
         }
         let input = StereoInput {
             color: color.as_ref().map(Pixels::raw),
@@ -181,7 +177,7 @@ impl Processor for StereoProcessor {
         let frame = self
             .stereo
             .process_for(input, topics::demand(outbox), consumers);
-        let mut frame = frame.map_err(|error| blame(error, job, images, &cameras))?;
+        let mut frame = frame.map_err(|error| diagnoses::blame(error, job, images, &cameras))?;
         if frame.health.are_only_views_swapped && cameras.is_exchanged && !self.keeps_views {
             tracing::info!("{ONLY_CALIBRATIONS}");
             self.keeps_views = true;
@@ -192,29 +188,15 @@ impl Processor for StereoProcessor {
 
         let moved = self.motion.take();
         let restart = |step| motion::warning(step, &motion_settings.flow, "flow_");
-        warnings.splice(
-            ..0,
-            frame
-                .warnings
-                .iter()
-                .map(|warning| diagnosis(warning, &frame)),
-        );
+        warnings.splice(..0, diagnoses::of_frame(&frame));
         warnings.extend(moved.step.and_then(restart));
-        if moves && self.calibrator.changes > 2 {
-            let message = "no motion outputs: camera_info changes with every frame, and depths \
-                           under two calibrations cannot be compared; have the driver keep it fixed";
-            warnings.push(Diagnosis::warning("motion_restarted", message));
-        }
+        warnings
+            .extend((moves && self.calibrator.changes > 2).then(diagnoses::changing_calibration));
         warnings.extend(frames::not_optical(&job.transforms, &cameras.frames));
         if own.frame_id.is_empty() && has_cloud {
-            let message = format!(
-                "{} has no frame_id, so TF cannot place the cloud; set `frame_id` to the left \
-                 camera's optical frame",
-                images[0].topic()
-            );
-            warnings.push(Diagnosis::warning("no_frame_id", message));
+            warnings.push(diagnoses::no_frame_id(images[0]));
         }
-        self.announce(&frame);
+        self.log.announce(&frame);
         let report = Report {
             size: frame.size,
             density: (frame.counts.as_ref()).map_or(f32::NAN, |counts| counts.density() as f32),
@@ -224,21 +206,20 @@ impl Processor for StereoProcessor {
             ..Report::default()
         };
 
-        let header = self.rectified_header(&own, &cameras, frame.health.raw, outbox);
+        let turned = cameras.rectified_frame(frame.health.raw);
+        let header = self.rectified_frame.header(&own, turned, outbox);
         let right = Header {
             frame_id: images[1].header.frame().to_owned(),
             ..images[1].header.clone()
         };
         let infos = cameras.infos(&frame, left.size(), &own);
-        topics::publish(
-            frame,
-            &Views {
-                headers: [header.clone(), right],
-                infos,
-                third,
-            },
-            outbox,
-        );
+        let headers = [header.clone(), right];
+        let views = Views {
+            headers,
+            infos,
+            third,
+        };
+        topics::publish(frame, &views, outbox);
         self.depth.publish(outbox, &header);
         motion::publish(moved, outbox, &header);
         Ok(report)
@@ -246,15 +227,6 @@ impl Processor for StereoProcessor {
 }
 
 impl StereoProcessor {
-    fn remark(&mut self, remarks: &[String]) {
-        for remark in remarks {
-            if !self.remarked.contains(remark) {
-                tracing::warn!("{remark}");
-                self.remarked.push(remark.clone());
-            }
-        }
-    }
-
     /// What the images on `image`'s topic are likely to be.
     fn expectation(&self, image: &Received) -> Expectation {
         let (for_raw, topic) = (topics::is_for_raw(image.input()), image.topic());
@@ -276,65 +248,8 @@ impl StereoProcessor {
         if self.calibration.as_ref().map(Arc::as_ptr) != cameras.stereo.as_ref().map(Arc::as_ptr) {
             self.stereo.set_calibration(cameras.stereo.as_deref());
             self.motion.reset();
-            (self.calibration, self.announced) = (cameras.stereo.clone(), None);
+            (self.calibration, self.log.announced) = (cameras.stereo.clone(), None);
         }
-    }
-
-    /// The header of the outputs. A frame that they do not share with the camera is put on TF.
-    fn rectified_header(
-        &mut self,
-        own: &Header,
-        cameras: &Cameras,
-        raw: bool,
-        outbox: &mut Outbox,
-    ) -> Header {
-        let Some((frame_id, pose)) = cameras.rectified_frame(raw) else {
-            return own.clone();
-        };
-        let parent = Header {
-            stamp: Time::default(),
-            ..own.clone()
-        };
-        let transform = TransformStamped::new(parent, &frame_id, &pose);
-        if self.on_tf.replace(transform.clone()).as_ref() != Some(&transform) {
-            let (degrees, own) = (pose.rotation.angle().to_degrees(), &own.frame_id);
-            tracing::info!(
-                "rectifying turns the view by {degrees:.2} degrees from `{own}`, so the outputs are in `{frame_id}`, on /tf_static"
-            );
-            outbox.put_static(TfMessage {
-                transforms: vec![transform],
-            });
-        }
-        Header {
-            frame_id,
-            ..own.clone()
-        }
-    }
-
-    /// Logs what the rig can measure, whenever that changes.
-    fn announce(&mut self, frame: &StereoFrame) {
-        let current = frame.rig.map(|rig| (rig, frame.searched.clone()));
-        if let Some((rig, searched)) = current.as_ref().filter(|_| current != self.announced) {
-            let [near, far] = [searched.end(), searched.start()].map(|&d| rig.depth(d.into()));
-            let far = if far.is_finite() {
-                format!("{far:.2} m")
-            } else {
-                "infinity".to_owned()
-            };
-            let kind = if rig.vertical {
-                "vertical"
-            } else {
-                "horizontal"
-            };
-            tracing::info!(
-                "{kind} rig at {}: baseline {:.4} m, focal length {:.1} px; measurable range \
-                 {near:.2} m to {far}",
-                frame.size,
-                rig.baseline,
-                rig.focal()
-            );
-        }
-        self.announced = current;
     }
 }
 
@@ -367,43 +282,6 @@ fn or_warn<T>(
         .map_err(|warning| warnings.push(warning))
         .ok()
         .flatten()
-}
-
-fn diagnosis(warning: &Warning, frame: &StereoFrame) -> Diagnosis {
-    match warning {
-        Warning::Calibration(fault) if frame.is_withheld && fault.is_fault() => {
-            Diagnosis::error(warning.code(), StereoError::Withheld(fault.clone()))
-        }
-        _ => Diagnosis::warning(warning.code(), warning),
-    }
-}
-
-/// Names the topic that brought what the pipeline refused.
-fn blame(
-    error: StereoError,
-    job: &Job,
-    [left, right]: [&Received; 2],
-    cameras: &Cameras,
-) -> Failure {
-    match error {
-        StereoError::Input(PrepareError::Calibration(error)) => cameras.refusal(job, error),
-        StereoError::Input(error @ PrepareError::UnequalSizes { .. }) => {
-            right.refusal("bad_image", error)
-        }
-        StereoError::Input(error) => left.refusal("bad_image", error),
-        error => error.into(),
-    }
-}
-
-impl From<StereoError> for Failure {
-    fn from(error: StereoError) -> Self {
-        match error {
-            StereoError::Settings(error) => error.into(),
-            StereoError::Device(error) => error.into(),
-            StereoError::MaskSize { .. } => Self::refused("settings", error),
-            StereoError::Input(_) | StereoError::Withheld(_) => Self::refused("bad_image", error),
-        }
-    }
 }
 
 #[cfg(test)]

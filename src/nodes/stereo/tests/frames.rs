@@ -5,6 +5,7 @@ use std::f64::consts::FRAC_PI_2;
 use nalgebra::{Isometry3, UnitQuaternion, Vector3};
 
 use super::*;
+use crate::messages::{TfMessage, TransformStamped};
 use crate::stream::TF_STATIC;
 
 impl Node<StereoProcessor> {

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use super::topics::{COLOR, INFOS};
 use super::*;
 use crate::camera::Pinhole;
+use crate::camera::Rig;
 use crate::files;
 use crate::image::{Image, Size};
 use crate::messages::{
