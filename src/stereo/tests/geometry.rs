@@ -3,7 +3,7 @@
 use super::faults::Misses;
 use super::pairs::*;
 use super::reference::rig;
-use crate::camera::Rig;
+use crate::camera::{Rig, StereoCalibration};
 use crate::cloud::CloudSettings;
 use crate::depth::{DepthConsumer, DepthView, Projections};
 use crate::gpu::{DeviceError, Footprint, Frame, OnDevice, OnHost, Profile, Result, testing};
@@ -431,12 +431,17 @@ fn full_hd_at_range_256_fits_buffers_of_128_mb() {
 fn the_memory_that_is_admitted_is_what_a_frame_takes() {
     let size = Size::new(640, 480);
     let image = Image::filled(size, [9_u8; 3]);
+    // Room for resampling both sides is always admitted, since `auto_align` may come to need it.
+    let mut calibration = StereoCalibration::from(Rig::centred(size, 400.0, 0.1));
+    for camera in [&mut calibration.left, &mut calibration.right] {
+        (camera.distortion_model, camera.d) = ("plumb_bob".to_owned(), vec![0.2, 0.0, 0.0, 0.0]);
+    }
     for profile in [Profile::Cpu, Profile::Integrated] {
         for parameters in ["", "preset=fast", "preset=accurate", "stereo_algorithm=0"] {
             for wanted in [Outputs::DISPARITY, Outputs::all()] {
                 let device = testing::device_with(|settings| settings.device_profile = profile);
-                let mut stereo = pipeline(&device, parameters);
-                stereo.set_calibration(Some(&Rig::centred(size, 400.0, 0.1).into()));
+                let mut stereo = pipeline(&device, &format!("{parameters} rectify=true"));
+                stereo.set_calibration(Some(&calibration));
                 let (gpu, input) = (device.gpu().unwrap(), StereoInput::new(&image, &image));
                 let mut projections = Projections::default();
                 let consumers = projections.consumers([wanted.is_all(); 3]);
