@@ -160,18 +160,10 @@ impl Calibration {
     /// The camera that delivers this one's rectified images.
     pub(crate) fn undistorted(&self) -> Self {
         let [fx, _, cx, _, _, fy, cy, ..] = self.p;
-        let size = self.size;
         Self {
             binning: self.binning,
             roi: self.roi,
-            ..Pinhole {
-                size,
-                fx,
-                fy,
-                cx,
-                cy,
-            }
-            .into()
+            ..Pinhole::new(self.size, [fx, fy, cx, cy]).into()
         }
     }
 
@@ -224,6 +216,16 @@ pub struct Pinhole {
 }
 
 impl Pinhole {
+    pub(crate) fn new(size: Size, [fx, fy, cx, cy]: [f64; 4]) -> Self {
+        Self {
+            size,
+            fx,
+            fy,
+            cx,
+            cy,
+        }
+    }
+
     /// The camera whose pixels are the means of `factor` x `factor` blocks of this one's. Columns
     /// and rows that are left over are dropped.
     pub(crate) fn downsampled(self, factor: usize) -> Self {

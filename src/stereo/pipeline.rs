@@ -240,28 +240,23 @@ impl Stereo {
     fn run_on_device(
         &mut self,
         gpu: &Gpu,
-        Work {
-            pair,
-            plan,
-            demand,
-            registration,
-        }: Work<'_>,
+        work: Work<'_>,
         consumers: Consumers<'_>,
     ) -> Result<Results, DeviceError> {
-        let (cameras, matcher, registrar) = &mut self.on_device;
+        let (plan, (cameras, matcher, registrar)) = (work.plan, &mut self.on_device);
         let matcher = matcher.get(plan.shape, || Matcher::new(gpu, plan.shape))?;
         let mut results = Results::default();
         let mut frame = Frame::new(gpu);
-        let prepared = cameras.prepare(&mut frame, pair, &mut results.rectified)?;
-        if let Some(demand) = demand
+        let prepared = cameras.prepare(&mut frame, work.pair, &mut results.rectified)?;
+        if let Some(demand) = work.demand
             && let Some(depth) =
                 matcher.match_pair(&mut frame, plan, &prepared, demand, &mut results.maps)?
             && let Some((mut view, pinhole)) = depth_view(plan, prepared, depth)
         {
-            if let Some(work) = &registration {
+            if let Some(registration) = &work.registration {
                 registrar.launch(
                     &mut frame,
-                    work,
+                    registration,
                     (&mut view, pinhole),
                     &mut results.aligned_depth,
                 )?;
@@ -274,33 +269,24 @@ impl Stereo {
         Ok(results)
     }
 
-    fn run_reference(
-        &mut self,
-        Work {
-            pair,
-            plan,
-            demand,
-            registration,
-        }: Work<'_>,
-        consumers: Consumers<'_>,
-    ) -> Results {
-        let (prepared, rectified) = prepare::reference::prepare(pair);
+    fn run_reference(&mut self, work: Work<'_>, consumers: Consumers<'_>) -> Results {
+        let (prepared, rectified) = prepare::reference::prepare(work.pair);
         let mut results = Results {
             rectified,
             ..Results::default()
         };
-        if let Some(demand) = demand
+        if let Some(demand) = work.demand
             && let Some(depth) = reference::match_pair(
                 &mut self.on_host,
-                plan,
+                work.plan,
                 &prepared,
                 demand,
                 &mut results.maps,
             )
-            && let Some((mut view, pinhole)) = depth_view(plan, prepared, depth)
+            && let Some((mut view, pinhole)) = depth_view(work.plan, prepared, depth)
         {
-            results.aligned_depth =
-                registration.and_then(|work| register(&work, (&mut view, pinhole)));
+            results.aligned_depth = (work.registration)
+                .and_then(|registration| register(&registration, (&mut view, pinhole)));
             for consumer in consumers {
                 consumer.reference(&view, &self.settings.cloud);
             }

@@ -3,13 +3,28 @@ use nalgebra::{Isometry3, Point2, Vector3};
 use super::*;
 use crate::camera::{Calibration, ColorCamera, Lens, Pinhole, Rig};
 use crate::depth::{DepthView, Rays};
-use crate::gpu::{Device, Frame, testing};
+use crate::gpu::{Device, Frame, Location, testing};
 use crate::image::{Bgr0, Image, Rgb, Size};
 use crate::prepare::ToneMapper;
 use crate::scene::Scene;
 use crate::stereo::{Outputs, Stereo, StereoInput};
 
 const OWN: Bgr0 = [1, 2, 3, 0];
+
+fn view_of<L: Location>(
+    camera: Pinhole,
+    depth: L::Pixels<f32>,
+    color: L::Pixels<Bgr0>,
+) -> DepthView<L> {
+    DepthView {
+        size: camera.size,
+        rays: Rays::Pinhole(camera.into()),
+        depth,
+        measured: None,
+        color: Some(color),
+        stereo: None,
+    }
+}
 
 fn pinhole(width: usize, height: usize, focal: f64) -> Pinhole {
     Rig::centred(Size::new(width, height), focal, 0.1).left
@@ -37,35 +52,16 @@ fn run(
         true,
     )
     .unwrap();
-    let (size, own, rays) = (camera.size, Image::filled(camera.size, OWN), camera.into());
+    let (size, own) = (camera.size, Image::filled(camera.size, OWN));
     let Some(gpu) = device.gpu() else {
-        let (rays, depth, color) = (Rays::Pinhole(rays), depth.clone(), Some(own));
-        let mut view = DepthView {
-            size,
-            rays,
-            depth,
-            measured: None,
-            color,
-            stereo: None,
-        };
+        let mut view = view_of(camera, depth.clone(), own);
         return (
             register(&work, (&mut view, camera)).unwrap(),
             view.color.unwrap(),
         );
     };
-    let (rays, depth) = (
-        Rays::Pinhole(rays),
-        gpu.buffer_from(depth.pixels()).unwrap(),
-    );
-    let color = Some(gpu.buffer_from(own.pixels()).unwrap());
-    let mut view = DepthView {
-        size,
-        rays,
-        depth,
-        measured: None,
-        color,
-        stereo: None,
-    };
+    let depth = gpu.buffer_from(depth.pixels()).unwrap();
+    let mut view = view_of(camera, depth, gpu.buffer_from(own.pixels()).unwrap());
     let (mut stage, mut aligned, mut colors) = (DeviceRegistration::default(), None, None);
     let mut frame = Frame::new(gpu);
     stage

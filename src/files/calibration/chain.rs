@@ -2,9 +2,8 @@
 
 use nalgebra::Isometry3;
 
-use super::entries::{Camera, lens, whole};
+use super::entries::{Camera, lens, sides};
 use super::node::Node;
-use crate::image::Size;
 
 pub(super) fn is_one(root: Node<'_>) -> bool {
     root.has("T_BS") || root.has("cam0")
@@ -41,8 +40,7 @@ pub(super) fn parse(root: Node<'_>) -> Result<Vec<Camera>, String> {
 }
 
 fn camera(entry: Node<'_>, name: String, pose: Isometry3<f64>) -> Result<Camera, String> {
-    let [width, height] = entry.array("resolution")?;
-    let size = Size::new(whole("resolution", width)?, whole("resolution", height)?);
+    let size = sides("resolution", &entry.numbers("resolution")?)?;
     // A camera of another kind may stand beside the pair.
     let unusable = entry.text("camera_model").filter(|model| model != "pinhole").map(|model| {
         format!("camera model `{model}` is not supported; calibrate as pinhole-radtan or pinhole-equi")

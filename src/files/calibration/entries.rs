@@ -59,24 +59,12 @@ impl Camera {
 }
 
 /// A camera with K from `[fx, fy, cx, cy]`. A known `model` gets ROS's name for it.
-pub(super) fn lens(
-    size: Size,
-    [fx, fy, cx, cy]: [f64; 4],
-    model: &str,
-    d: Vec<f64>,
-) -> Calibration {
+pub(super) fn lens(size: Size, intrinsics: [f64; 4], model: &str, d: Vec<f64>) -> Calibration {
     let model = Model::named(model).map_or(model, |known| known.name(d.len()));
     Calibration {
         distortion_model: model.to_owned(),
         d,
-        ..Pinhole {
-            size,
-            fx,
-            fy,
-            cx,
-            cy,
-        }
-        .into()
+        ..Pinhole::new(size, intrinsics).into()
     }
 }
 
@@ -151,4 +139,10 @@ pub(super) fn whole(name: &str, value: f64) -> Result<usize, String> {
     (value >= 0.0 && value.fract() == 0.0)
         .then_some(value as usize)
         .ok_or_else(|| format!("`{name}` is {value}, not a whole number"))
+}
+
+/// The entry `name` as a width and a height.
+pub(super) fn sides(name: &str, values: &[f64]) -> Result<Size, String> {
+    let [width, height] = exactly(name, values)?;
+    Ok(Size::new(whole(name, width)?, whole(name, height)?))
 }

@@ -1,17 +1,13 @@
 //! KITTI's `calib_cam_to_cam.txt`: a grey and a colour pair, each raw and rectified.
 
-use super::entries::{Camera, Entries, exactly, lens, whole};
+use super::entries::{Camera, Entries, exactly, lens, sides};
 use crate::camera::Calibration;
-use crate::image::Size;
 
 pub(super) fn parse(text: &str) -> Result<Vec<Camera>, String> {
     let (entries, mut cameras) = (Entries::new(text, ':'), Vec::new());
     for number in (0..4).filter(|number| entries.has(&format!("P_rect_0{number}"))) {
         let numbers = |name: &str| entries.numbers(&format!("{name}_0{number}"));
-        let size = |name| {
-            let [width, height] = exactly(name, &numbers(name)?)?;
-            Ok::<_, String>(Size::new(whole(name, width)?, whole(name, height)?))
-        };
+        let size = |name| sides(name, &numbers(name)?);
         let raw = Calibration {
             k: exactly("K", &numbers("K")?)?,
             r: exactly("R_rect", &numbers("R_rect")?)?,

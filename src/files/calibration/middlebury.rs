@@ -14,13 +14,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<Camera>, String> {
     // `doffs` only repeats the difference of the two principal points.
     let camera = |name| {
         let [fx, _, cx, _, fy, cy, ..] = exactly::<9>(name, &entries.numbers(name)?)?;
-        Ok::<_, String>(Calibration::from(Pinhole {
-            size,
-            fx,
-            fy,
-            cx,
-            cy,
-        }))
+        Ok::<_, String>(Calibration::from(Pinhole::new(size, [fx, fy, cx, cy])))
     };
     let (left, mut right) = (camera("cam0")?, camera("cam1")?);
     let baseline_mm = entries.number("baseline")?;

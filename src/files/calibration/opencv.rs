@@ -3,7 +3,7 @@
 
 use nalgebra::{Isometry3, Matrix3, Rotation3, Vector3};
 
-use super::entries::{Camera, lens, whole};
+use super::entries::{Camera, lens, sides};
 use super::node::Node;
 use crate::camera::rotation;
 use crate::image::Size;
@@ -103,15 +103,12 @@ fn model(root: Node<'_>) -> String {
 
 /// 0x0 where the file states none.
 fn size(root: Node<'_>) -> Result<Size, String> {
-    let sides = root
+    let names = root
         .any(&["image_width", "width"])
         .zip(root.any(&["image_height", "height"]));
-    match (sides, root.any(&["image_size", "size"])) {
+    match (names, root.any(&["image_size", "size"])) {
         (Some((width, height)), _) => Ok(Size::new(root.count(width)?, root.count(height)?)),
-        (_, Some(name)) => {
-            let [width, height] = root.array(name)?;
-            Ok(Size::new(whole(name, width)?, whole(name, height)?))
-        }
+        (_, Some(name)) => sides(name, &root.numbers(name)?),
         _ => Ok(Size::default()),
     }
 }
