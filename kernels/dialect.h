@@ -14,6 +14,10 @@
 
 #ifndef __CUDACC__
 
+#ifdef UNFUSED
+#pragma OPENCL FP_CONTRACT OFF
+#endif
+
 #define SHARED local
 #define LITERAL(Type) (Type)
 #define GROUP_OF(items) __attribute__((reqd_work_group_size(items, 1, 1)))

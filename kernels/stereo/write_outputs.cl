@@ -29,11 +29,11 @@ static int temporal_filter(global uint *memory, bool remembered, int disparity, 
     global const DisparityEntry *restrict by_disparity, global const ScoreEntry *restrict by_score,                   \
     global uint *restrict memories, global uint *restrict estimate_out, global float *restrict disparity_out,         \
     global float *restrict depth_out, global float *restrict error_out, global float *restrict confidence_out,        \
-    global uchar *restrict status_out, global uchar *restrict measured_out, global uchar *restrict color_out,         \
+    global uchar *restrict status_out, global uchar *restrict deviation_out, global uchar *restrict color_out,        \
     Gates gates, int remembered, int is_filtered, int has_extras
 #define OUTPUT_ARGUMENTS                                                                                              \
     grey, mask, outside, by_disparity, by_score, memories, estimate_out, disparity_out, depth_out, error_out,         \
-    confidence_out, status_out, measured_out, color_out, gates, remembered, is_filtered, has_extras
+    confidence_out, status_out, deviation_out, color_out, gates, remembered, is_filtered, has_extras
 
 INLINE void write_pixel(int pixel, uint found, OUTPUT_PARAMETERS()) {
     int disparity = found & 0xffff, score = found >> 16 & 255, reason = found >> 24 & 15;
@@ -62,7 +62,11 @@ INLINE void write_pixel(int pixel, uint found, OUTPUT_PARAMETERS()) {
     if (disparity_out) disparity_out[pixel] = valid ? entry.disparity : as_float(QUIET_NAN);
     if (depth_out) depth_out[pixel] = depth;
     if (status_out) status_out[pixel] = !valid ? refusal : reason == MEASURED ? MEASURED : FILLED | reason;
-    if (measured_out) measured_out[pixel] = valid && reason == MEASURED;
+    if (deviation_out) {
+        const int code = min((int)(scored.deviation * DEVIATION_PER_PIXEL + 0.5f), LARGEST_DEVIATION);
+        deviation_out[pixel] = !hidden ? valid && reason == MEASURED ? code : 0
+                               : (mask && mask[pixel]) || outside[pixel] & BEYOND ? NEVER_SEEN : UNUSABLE;
+    }
     if (has_extras) {
         if (estimate_out) estimate_out[pixel] = found;
         if (error_out) error_out[pixel] = valid ? error : as_float(QUIET_NAN);

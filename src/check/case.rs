@@ -30,6 +30,7 @@ pub(crate) const CASES: &[Case] = &[
     case(Pipeline::Stereo, "accurate, range 48", runs::stereo, "preset:=accurate disparity_range:=48 downsample:=2"),
     case(Pipeline::Stereo, "ZNCC", runs::stereo, "stereo_algorithm:=0"),
     case(Pipeline::Stereo, "aligned depth", runs::aligned, "preset:=fast"),
+    case(Pipeline::Stereo, "floor", runs::floor, "preset:=fast"),
     case(Pipeline::Flow, "pyramid", runs::flow, ""),
     case(Pipeline::Flow, "scene flow", runs::scene_flow, ""),
     case(Pipeline::Filter, "blur", runs::filter, ""),

@@ -6,6 +6,7 @@ use nalgebra::Isometry3;
 
 use super::comparison::Output;
 use crate::camera::{ColorCamera, Side};
+use crate::depth::floor::Floor;
 use crate::depth::register::Target;
 use crate::filter::{Filter, FilterError, Layers};
 use crate::flow::{Flow, FlowError, FlowOutputs, Motion, MotionOutputs, MotionSettings};
@@ -99,6 +100,31 @@ pub(super) fn aligned(device: &Device, parameters: &str) -> Outcome {
         Output::of("the aligned depth", frame.aligned_depth),
         Output::exact("the cloud's colours", colors.flatten()),
     ])
+}
+
+pub(super) fn floor(device: &Device, parameters: &str) -> Outcome {
+    // A taller view than the others', which the floor reaches into.
+    let scene = Scene {
+        size: Size::new(SIZE.width, 111),
+        ..scene()
+    };
+    let mut stereo = on_device!(StereoError, Stereo::new(device, resolve(parameters)?));
+    stereo.set_calibration(Some(&scene.calibration()));
+    let ([left, right], mut floor) = (scene.pair(1.0), Floor::default());
+    let input = StereoInput::new(&left, &right);
+    on_device!(
+        StereoError,
+        stereo.process_for(input, Outputs::empty(), vec![&mut floor])
+    );
+    let values = floor.take().into_iter().flat_map(|frame| {
+        [
+            frame.scan,
+            frame.free_space,
+            frame.obstacles.into_flattened(),
+        ]
+        .concat()
+    });
+    Ok(vec![Output::exact("the floor's outputs", values)])
 }
 
 pub(super) fn flow(device: &Device, parameters: &str) -> Outcome {

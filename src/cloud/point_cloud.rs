@@ -111,6 +111,16 @@ impl PointCloud {
         }
     }
 
+    /// One row without colour.
+    pub(crate) fn of_positions(positions: &[[f32; 3]]) -> Self {
+        let point = |&position| Point {
+            position,
+            color: [0; 4],
+        };
+        let points = Vec::from_iter(positions.iter().map(point));
+        Self::sparse(Layout::new(false, false), &points, 0.0, &Pool::default())
+    }
+
     /// The image's size for an organised cloud; one row for a sparse one.
     pub fn size(&self) -> Size {
         self.size

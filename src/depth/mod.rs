@@ -4,6 +4,7 @@
 //! file here, with its launcher and its reference, and a row in `nodes/depth.rs`.
 
 mod consumer;
+pub(crate) mod floor;
 mod millimetres;
 mod organised_cloud;
 mod points;
@@ -17,7 +18,7 @@ pub(crate) use millimetres::Millimetres;
 pub(crate) use organised_cloud::OrganisedCloud;
 pub(crate) use projections::Projections;
 pub(crate) use sparse_cloud::SparseCloud;
-pub(crate) use view::{DepthView, InversePinhole, Rays};
+pub(crate) use view::{DepthView, InversePinhole, deviation};
 
 #[cfg(test)]
 mod tests;

@@ -3,7 +3,7 @@
 //! The device makes points of 16 bytes. Padding is added, and empty cells are dropped, in the one
 //! copy that takes them to the host, so neither crosses the bus.
 
-use super::{DepthView, InversePinhole, Rays};
+use super::{DepthView, InversePinhole};
 use crate::cloud::Point;
 use crate::gpu::{
     Arg, Buffer, Cached, Defines, Frame, Grid, OnDevice, OnHost, Program, Result, Slot, args,
@@ -37,11 +37,8 @@ impl Projector {
         let build = || frame.gpu().program(source, &Defines::default());
         let program = self.program.get((), build)?;
         let points = self.points.output_buffer(frame.gpu(), items.area())?;
-        let (table, pinhole) = match &view.rays {
-            Rays::Pinhole(pinhole) => (None, *pinhole),
-            Rays::Table(table) => (Some(table), InversePinhole::default()),
-        };
-        let measured = view.measured.as_ref().filter(|_| !with_filled);
+        let (table, pinhole) = (view.rays.as_ref(), InversePinhole::from(view.pinhole));
+        let measured = view.deviation.as_ref().filter(|_| !with_filled);
         let per_pixel = 4 + measured.map_or(0, |_| 1);
         let per_point = view.color.as_ref().map_or(0, |_| 4) + table.map_or(0, |_| 8);
         let traffic = per_pixel * view.size.area() + per_point * items.area() + points.bytes();
@@ -56,7 +53,7 @@ impl Projector {
 impl DepthView<OnHost> {
     /// A pixel's depth, or infinity if it gives no point.
     pub(super) fn distance_at(&self, pixel: (usize, usize), with_filled: bool) -> f32 {
-        let counts = with_filled || self.measured.as_ref().is_none_or(|is| is[pixel] != 0);
+        let counts = with_filled || self.deviation.as_ref().is_none_or(|is| is[pixel] != 0);
         match self.depth[pixel] {
             z if z > 0.0 && counts => z,
             _ => f32::INFINITY,
@@ -65,8 +62,8 @@ impl DepthView<OnHost> {
 
     pub(super) fn point_at(&self, (x, y): (usize, usize), z: f32) -> Point {
         let [right, down] = match &self.rays {
-            Rays::Pinhole(pinhole) => pinhole.ray(x as f32, y as f32),
-            Rays::Table(table) => table[(x, y)],
+            None => InversePinhole::from(self.pinhole).ray(x as f32, y as f32),
+            Some(table) => table[(x, y)],
         };
         Point {
             position: if z.is_finite() {

@@ -49,20 +49,17 @@ impl View {
             fy: 50.0,
             cx: 2.0,
             cy: 1.0,
-        }
-        .into();
+        };
         let color = Some(&self.color).filter(|_| settings.use_color);
         let consumers = projections.consumers(wanted);
         if let Some(gpu) = device.gpu() {
             let table = self.table.as_ref();
             let table = table.map(|table| gpu.buffer_from(table.pixels()).unwrap());
             let view = DepthView {
-                size,
-                rays: table.map_or(Rays::Pinhole(pinhole), Rays::Table),
-                depth: gpu.buffer_from(self.depth.pixels()).unwrap(),
-                measured: Some(gpu.buffer_from(self.measured.pixels()).unwrap()),
+                rays: table,
+                deviation: Some(gpu.buffer_from(self.measured.pixels()).unwrap()),
                 color: color.map(|color| gpu.buffer_from(color.pixels()).unwrap()),
-                stereo: None,
+                ..DepthView::new(pinhole, gpu.buffer_from(self.depth.pixels()).unwrap())
             };
             let mut frame = Frame::new(gpu);
             for consumer in consumers {
@@ -72,12 +69,10 @@ impl View {
         } else {
             let table = self.table.clone();
             let view = DepthView {
-                size,
-                rays: table.map_or(Rays::Pinhole(pinhole), Rays::Table),
-                depth: self.depth.clone(),
-                measured: Some(self.measured.clone()),
+                rays: table,
+                deviation: Some(self.measured.clone()),
                 color: color.cloned(),
-                stereo: None,
+                ..DepthView::new(pinhole, self.depth.clone())
             };
             for consumer in consumers {
                 consumer.reference(&view, settings);

@@ -46,6 +46,9 @@ macro_rules! source {
 }
 pub(crate) use source;
 
+/// OpenCL takes this through `dialect.h`, and CUDA as an option.
+pub(super) const UNFUSED: &str = " -DUNFUSED";
+
 /// The macros that specialise a program.
 #[derive(Clone, Default)]
 pub(crate) struct Defines(pub(super) String);
@@ -55,6 +58,11 @@ impl Defines {
     pub(crate) fn with(mut self, name: &str, value: impl Display) -> Self {
         write!(self.0, " -D{name}={value}").expect("a String takes any text");
         self
+    }
+
+    /// Rounds each product before anything is added to it, as Rust does.
+    pub(crate) fn unfused(self) -> Self {
+        Self(self.0 + UNFUSED)
     }
 
     /// Defines `name` as 1 or 0.

@@ -2,6 +2,7 @@
 
 mod header;
 mod own;
+mod scan;
 mod schema;
 mod sensor;
 mod transform;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use header::{Header, Time};
 pub(crate) use own::{FrameStats, TofCalibration, TofPacket};
+pub(crate) use scan::LaserScan;
 pub(crate) use schema::schema;
 pub(crate) use sensor::{
     CameraInfo, CompressedImage, DisparityImage, ImageMessage, Pixel, PointCloud2, PointField,

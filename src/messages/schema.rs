@@ -55,6 +55,12 @@ const DEFINITIONS: &[(&str, &str)] = &[
          bool is_bigendian\nuint32 point_step\nuint32 row_step\nuint8[] data\nbool is_dense\n",
     ),
     (
+        "sensor_msgs/LaserScan",
+        "std_msgs/Header header\nfloat32 angle_min\nfloat32 angle_max\nfloat32 angle_increment\n\
+         float32 time_increment\nfloat32 scan_time\nfloat32 range_min\nfloat32 range_max\n\
+         float32[] ranges\nfloat32[] intensities\n",
+    ),
+    (
         "stereo_msgs/DisparityImage",
         "std_msgs/Header header\nsensor_msgs/Image image\nfloat32 f\nfloat32 t\n\
          sensor_msgs/RegionOfInterest valid_window\nfloat32 min_disparity\n\

@@ -2,6 +2,7 @@
 
 pub(crate) mod depth;
 pub(crate) mod filter;
+pub(crate) mod floor;
 pub(crate) mod flow;
 mod motion;
 #[cfg(test)]

@@ -46,8 +46,8 @@ parameters! {
         height: usize = 480, 16..=4096, start_only;
         /// Frames a second.
         rate: u32 = 10, 1..=240, start_only;
-        /// `tour` (the camera and two objects move), `still`, or `approach` (a crate comes at the
-        /// camera).
+        /// `tour` (the camera and two objects move), `still`, `approach` (a crate comes at the
+        /// camera), or `walk` (someone walks away in a yard with a kerb, a ramp and stairs).
         motion: Motion = Motion::Tour, start_only;
         /// The distance between the cameras, in metres.
         baseline: f64 = 0.12, 0.01..=0.5, start_only;

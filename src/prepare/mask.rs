@@ -3,6 +3,9 @@
 use crate::camera::map::Map;
 use crate::image::Image;
 
+/// A bit that marks in place of 1 what lies outside the raw image, where nothing is ever seen.
+pub(crate) const BEYOND: u8 = 2;
+
 /// Marks each `factor` x `factor` block of which any pixel is marked.
 pub(crate) fn downsample_mask(mask: &Image<u8>, factor: usize) -> Image<u8> {
     Image::from_fn(mask.size().downsampled(factor), |x, y| {

@@ -26,7 +26,7 @@ pub(crate) use alignment::{Basis, Expectation};
 pub(crate) use camera::DeviceCamera;
 pub use error::PrepareError;
 pub(crate) use luma::displacement;
-pub(crate) use mask::downsample_mask;
+pub(crate) use mask::{BEYOND, downsample_mask};
 pub(crate) use pair::DevicePair;
 pub use plan::Timing;
 pub(crate) use plan::{Capture, Grey, PairPlan, Prepared, Rectified, Source, ToneMapper, Wanted};

@@ -152,8 +152,8 @@ pub(crate) struct Prepared<L: Location> {
     pub(crate) pair: [L::Pixels<u8>; 2],
     /// The left image before any prefilter.
     pub(crate) unfiltered: Grey<L>,
-    /// For the left and right image: 1 where a pixel lies outside the raw image, is on or beside a
-    /// black border, or is spoilt by skew. `None` if no pixel is.
+    /// For the left and right image: not zero where a pixel lies outside the raw image, is on or
+    /// beside a black border, or is spoilt by skew. `None` if no pixel is.
     pub(crate) outside: [Option<L::Pixels<u8>>; 2],
     /// The left image in colour.
     pub(crate) color: Option<L::Pixels<Bgr0>>,

@@ -46,7 +46,7 @@ struct Run {
 #[derive(Default)]
 struct Rectification {
     map: Option<Arc<Map>>,
-    /// 1 where a pixel lies outside the raw image.
+    /// Marks the pixels that lie outside the raw image.
     outside: Option<Image<u8>>,
     /// 1 there, and on and beside a black border.
     unusable: Option<Arc<Image<u8>>>,
@@ -70,7 +70,7 @@ impl Rectification {
         let rectifying = map.as_ref().filter(|_| geometry.rectifies());
         let outside = rectifying
             .and_then(Map::outside)
-            .map(|mask| downsample_mask(&mask, factor));
+            .map(|mask| downsample_mask(&mask, factor).map(|flag| flag * mask::BEYOND));
         let border = borders.mask(size).map(|border| {
             let resampled = rectifying.map(|map| mask::resampled(&border, map));
             mask::union(

@@ -10,7 +10,9 @@ use futures::channel::oneshot;
 use super::memory::release_freed_blocks;
 use super::outputs::Outputs;
 use crate::messages::FrameStats;
-use crate::stream::{Failure, Health, Job, Outcome, Outgoing, Processor, Synchroniser, Worker};
+use crate::stream::{
+    Failure, Figure, Health, Job, Outcome, Outgoing, Processor, Synchroniser, Worker,
+};
 
 /// Starts the log line that says that frames can be taken.
 pub(super) const READY: &str = "ready on";
@@ -31,6 +33,7 @@ pub(super) struct State<S> {
     pub(super) device: String,
     /// Of the latest good frame.
     pub(super) stats: Option<FrameStats>,
+    pub(super) figures: Vec<Figure>,
     change: Option<Change<S>>,
     closed: bool,
 }
@@ -54,6 +57,7 @@ impl<S> Shared<S> {
             health: Health::default(),
             device: String::new(),
             stats: None,
+            figures: Vec::new(),
             change: None,
             closed: false,
         };
@@ -203,6 +207,7 @@ fn work<P: Processor>(
                 let sent = outbox.send(std::mem::take(&mut outcome.messages));
                 let mut state = shared.lock();
                 state.health.finish(&outcome, shared.now());
+                state.figures = outcome.figures;
                 state.stats = outcome.stats.or(state.stats.take());
                 ensure!(sent.is_ok(), "the publish thread panicked");
                 ensure!(

@@ -76,6 +76,8 @@ fn figures<S>(state: &State<S>) -> Vec<KeyValue> {
             ));
         }
     }
+    let measured = state.figures.iter();
+    figures.extend(measured.map(|f| entry(f.name, format_args!("{:.3}", f.value))));
     figures
 }
 

@@ -11,7 +11,7 @@ use super::program::Node;
 use super::qos::{Qos, Reliability};
 use crate::image::Pool;
 use crate::params::Table;
-use crate::stream::{Outgoing, TF_STATIC, Topic, Wanted};
+use crate::stream::{Outgoing, Topic, Transforms, Wanted};
 
 /// Clones publish on the same topics, so each thread takes one.
 #[derive(Clone, Default)]
@@ -66,12 +66,12 @@ impl Outputs {
         Ok(())
     }
 
-    /// The topics that have a subscriber now. Static TF always has some, and keeps no node awake.
+    /// The topics that have a subscriber now. TF always has some, and keeps no node awake.
     pub(super) fn wanted(&self) -> Wanted {
         let publishers = self.publishers();
         let subscribed = publishers.iter().filter(|(topic, publisher)| {
             let count = publisher.get_inter_process_subscription_count();
-            **topic != TF_STATIC && count.is_ok_and(|count| count > 0)
+            !Transforms::is_on(**topic) && count.is_ok_and(|count| count > 0)
         });
         subscribed.map(|(topic, _)| *topic).collect()
     }

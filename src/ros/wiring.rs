@@ -42,7 +42,11 @@ impl Wiring {
         let own = P::outputs(settings)
             .into_iter()
             .filter(|topic| !is_input(topic));
-        let tf = (P::ADDS_TO_TF && has_type(TF_STATIC)).then(|| (TF_STATIC, Qos::latched()));
+        let tf = P::ADDS_TO_TF.iter().filter(|&&topic| has_type(topic));
+        let tf = tf.map(|&topic| match topic {
+            TF_STATIC => (topic, Qos::latched()),
+            _ => (topic, Qos::default()),
+        });
         let declare = |(topic, qos)| Ok((topic, Outputs::declare(node, parameters, topic, &qos)?));
         let outputs = own
             .map(|topic| (topic, Qos::default()))

@@ -3,7 +3,6 @@
 use nalgebra::{Isometry3, Point2, Point3};
 
 use super::Scene;
-use super::room::PARTS;
 use super::view::View;
 use crate::camera::Side;
 use crate::image::Image;
@@ -35,7 +34,7 @@ impl Scene {
             self.rig().left,
             super::truth::surfaces(first, self.rig().left),
         );
-        let mut moves = vec![Isometry3::identity(); PARTS.len()];
+        let mut moves = vec![Isometry3::identity(); self.motion.stage().parts.len()];
         for (before, after) in first.parts.iter().zip(&second.parts) {
             moves[before.index] = after.camera_from_part * before.camera_from_part.inverse();
         }

@@ -17,6 +17,11 @@ const INKS: [Color; 8] = [
     [0.16, 0.33, 0.46],
 ];
 
+pub(super) const WHITE_PAINT: Material = Material::Plain([0.72, 0.70, 0.66], 0.08);
+pub(super) const STEEL: Material = Material::Plain([0.05, 0.055, 0.06], 0.3);
+pub(super) const OAK: Material = Material::Wood([0.50, 0.32, 0.16]);
+pub(super) const WALNUT: Material = Material::Wood([0.19, 0.10, 0.05]);
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Material {
     /// One colour, with grain of the given contrast: paint, plaster or cloth.
@@ -24,6 +29,7 @@ pub(super) enum Material {
     Wood(Color),
     Planks,
     Bricks,
+    Paving,
     Rug,
     Books,
     Painting,
@@ -33,6 +39,9 @@ pub(super) enum Material {
     Glow(Color),
     /// The view through the window.
     Garden,
+    /// A grey that is the same everywhere, whatever the light.
+    #[cfg(test)]
+    Blank(f32),
 }
 
 /// The patch of a surface that a pixel covers.
@@ -52,7 +61,12 @@ pub(super) struct Patch {
 impl Material {
     /// Gives off its own light, takes none, and casts no shadow.
     pub(super) fn shines(self) -> bool {
-        matches!(self, Self::Glow(_) | Self::Garden)
+        match self {
+            Self::Glow(_) | Self::Garden => true,
+            #[cfg(test)]
+            Self::Blank(_) => true,
+            _ => false,
+        }
     }
 
     pub(super) fn color(self, patch: &Patch) -> Color {
@@ -61,6 +75,8 @@ impl Material {
             |color, contrast: f32| scaled(color, 1.0 + contrast * patch.grain([1.0; 2], 0));
         match self {
             Self::Plain(color, contrast) => speckled(color, contrast),
+            #[cfg(test)]
+            Self::Blank(grey) => [grey; 3],
             Self::Glow(color) => speckled(color, 0.12),
             Self::Wood(color) if patch.half[0] > patch.half[1] => {
                 scaled(color, 1.0 + 0.26 * patch.grain([0.2, 1.0], 0))
@@ -78,6 +94,11 @@ impl Material {
                 let (brick, mortar) = patch.bond([0.25, 0.085], 0.012, |row| 0.5 * row as f32);
                 let tone = mix([0.26, 0.08, 0.05], [0.50, 0.23, 0.13], hash(brick, 3));
                 speckled(mix(tone, [0.46, 0.41, 0.35], mortar), 0.25)
+            }
+            Self::Paving => {
+                let (slab, joint) = patch.bond([0.5, 0.35], 0.008, |row| 0.5 * row as f32);
+                let tone = mix([0.22, 0.22, 0.21], [0.33, 0.31, 0.28], hash(slab, 5));
+                speckled(scaled(tone, 1.0 - 0.6 * joint), 0.3)
             }
             Self::Rug => {
                 let inset = (patch.half[0] - u.abs()).min(patch.half[1] - v.abs());

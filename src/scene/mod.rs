@@ -1,27 +1,35 @@
-//! A rendered room with exact truth, for the demo and the tests.
+//! A rendered room and a yard, with exact truth, for the demo and the tests.
 //!
 //! The world has x forward, y left and z up, with the floor at z = 0 (REP 103). Every image is a
 //! pure function of the [`Scene`] and the time in seconds, so frames may be made in any order.
 
+#[cfg(test)]
+mod course;
 #[cfg(test)]
 mod flow;
 mod grain;
 mod light;
 mod material;
 mod motion;
+mod part;
 mod picture;
 mod room;
 mod shape;
 mod tof;
 mod truth;
 mod view;
+mod yard;
 
-use nalgebra::{Isometry3, Translation3};
+use nalgebra::Isometry3;
 
 pub(crate) use motion::{Motion, PERIOD};
-#[cfg(test)]
-pub(crate) use room::Thing;
 pub(crate) use tof::TofSimulator;
+#[cfg(test)]
+pub(crate) use {
+    course::{Built, Course},
+    motion::camera_at,
+    part::Thing,
+};
 
 use crate::camera::{Pinhole, Rig, Side, StereoCalibration};
 use crate::image::{Image, Rgb, Size};
@@ -30,7 +38,7 @@ use view::View;
 /// Nothing comes nearer to the cameras, in metres of depth.
 const NEAREST: f64 = 1.0;
 
-/// A rectified colour rig in the room. Change fields with `Scene { .., ..Scene::new(size) }`.
+/// A rectified colour rig. Change fields with `Scene { .., ..Scene::new(size) }`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Scene {
     pub(crate) size: Size,
@@ -95,7 +103,13 @@ impl Scene {
             Side::Left => random.u64(..),
             Side::Right => random.fork().u64(..),
         };
-        picture::take(&self.view(side, time), self.rig().left, self.noise, seed)
+        let view = self.view(side, time);
+        picture::take(
+            (self.motion.stage(), &view),
+            self.rig().left,
+            self.noise,
+            seed,
+        )
     }
 
     /// The left and the right image.
@@ -108,8 +122,8 @@ impl Scene {
             Side::Left => 0.0,
             Side::Right => self.baseline,
         };
-        let camera = self.camera_pose(time) * Translation3::new(offset, 0.0, 0.0);
-        View::new(camera, self.motion, time)
+        self.motion
+            .view(Isometry3::translation(offset, 0.0, 0.0), time)
     }
 }
 

@@ -4,7 +4,12 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 
 use nalgebra::{Isometry3, Translation3, UnitQuaternion, Vector3};
 
-use super::room::{BALL_RADIUS, Thing};
+use super::light::Stage;
+use super::part::Thing;
+use super::room::{BALL_RADIUS, ROOM};
+use super::view::View;
+use super::yard::{self, YARD};
+use crate::camera::Side;
 use crate::params::choice;
 
 /// Every motion repeats without a jump after this many seconds, so frames can be looped.
@@ -22,10 +27,30 @@ choice! {
         /// A crate slides straight at the resting, level camera, from 4.3 to 1.3 m in the first
         /// half of the period, and back in the second.
         Approach = "approach",
+        /// In a yard with a kerb and stairs, someone walks away up a ramp and comes back, while the
+        /// camera rocks on the spot.
+        Walk = "walk",
     }
 }
 
+/// The optical frame of a camera at `place` whose body has rolled, pitched and turned by `angles`.
+pub(crate) fn camera_at(place: [f64; 3], [roll, pitch, yaw]: [f64; 3]) -> Isometry3<f64> {
+    let body = UnitQuaternion::from_euler_angles(roll, pitch, yaw);
+    let optical = UnitQuaternion::from_euler_angles(-FRAC_PI_2, 0.0, -FRAC_PI_2);
+    Isometry3::from_parts(place.into(), body * optical)
+}
+
 impl Motion {
+    pub(super) fn stage(self) -> &'static Stage {
+        if self == Self::Walk { &YARD } else { &ROOM }
+    }
+
+    /// What a camera sees from `pose` in the left one's frame.
+    pub(super) fn view(self, pose: Isometry3<f64>, time: f64) -> View {
+        let pose_of = |thing| self.pose_of(thing, time);
+        View::new(self.camera_pose(time) * pose, &self.stage().parts, pose_of)
+    }
+
     /// The left optical frame in the world.
     pub(super) fn camera_pose(self, time: f64) -> Isometry3<f64> {
         let turn = self.turn(time);
@@ -33,10 +58,12 @@ impl Motion {
         let (pitch, yaw) = match self {
             Self::Approach => (0.0, 0.0),
             Self::Tour | Self::Still => (0.13 + 0.015 * (2.0 * turn).sin(), -0.25 * aside),
+            Self::Walk => {
+                let degrees = [(3.0 * turn).sin(), 8.0 + 2.0 * (5.0 * turn).sin(), 0.0];
+                return camera_at([0.0, 0.0, 0.8], degrees.map(f64::to_radians));
+            }
         };
-        let body = UnitQuaternion::from_euler_angles(0.012 * turn.sin(), pitch, yaw);
-        let optical = UnitQuaternion::from_euler_angles(-FRAC_PI_2, 0.0, -FRAC_PI_2);
-        Isometry3::from_parts(Translation3::new(ahead, aside, 1.0), body * optical)
+        camera_at([ahead, aside, 1.0], [0.012 * turn.sin(), pitch, yaw])
     }
 
     /// The frame in which the parts of `thing` are placed; `None` if it is not in this scene.
@@ -57,6 +84,19 @@ impl Motion {
                 let from_turning = (time.rem_euclid(PERIOD) - PERIOD / 2.0).abs();
                 Isometry3::translation(1.05 + APPROACH_SPEED * from_turning, 0.0, 0.0)
             }),
+            Thing::Person | Thing::Leg(_) => {
+                let along = 4.6 - 2.4 * turn.cos();
+                let swing = match thing {
+                    Thing::Leg(Side::Left) => 0.3,
+                    Thing::Leg(Side::Right) => -0.3,
+                    _ => 0.0,
+                };
+                let hips = Vector3::new(along, 0.2, yard::ramp_height(along) + yard::HIPS);
+                Some(Isometry3::new(
+                    hips,
+                    Vector3::y() * swing * (4.5 * (along - 2.2)).sin(),
+                ))
+            }
             _ => Some(Isometry3::identity()),
         }
     }
@@ -64,7 +104,7 @@ impl Motion {
     /// How far the tour has come, in radians.
     fn turn(self, time: f64) -> f64 {
         match self {
-            Self::Tour => TAU * time.rem_euclid(PERIOD) / PERIOD,
+            Self::Tour | Self::Walk => TAU * time.rem_euclid(PERIOD) / PERIOD,
             Self::Still | Self::Approach => 0.0,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::light::Lighting;
+use super::light::{Lighting, Stage};
 use super::material::{Color, mix};
 use super::view::{Hit, Ray, Sight, View};
 use crate::camera::Pinhole;
@@ -37,8 +37,13 @@ pub(super) fn rays(pinhole: Pinhole) -> impl Fn(f32, f32) -> Ray + Copy {
     move |x, y| [(x - cx) * pitch, (y - cy) * pitch]
 }
 
-pub(super) fn take(view: &View, pinhole: Pinhole, noise: f32, seed: u64) -> Image<Rgb> {
-    let (size, ray, lighting) = (pinhole.size, rays(pinhole), Lighting::new(view));
+pub(super) fn take(
+    (stage, view): (&'static Stage, &View),
+    pinhole: Pinhole,
+    noise: f32,
+    seed: u64,
+) -> Image<Rgb> {
+    let (size, ray, lighting) = (pinhole.size, rays(pinhole), Lighting::new(stage, view));
     let centre_ray = |x: usize, y: usize| ray(x as f32, y as f32);
     let shade = |hit: &Hit<'_>| -> Color {
         let (color, light) = (hit.color(pinhole.fx.recip() as f32), lighting.on(hit));

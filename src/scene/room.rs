@@ -2,65 +2,47 @@
 
 use std::sync::LazyLock;
 
-use nalgebra::{Isometry3, Vector3};
-
-use super::material::Material::{self, *};
-use super::shape::Shape::{self, Ball, Block, Cylinder};
+use super::light::{Light, Stage};
+use super::material::Material::*;
+use super::material::{OAK, STEEL, WALNUT, WHITE_PAINT};
+use super::part::{Builder, Thing};
+use super::shape::Shape::{Ball, Block, Cylinder};
 use super::shape::Vector;
 
 pub(super) const BALL_RADIUS: f64 = 0.18;
 /// The middle of the floor lamp's shade.
-pub(super) const LAMP: [f64; 3] = [5.0, 1.75, 1.6];
+const LAMP: [f64; 3] = [5.0, 1.75, 1.6];
 
-const WHITE_PAINT: Material = Plain([0.72, 0.70, 0.66], 0.08);
-const STEEL: Material = Plain([0.05, 0.055, 0.06], 0.3);
-const OAK: Material = Wood([0.50, 0.32, 0.16]);
-const WALNUT: Material = Wood([0.19, 0.10, 0.05]);
+const LIGHTS: [Light; 4] = [
+    Light {
+        centre: Vector::new(-25.0, 36.0, 14.0),
+        radius: 0.3,
+        power: [6500.0, 5200.0, 3400.0],
+        outdoors: true,
+    },
+    // The sky, through the window.
+    Light {
+        centre: Vector::new(3.6, 2.15, 1.7),
+        radius: 0.6,
+        power: [1.5, 1.8, 2.3],
+        outdoors: false,
+    },
+    // A ceiling lamp above the camera.
+    Light {
+        centre: Vector::new(1.2, -1.4, 2.5),
+        radius: 0.45,
+        power: [4.6, 4.3, 3.8],
+        outdoors: false,
+    },
+    Light {
+        centre: Vector::new(LAMP[0] as f32, LAMP[1] as f32, LAMP[2] as f32),
+        radius: 0.15,
+        power: [1.3, 0.75, 0.28],
+        outdoors: false,
+    },
+];
 
-/// What a pixel shows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Thing {
-    /// With its rug.
-    #[default]
-    Floor,
-    /// Walls, ceiling, window and the garden outside.
-    Wall,
-    Furniture,
-    /// The lamp's stem and two free-standing posts, 28 mm thick.
-    Pole,
-    /// A slanted board.
-    Ramp,
-    Ball,
-    Robot,
-    /// The crate of [`Motion::Approach`](super::Motion::Approach).
-    Crate,
-}
-
-impl Thing {
-    pub(super) fn moves(self) -> bool {
-        matches!(self, Self::Ball | Self::Robot | Self::Crate)
-    }
-}
-
-/// One solid.
-pub(super) struct Part {
-    pub(super) thing: Thing,
-    pub(super) shape: Shape,
-    pub(super) material: Material,
-    pub(super) half: Vector,
-    /// In the frame of its thing, which is the world for one that does not move.
-    pub(super) pose: Isometry3<f64>,
-}
-
-impl Part {
-    /// The unit normal at a `point` of the unstretched solid.
-    pub(super) fn normal(&self, point: &Vector, face: usize) -> Vector {
-        let unstretched = self.shape.normal(point, face);
-        unstretched.component_div(&self.half).normalize()
-    }
-}
-
-pub(super) static PARTS: LazyLock<Vec<Part>> = LazyLock::new(|| {
+pub(super) static ROOM: LazyLock<Stage> = LazyLock::new(|| {
     let mut room = Builder::default();
     shell(&mut room);
     bookcase(&mut room);
@@ -68,62 +50,8 @@ pub(super) static PARTS: LazyLock<Vec<Part>> = LazyLock::new(|| {
     plant(&mut room);
     obstacles(&mut room);
     movers(&mut room);
-    room.parts
+    Stage::new(room.parts, &LIGHTS, 0.04)
 });
-
-#[derive(Default)]
-struct Builder {
-    parts: Vec<Part>,
-    thing: Thing,
-    frame: Isometry3<f64>,
-}
-
-impl Builder {
-    /// The next parts belong to `thing`, and are placed from `origin`, turned by `rotation` about
-    /// x, then y, then z.
-    fn at(&mut self, thing: Thing, origin: [f64; 3], rotation: [f64; 3]) -> &mut Self {
-        let [roll, pitch, yaw] = rotation;
-        let rotation = nalgebra::UnitQuaternion::from_euler_angles(roll, pitch, yaw);
-        (self.thing, self.frame) = (thing, Isometry3::from_parts(origin.into(), rotation));
-        self
-    }
-
-    /// A solid that fills the box between two corners.
-    fn add(
-        &mut self,
-        shape: Shape,
-        material: Material,
-        low: [f64; 3],
-        high: [f64; 3],
-    ) -> &mut Self {
-        let (low, high) = (Vector3::from(low), Vector3::from(high));
-        self.parts.push(Part {
-            thing: self.thing,
-            shape,
-            material,
-            half: ((high - low) / 2.0).cast(),
-            pose: self.frame * nalgebra::Translation3::from((low + high) / 2.0),
-        });
-        self
-    }
-
-    /// A solid as wide as it is deep, standing at `[x, y]` between two heights.
-    fn post(
-        &mut self,
-        shape: Shape,
-        material: Material,
-        [x, y]: [f64; 2],
-        half: f64,
-        [low, high]: [f64; 2],
-    ) -> &mut Self {
-        self.add(
-            shape,
-            material,
-            [x - half, y - half, low],
-            [x + half, y + half, high],
-        )
-    }
-}
 
 fn shell(room: &mut Builder) {
     let plaster = Plain([0.62, 0.58, 0.50], 0.13);

@@ -92,7 +92,7 @@ fn depth_and_pose_put_the_floor_at_height_zero() {
 #[test]
 fn every_pixel_has_a_disparity_within_the_range() {
     for size in [SIZE, Size::new(128, 36), Size::new(45, 80), Size::new(1, 1)] {
-        for motion in [Motion::Tour, Motion::Approach] {
+        for motion in [Motion::Tour, Motion::Approach, Motion::Walk] {
             for step in 0..16 {
                 let scene = Scene {
                     size,
@@ -122,7 +122,7 @@ fn the_crate_approaches_as_stated() {
 
 #[test]
 fn the_loop_closes_without_a_jump() {
-    for motion in [Motion::Tour, Motion::Approach] {
+    for motion in [Motion::Tour, Motion::Approach, Motion::Walk] {
         let shift = clean(motion).flow(PERIOD - 1e-4, PERIOD).shift;
         assert!(shift.pixels().as_flattened().iter().all(|v| v.abs() < 0.05));
     }

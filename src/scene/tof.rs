@@ -6,7 +6,7 @@
 
 use std::f32::consts::TAU;
 
-use nalgebra::Complex;
+use nalgebra::{Complex, Isometry3};
 
 use super::picture::gaussian;
 use super::shape::Vector;
@@ -98,7 +98,7 @@ impl TofSimulator {
     }
 
     fn view(&self, time: f64) -> View {
-        View::new(self.motion.camera_pose(time), self.motion, time)
+        self.motion.view(Isometry3::identity(), time)
     }
 
     /// Where one of the sensor's pixels really looks.

@@ -24,7 +24,7 @@ impl Scene {
             depth: surfaces.map(|(_, depth)| depth),
             disparity: surfaces.map(|(_, depth)| at_one_metre / depth),
             #[cfg(test)]
-            things: surfaces.map(|(part, _)| super::room::PARTS[part].thing),
+            things: surfaces.map(|(part, _)| self.motion.stage().parts[part].thing),
         }
     }
 
@@ -37,10 +37,10 @@ impl Scene {
         pose: nalgebra::Isometry3<f64>,
         time: f64,
     ) -> (Image<crate::image::Rgb>, Image<f32>) {
-        let view = View::new(self.camera_pose(time) * pose, self.motion, time);
+        let view = self.motion.view(pose, time);
         let depth = surfaces(&view, camera).map(|(_, depth)| depth);
         (
-            super::picture::take(&view, camera, self.noise, self.seed),
+            super::picture::take((self.motion.stage(), &view), camera, self.noise, self.seed),
             depth,
         )
     }

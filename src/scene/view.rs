@@ -1,11 +1,10 @@
-//! Ray casting: the room as it stands at one time, seen from one place.
+//! Ray casting: a stage as it stands at one time, seen from one place.
 
 use nalgebra::{Isometry3, Matrix3};
 use rayon::prelude::*;
 
-use super::Motion;
 use super::material::{Color, Patch};
-use super::room::{PARTS, Part};
+use super::part::{Part, Thing};
 use super::shape::{Chart, Vector};
 use crate::image::{Image, Size};
 
@@ -21,7 +20,7 @@ pub(super) struct View {
 
 /// A part, with the camera in its frame.
 pub(super) struct Placed {
-    /// The part's place in [`PARTS`].
+    /// The part's place on its stage.
     pub(super) index: usize,
     pub(super) part: &'static Part,
     pub(super) world_from_part: Isometry3<f32>,
@@ -49,10 +48,14 @@ pub(super) struct Hit<'a> {
 }
 
 impl View {
-    /// `camera` is the optical frame in the world.
-    pub(super) fn new(camera: Isometry3<f64>, motion: Motion, time: f64) -> Self {
+    /// `camera` is the optical frame in the world, and `pose_of` places a thing, if it is there.
+    pub(super) fn new(
+        camera: Isometry3<f64>,
+        parts: &'static [Part],
+        pose_of: impl Fn(Thing) -> Option<Isometry3<f64>>,
+    ) -> Self {
         let place = |(index, part): (usize, &'static Part)| {
-            let world_from_part = motion.pose_of(part.thing, time)? * part.pose;
+            let world_from_part = pose_of(part.thing)? * part.pose;
             let camera_from_part = camera.inv_mul(&world_from_part);
             let pose = camera_from_part.cast::<f32>();
             let rotation = pose.rotation.to_rotation_matrix().into_inner();
@@ -69,7 +72,7 @@ impl View {
             })
         };
         Self {
-            parts: PARTS.iter().enumerate().filter_map(place).collect(),
+            parts: parts.iter().enumerate().filter_map(place).collect(),
         }
     }
 
@@ -143,7 +146,7 @@ impl View {
 }
 
 impl<'a> Sight<'a> {
-    /// The nearest surface along `ray`. Only a ray out of the back of the room finds none.
+    /// The nearest surface along `ray`. Only a ray out of the back of the stage finds none.
     pub(super) fn cast(&self, ray: Ray) -> Option<Hit<'a>> {
         let (mut nearest, mut depth) = (None, f32::INFINITY);
         for &placed in &self.0 {

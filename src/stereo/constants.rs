@@ -1,8 +1,15 @@
 //! The numbers that the kernels and the reference share.
 
+use crate::depth::deviation;
 use crate::gpu::kernel_constants;
+use crate::prepare;
 
 kernel_constants! {
+    DEVIATION_PER_PIXEL: f32 = deviation::PER_PIXEL;
+    LARGEST_DEVIATION: i32 = deviation::LARGEST as i32;
+    UNUSABLE: u8 = deviation::UNUSABLE;
+    NEVER_SEEN: u8 = deviation::NEVER_SEEN;
+    BEYOND: u8 = prepare::BEYOND;
     /// Bits of a disparity index.
     INDEX_BITS: i32 = 9;
     /// Spare rows above and below a plane: the reach of a 5x5 window at a spacing of 2.

@@ -7,7 +7,7 @@ use crate::image::{Image, Rgb};
 #[derive(Clone, Copy)]
 pub(super) struct Demand {
     pub(super) outputs: Outputs,
-    /// Whether consumers take the depth, and which pixels of it are measured.
+    /// Whether consumers take the depth, and its deviation codes.
     pub(super) depth_view: bool,
     pub(super) steps: bool,
 }

@@ -8,9 +8,9 @@ use super::mask::Mask;
 use super::plan::{Plan, Shape};
 use super::reference::{self, Memories};
 use super::{Outputs, StereoError, StereoFrame, StereoInput, StereoSettings, Warning};
-use crate::camera::{Pinhole, StereoCalibration};
+use crate::camera::StereoCalibration;
 use crate::depth::register::{DeviceRegistration, Registration, register};
-use crate::depth::{Consumers, DepthView, Projections, Rays};
+use crate::depth::{Consumers, DepthView, Projections};
 use crate::gpu::{Cached, Device, DeviceError, Footprint, Frame, Gpu, Location, Timings};
 use crate::image::{Image, RawImage};
 use crate::params::Table;
@@ -251,13 +251,13 @@ impl Stereo {
         if let Some(demand) = work.demand
             && let Some(depth) =
                 matcher.match_pair(&mut frame, plan, &prepared, demand, &mut results.maps)?
-            && let Some((mut view, pinhole)) = depth_view(plan, prepared, depth)
+            && let Some(mut view) = depth_view(plan, prepared, depth)
         {
             if let Some(registration) = &work.registration {
                 registrar.launch(
                     &mut frame,
                     registration,
-                    (&mut view, pinhole),
+                    &mut view,
                     &mut results.aligned_depth,
                 )?;
             }
@@ -283,10 +283,10 @@ impl Stereo {
                 demand,
                 &mut results.maps,
             )
-            && let Some((mut view, pinhole)) = depth_view(work.plan, prepared, depth)
+            && let Some(mut view) = depth_view(work.plan, prepared, depth)
         {
-            results.aligned_depth = (work.registration)
-                .and_then(|registration| register(&registration, (&mut view, pinhole)));
+            results.aligned_depth =
+                (work.registration).and_then(|registration| register(&registration, &mut view));
             for consumer in consumers {
                 consumer.reference(&view, &self.settings.cloud);
             }
@@ -370,16 +370,14 @@ impl Stereo {
 fn depth_view<L: Location>(
     plan: &Plan,
     prepared: Prepared<L>,
-    (depth, measured): (L::Pixels<f32>, L::Pixels<u8>),
-) -> Option<(DepthView<L>, Pinhole)> {
+    (depth, deviation): (L::Pixels<f32>, L::Pixels<u8>),
+) -> Option<DepthView<L>> {
     let rig = plan.rig?;
-    let view = DepthView {
-        size: plan.shape.upright,
-        rays: Rays::Pinhole(rig.left.into()),
-        depth,
-        measured: Some(measured),
+    Some(DepthView {
+        nearest: plan.by_disparity[plan.gates.max_disparity.max(0) as usize].depth,
+        deviation: Some(deviation),
         color: prepared.color,
         stereo: Some((rig, prepared.unfiltered)),
-    };
-    Some((view, rig.left))
+        ..DepthView::new(rig.left, depth)
+    })
 }

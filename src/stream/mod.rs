@@ -34,10 +34,10 @@ pub(crate) use health::Health;
 pub(crate) use job::{Job, Losses, Pixels, Received};
 pub(crate) use outbox::{Compressed, Outbox, Outgoing, Payload};
 pub(crate) use pairing::PairingSettings;
-pub(crate) use processor::{Processor, Report};
+pub(crate) use processor::{Figure, Processor, Report};
 pub(crate) use synchroniser::Synchroniser;
 pub(crate) use topic::{Input, Role, Topic, Transport, Wanted};
-pub(crate) use transforms::{TF_STATIC, Transforms};
+pub(crate) use transforms::{TF, TF_STATIC, Transforms};
 pub(crate) use worker::{Outcome, STATS, Worker};
 
 #[cfg(test)]

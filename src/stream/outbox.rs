@@ -1,11 +1,13 @@
 //! A frame's outputs.
 
 use super::convert::{DEPTH_HEADER, encode_cloud};
-use super::{TF_STATIC, Topic, Wanted};
+use super::{Topic, Wanted};
 use crate::cloud::PointCloud;
 use crate::files::{self, ImageFormat};
 use crate::image::{Image, Pool, Pooled, Rgb};
-use crate::messages::{CompressedImage, Header, ImageMessage, Message, Pixel, TfMessage};
+use crate::messages::{
+    CompressedImage, Header, ImageMessage, Message, Pixel, TfMessage, TransformStamped,
+};
 
 /// An output that is yet to be encoded, so that the copy falls to whoever publishes it and the
 /// worker can go on.
@@ -117,16 +119,11 @@ impl<'a> Outbox<'a> {
         self.put_with(topic, move |cdr| message.write_cdr(cdr));
     }
 
-    /// Adds a frame to TF, whoever listens: it is sent once, and latched.
-    pub(crate) fn put_static(&mut self, message: TfMessage) {
-        let encode: Encoder = Box::new(move |_| (message.to_cdr().into(), 0));
-        self.messages.insert(
-            0,
-            Outgoing {
-                topic: TF_STATIC,
-                encode,
-            },
-        );
+    /// Adds a frame to TF, whoever listens, and ahead of the messages that are in it.
+    pub(crate) fn put_transform(&mut self, topic: Topic, transform: TransformStamped) {
+        let transforms = vec![transform];
+        let encode: Encoder = Box::new(move |_| (TfMessage { transforms }.to_cdr().into(), 0));
+        self.messages.insert(0, Outgoing { topic, encode });
     }
 
     fn put_compressed(

@@ -20,8 +20,8 @@ pub(crate) trait Processor: Sized {
     /// Other nodes whose sections of a params file apply to this one.
     const ALIASES: &'static [&'static str] = &[];
 
-    /// Whether it may add frames to TF.
-    const ADDS_TO_TF: bool = false;
+    /// The topics on which it may add frames to TF.
+    const ADDS_TO_TF: &'static [Topic] = &[];
 
     /// Other topics on which the sensor may be, the likeliest first, as the settings that would
     /// subscribe to them. A live node takes the first that are published.
@@ -71,7 +71,16 @@ pub(crate) struct Report {
     pub(crate) vertical_offset: Option<f32>,
     /// Packets that went missing just before this one.
     pub(crate) missing_packets: u64,
+    pub(crate) figures: Vec<Figure>,
     /// Given again with each frame, for as long as they hold. With an error among them, the frame
     /// counts as failed: it gave only what that leaves true.
     pub(crate) warnings: Vec<Diagnosis>,
+}
+
+/// Something that a frame has measured, for `/diagnostics` and a replay's summary.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Figure {
+    pub(crate) name: &'static str,
+    pub(crate) value: f32,
+    pub(crate) unit: &'static str,
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Diagnosis, Failure, Job, Outbox, Outgoing, Processor, Report, Topic, Wanted};
+use super::{Diagnosis, Failure, Figure, Job, Outbox, Outgoing, Processor, Report, Topic, Wanted};
 use crate::gpu::{Device, DeviceError};
 use crate::messages::FrameStats;
 
@@ -19,6 +19,7 @@ pub(crate) struct Outcome {
     pub(crate) messages: Vec<Outgoing>,
     /// `None` if the frame failed.
     pub(crate) stats: Option<FrameStats>,
+    pub(crate) figures: Vec<Figure>,
     /// Why it failed, or its warnings.
     pub(crate) diagnoses: Vec<Diagnosis>,
     /// The device keeps failing, and the program should exit with an error.
@@ -109,6 +110,7 @@ impl<P: Processor> Worker<P> {
                 Outcome {
                     messages: outbox.into_messages(),
                     stats: Some(stats),
+                    figures: report.figures,
                     diagnoses: report.warnings,
                     fatal: false,
                 }

@@ -5,7 +5,7 @@ use std::f64::consts::LOG2_E;
 use super::frame::{Capture, View, density};
 use super::model::{self, FREQUENCIES, GREY_GAIN, KERNEL_VARIANCE, RADIUS};
 use super::{TofFrame, TofOutputs, TofSettings, packet};
-use crate::depth::{DepthView, Rays};
+use crate::depth::DepthView;
 use crate::gpu::{
     Arg, Buffer, Defines, Frame, Gpu, Grid, OnDevice, Program, Result, Slot, args, source,
 };
@@ -163,12 +163,10 @@ impl DeviceTof {
             frame.download_image(&self.depth, size, &self.depth_pool, &mut result.depth);
         }
         Ok(Some(DepthView {
-            size,
-            rays: Rays::Table(self.rays.clone()),
-            depth: self.depth.clone(),
-            measured: None,
+            rays: Some(self.rays.clone()),
+            saturated: Some(self.saturated.clone()),
             color,
-            stereo: None,
+            ..capture.depth_view(self.depth.clone())
         }))
     }
 }

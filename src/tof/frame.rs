@@ -2,7 +2,8 @@
 
 use super::{Sensor, TofSettings};
 use crate::cloud::PointCloud;
-use crate::gpu::Timings;
+use crate::depth::DepthView;
+use crate::gpu::{Location, Timings};
 use crate::image::Image;
 
 /// A sensor, with its columns in the order of the outputs.
@@ -39,6 +40,15 @@ bitflags::bitflags! {
         const CLOUD = 1 << 4;
         /// [`TofFrame::sparse_cloud`].
         const SPARSE_CLOUD = 1 << 5;
+    }
+}
+
+impl Capture<'_> {
+    pub(super) fn depth_view<L: Location>(self, depth: L::Pixels<f32>) -> DepthView<L> {
+        DepthView {
+            nearest: self.settings.min_depth as f32,
+            ..DepthView::new(self.view.sensor.lens(self.view.mirrored).pinhole, depth)
+        }
     }
 }
 

@@ -47,7 +47,7 @@ pub enum LensError {
 /// A Brown-Conrady lens. Pixel centres have whole coordinates, as in ROS.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Lens {
-    pinhole: Pinhole,
+    pub(super) pinhole: Pinhole,
     /// k1, k2, p1, p2, k3.
     distortion: [f64; 5],
 }

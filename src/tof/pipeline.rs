@@ -61,7 +61,7 @@ impl Tof {
     /// The camera behind the output images, with its distortion; `None` before a sensor is set.
     pub fn calibration(&self) -> Option<Calibration> {
         let view = self.view.as_ref()?;
-        Some(view.sensor.calibration(view.mirrored))
+        Some(view.sensor.lens(view.mirrored).calibration())
     }
 
     /// Decodes one packet of [`PACKET_BYTES`](super::PACKET_BYTES) bytes.

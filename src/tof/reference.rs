@@ -7,7 +7,7 @@ use nalgebra::Complex;
 use super::frame::{Capture, density};
 use super::model::{self, FREQUENCIES, GREY_GAIN, KERNEL_VARIANCE, RADIUS};
 use super::{TofFrame, TofOutputs, packet};
-use crate::depth::{DepthView, Rays};
+use crate::depth::DepthView;
 use crate::gpu::OnHost;
 use crate::image::Image;
 
@@ -49,6 +49,7 @@ pub(super) fn decode(capture: Capture<'_>, frame: &mut TofFrame) -> Option<Depth
     if !capture.needs_depth {
         return None;
     }
+    let saturated = signal.map(|signal| u8::from(signal.saturated));
     if capture.settings.bilateral {
         signal = Image::from_fn(size, |x, y| smooth(&signal, (x, y)));
     }
@@ -69,12 +70,10 @@ pub(super) fn decode(capture: Capture<'_>, frame: &mut TofFrame) -> Option<Depth
     let confidence = || results.map(|(_, confidence)| confidence as f32);
     frame.confidence = wanted.contains(TofOutputs::CONFIDENCE).then(confidence);
     Some(DepthView {
-        size,
-        rays: Rays::Table(capture.view.sensor.rays(capture.view.mirrored)),
-        depth,
-        measured: None,
+        rays: Some(capture.view.sensor.rays(capture.view.mirrored)),
+        saturated: Some(saturated),
         color: capture.needs_color.then_some(color),
-        stereo: None,
+        ..capture.depth_view(depth)
     })
 }
 

@@ -4,7 +4,6 @@ use std::f64::consts::PI;
 
 use super::lens::Lens;
 use super::{SENSOR_SIZE, TofError};
-use crate::camera::Calibration;
 use crate::image::{Image, Size};
 
 /// The P0 response starts with a header. Each table then has a spare word before and after it.
@@ -85,12 +84,11 @@ impl Sensor {
         })
     }
 
-    pub(super) fn calibration(&self, mirrored: bool) -> Calibration {
+    pub(super) fn lens(&self, mirrored: bool) -> Lens {
         if mirrored {
             self.lens.mirrored()
         } else {
             self.lens
         }
-        .calibration()
     }
 }

@@ -16,6 +16,7 @@ use crate::check;
 use crate::gpu::{Device, Gpu, Timings};
 use crate::image::Size;
 use report::Report;
+use stereo::Extra;
 use workload::Workload;
 
 const WARM_UP_FRAMES: usize = 5;
@@ -43,6 +44,7 @@ pub(super) struct Args {
 enum Pipeline {
     Stereo,
     Aligned,
+    Floor,
     Prepare,
     Filter,
     Flow,
@@ -56,8 +58,9 @@ impl Pipeline {
             Self::Flow => flow::workload(size, parameters),
             Self::Filter => filter::workload(size, parameters),
             Self::Prepare => prepare::workload(size, parameters),
-            Self::Stereo => stereo::workload(size, parameters, false),
-            Self::Aligned => stereo::workload(size, parameters, true),
+            Self::Stereo => stereo::workload(size, parameters, Extra::None),
+            Self::Aligned => stereo::workload(size, parameters, Extra::Aligned),
+            Self::Floor => stereo::workload(size, parameters, Extra::Floor),
         }
     }
 }

@@ -12,14 +12,24 @@ use crate::cli::parameters::ParameterArgs;
 use crate::gpu::Device;
 use crate::image::{Image, Size};
 use crate::messages::{CameraInfo, Header, ImageMessage, Message, TfMessage, TransformStamped};
+use crate::nodes::floor::FLOOR_TOPICS;
 use crate::nodes::stereo::{StereoNodeSettings, StereoProcessor};
 use crate::stream::{Outbox, Processor, Role, Synchroniser, Wanted};
 
-/// With `aligns`, the subscriber is to the depth in a colour camera of the same size instead.
+/// What else has a subscriber.
+#[derive(Clone, Copy)]
+pub(super) enum Extra {
+    None,
+    /// In place of the disparity, the depth in a colour camera of the same size.
+    Aligned,
+    /// The three `floor/` topics.
+    Floor,
+}
+
 pub(super) fn workload(
     size: Size,
     parameters: &ParameterArgs,
-    aligns: bool,
+    extra: Extra,
 ) -> anyhow::Result<Workload> {
     let node: StereoNodeSettings = parameters.resolve::<StereoProcessor, _>()?;
     let device = Device::open(StereoProcessor::device(&node))?;
@@ -65,12 +75,11 @@ pub(super) fn workload(
         .next(Duration::ZERO)
         .context("the messages make no frame")?;
     let offered = StereoProcessor::outputs(&node).into_iter();
-    let output = if aligns {
-        "aligned_depth_to_color/image_raw"
-    } else {
-        "disparity"
-    };
-    let wanted = Wanted::from_iter(offered.filter(|topic| topic.name == output));
+    let wanted = Wanted::from_iter(offered.filter(|topic| match extra {
+        Extra::None => topic.name == "disparity",
+        Extra::Aligned => topic.name == "aligned_depth_to_color/image_raw",
+        Extra::Floor => topic.name == "disparity" || FLOOR_TOPICS.contains(topic),
+    }));
     let mut processor = StereoProcessor::new(&device, &node)?;
     Ok(Workload {
         device,

@@ -6,15 +6,16 @@ use rstar::primitives::GeomWithData;
 
 use crate::image::{Image, RawImage, Rgb, Size};
 use crate::messages::{
-    CameraInfo, CompressedImage, DisparityImage, ImageMessage, Message, PointCloud2,
+    CameraInfo, CompressedImage, DisparityImage, ImageMessage, LaserScan, Message, PointCloud2,
 };
 
 /// The types that [`Grid::decode`] takes.
-pub(crate) const TYPES: [&str; 5] = [
+pub(crate) const TYPES: [&str; 6] = [
     ImageMessage::TYPE,
     CompressedImage::TYPE,
     DisparityImage::TYPE,
     PointCloud2::TYPE,
+    LaserScan::TYPE,
     CameraInfo::TYPE,
 ];
 
@@ -75,6 +76,14 @@ impl Grid {
                 ))
             }
             PointCloud2::TYPE => Self::cloud(&PointCloud2::from_cdr(cdr)?),
+            LaserScan::TYPE => {
+                let mut scan = LaserScan::from_cdr(cdr)?;
+                let ranges = std::mem::take(&mut scan.ranges);
+                // A live node that drops a frame has another time between its scans.
+                (scan.header.stamp, scan.scan_time) = Default::default();
+                let size = Size::new(ranges.len(), 1).check()?;
+                Ok(Self::new(format!("{scan:?}"), size, 1, ranges))
+            }
             CameraInfo::TYPE => {
                 let mut info = CameraInfo::from_cdr(cdr)?;
                 info.header.stamp = Default::default();

@@ -138,6 +138,7 @@ impl<P: Processor> Player<P> {
             self.progress
                 .summary
                 .add_frame(outcome.stats.as_ref().filter(|_| !is_withheld));
+            self.progress.summary.add_figures(&outcome.figures);
             self.bar.inc(1);
             self.send(Batch {
                 time,

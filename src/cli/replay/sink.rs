@@ -1,5 +1,7 @@
 //! Where a replay's outputs go: the bag, and the folder of pictures and clouds.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, bail};
 
 use super::Args;
@@ -9,7 +11,7 @@ use crate::cli::usage::UsageError;
 use crate::files;
 use crate::image::Pool;
 use crate::messages::{Message, TfMessage, Time};
-use crate::stream::{Outgoing, TF_STATIC, Wanted};
+use crate::stream::{Outgoing, TF_STATIC, Transforms, Wanted};
 
 /// One frame's outputs, and the input's TF from before it.
 #[derive(Default)]
@@ -26,7 +28,8 @@ pub(super) struct Sink {
     namespace: String,
     /// The outputs that go into the bag.
     recorded: Wanted,
-    has_tf_static: bool,
+    /// The TF topics that the bag has so far.
+    tf: BTreeSet<String>,
     export: Option<Export>,
     pool: Pool<u8>,
 }
@@ -63,16 +66,18 @@ impl Sink {
             bag,
             namespace: namespace.to_owned(),
             recorded,
-            has_tf_static: false,
+            tf: BTreeSet::new(),
             export,
             pool: Pool::default(),
         })
     }
 
-    /// Declares a TF topic.
+    /// Declares a TF topic, unless that has been done.
     pub(super) fn add_tf(&mut self, name: &str, latched: bool) -> anyhow::Result<()> {
-        self.has_tf_static |= name == TF_STATIC.name;
-        Ok(self.bag.add_topic(name, TfMessage::TYPE, latched)?)
+        if self.tf.insert(name.to_owned()) {
+            self.bag.add_topic(name, TfMessage::TYPE, latched)?;
+        }
+        Ok(())
     }
 
     pub(super) fn write(&mut self, batch: Batch) -> anyhow::Result<()> {
@@ -84,9 +89,9 @@ impl Sink {
         }
         for message in batch.outputs {
             let (output, time) = (message.topic, batch.time);
-            let is_tf = output == TF_STATIC;
-            if is_tf && !self.has_tf_static {
-                self.add_tf(TF_STATIC.name, true)?;
+            let is_tf = Transforms::is_on(output);
+            if is_tf {
+                self.add_tf(output.name, output == TF_STATIC)?;
             }
             let topic = format!(
                 "{}{}",

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::messages::FrameStats;
-use crate::stream::Diagnosis;
+use crate::stream::{Diagnosis, Figure};
 
 /// A quantity's value in each frame. It is reported by its least, median and greatest.
 #[derive(Default)]
@@ -40,6 +40,14 @@ impl Serialize for Series {
     }
 }
 
+#[derive(Default, Serialize)]
+#[serde(transparent)]
+struct Measured {
+    series: Series,
+    #[serde(skip)]
+    unit: String,
+}
+
 #[derive(Serialize)]
 pub(super) struct Finding {
     #[serde(flatten)]
@@ -67,6 +75,9 @@ pub(super) struct Summary {
     pub(super) skew_ms: Series,
     density: Series,
     vertical_offset: Series,
+    /// What the frames have measured, by name.
+    #[serde(flatten)]
+    figures: BTreeMap<&'static str, Measured>,
     host_ms: Series,
     device_ms: Series,
     /// From the first message read to the last one written.
@@ -91,6 +102,14 @@ impl Summary {
         self.vertical_offset.0.push(stats.vertical_offset);
         self.host_ms.0.push(stats.host_ms);
         self.device_ms.0.push(stats.device_ms);
+    }
+
+    pub(super) fn add_figures(&mut self, figures: &[Figure]) {
+        for figure in figures {
+            let measured = self.figures.entry(figure.name).or_default();
+            measured.series.0.push(figure.value);
+            measured.unit = format!(" {}", figure.unit);
+        }
     }
 
     pub(super) fn add_skew(&mut self, ms: f32) {
@@ -132,13 +151,15 @@ impl fmt::Display for Summary {
                 writeln!(f, "{name:<16} {count}")?;
             }
         }
-        for (name, series, scale, unit) in [
+        let own = [
             ("skew", &self.skew_ms, 1.0, " ms"),
             ("density", &self.density, 100.0, "%"),
             ("vertical offset", &self.vertical_offset, 1.0, " px"),
             ("host to host", &self.host_ms, 1.0, " ms"),
             ("device time", &self.device_ms, 1.0, " ms"),
-        ] {
+        ];
+        let measured = (self.figures.iter()).map(|(&name, m)| (name, &m.series, 1.0, &*m.unit));
+        for (name, series, scale, unit) in measured.chain(own) {
             if let Some(spread) = series.spread() {
                 let [min, median, max] = [spread.min, spread.median, spread.max].map(|v| v * scale);
                 writeln!(

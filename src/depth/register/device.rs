@@ -1,7 +1,6 @@
 //! Launches `kernels/depth/register.cl`.
 
 use super::Registration;
-use crate::camera::Pinhole;
 use crate::depth::DepthView;
 use crate::gpu::{
     Cached, Defines, Frame, Grid, OnDevice, Program, Result, Slot, Uploaded, args, source,
@@ -25,12 +24,12 @@ pub(crate) struct DeviceRegistration {
 }
 
 impl DeviceRegistration {
-    /// Replaces the colours of `view`, which `pinhole` took, and has the frame fill `aligned`.
+    /// Replaces the colours of `view`, and has the frame fill `aligned`.
     pub(crate) fn launch<'a>(
         &mut self,
         frame: &mut Frame<'a>,
         work: &Registration<'_>,
-        (view, pinhole): (&mut DepthView<OnDevice>, Pinhole),
+        view: &mut DepthView<OnDevice>,
         aligned: &'a mut Option<Image<u16>>,
     ) -> Result<()> {
         let gpu = frame.gpu().clone();
@@ -39,7 +38,7 @@ impl DeviceRegistration {
         let (size, target, r) = (
             view.size,
             work.target.size(),
-            work.target.reprojection(pinhole),
+            work.target.reprojection(view.pinhole),
         );
         let over = |size: Size, bytes: usize| {
             Grid::by_columns(gpu.profile(), size).moving(bytes * size.area())

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use super::Registration;
 use super::target::{BIAS, Reprojection};
-use crate::camera::Pinhole;
 use crate::depth::DepthView;
 use crate::gpu::OnHost;
 use crate::image::{Bgr0, Image, Size};
@@ -13,12 +12,12 @@ use crate::prepare;
 /// A depth pixel in the target: its place, and its millimetres.
 type Moved = ([i32; 2], u16);
 
-/// Replaces the colours of `view`, which `pinhole` took, and returns the aligned depth.
+/// Replaces the colours of `view`, and returns the aligned depth.
 pub(crate) fn register(
     work: &Registration<'_>,
-    (view, pinhole): (&mut DepthView<OnHost>, Pinhole),
+    view: &mut DepthView<OnHost>,
 ) -> Option<Image<u16>> {
-    let (r, target) = (work.target.reprojection(pinhole), work.target.size());
+    let (r, target) = (work.target.reprojection(view.pinhole), work.target.size());
     let distortion = work.target.distortion.as_ref();
     let moved = Image::from_fn(view.size, |x, y| reproject(&r, [x, y], view.depth[(x, y)]));
     let nearest = splat(&moved, r.reach, target);

@@ -2,7 +2,7 @@ use nalgebra::{Isometry3, Point2, Vector3};
 
 use super::*;
 use crate::camera::{Calibration, ColorCamera, Lens, Pinhole, Rig};
-use crate::depth::{DepthView, Rays};
+use crate::depth::DepthView;
 use crate::gpu::{Device, Frame, Location, testing};
 use crate::image::{Bgr0, Image, Rgb, Size};
 use crate::prepare::ToneMapper;
@@ -17,12 +17,8 @@ fn view_of<L: Location>(
     color: L::Pixels<Bgr0>,
 ) -> DepthView<L> {
     DepthView {
-        size: camera.size,
-        rays: Rays::Pinhole(camera.into()),
-        depth,
-        measured: None,
         color: Some(color),
-        stereo: None,
+        ..DepthView::new(camera, depth)
     }
 }
 
@@ -55,17 +51,14 @@ fn run(
     let (size, own) = (camera.size, Image::filled(camera.size, OWN));
     let Some(gpu) = device.gpu() else {
         let mut view = view_of(camera, depth.clone(), own);
-        return (
-            register(&work, (&mut view, camera)).unwrap(),
-            view.color.unwrap(),
-        );
+        return (register(&work, &mut view).unwrap(), view.color.unwrap());
     };
     let depth = gpu.buffer_from(depth.pixels()).unwrap();
     let mut view = view_of(camera, depth, gpu.buffer_from(own.pixels()).unwrap());
     let (mut stage, mut aligned, mut colors) = (DeviceRegistration::default(), None, None);
     let mut frame = Frame::new(gpu);
     stage
-        .launch(&mut frame, &work, (&mut view, camera), &mut aligned)
+        .launch(&mut frame, &work, &mut view, &mut aligned)
         .unwrap();
     frame.download_image(&view.color.unwrap(), size, &Default::default(), &mut colors);
     frame.finish().unwrap();

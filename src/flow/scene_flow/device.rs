@@ -57,7 +57,7 @@ impl DeviceSceneFlow {
         self.disparities.swap(0, 1);
         let (area, later) = (self.size.area(), &self.disparities[1]);
         let grid = Grid::linear(area).moving(9 * area);
-        let args = args! { view.depth, view.measured, area, at_one_metre(rig), later };
+        let args = args! { view.depth, view.deviation, area, at_one_metre(rig), later };
         frame.launch(&self.program, "scene_disparity", grid, &args);
     }
 

@@ -52,7 +52,7 @@ pub(in crate::flow) fn disparity(view: &DepthView<OnHost>, rig: &Rig) -> Image<f
     let scale = at_one_metre(rig);
     Image::from_fn(view.size, |x, y| {
         let z = view.depth[(x, y)];
-        let measured = (view.measured.as_ref()).is_none_or(|measured| measured[(x, y)] != 0);
+        let measured = (view.deviation.as_ref()).is_none_or(|codes| codes[(x, y)] != 0);
         if z > 0.0 && measured { scale / z } else { 0.0 }
     })
 }

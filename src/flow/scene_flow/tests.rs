@@ -1,7 +1,7 @@
 use super::*;
 use crate::camera::{Pinhole, Rig};
 use crate::cloud::CloudSettings;
-use crate::depth::{DepthConsumer, DepthView, Rays};
+use crate::depth::{DepthConsumer, DepthView};
 use crate::flow::tests::texture;
 use crate::flow::{Motion, MotionOutputs, MotionSettings};
 use crate::gpu::{Device, Frame, Location, testing};
@@ -100,11 +100,7 @@ impl World {
     ) -> DepthView<L> {
         let (size, rig) = (self.size, self.rig());
         DepthView {
-            size,
-            rays: Rays::Pinhole(rig.left.into()),
-            depth,
-            measured: Some(measured),
-            color: None,
+            deviation: Some(measured),
             stereo: Some((
                 rig,
                 Grey {
@@ -113,6 +109,7 @@ impl World {
                     is_rescaled: false,
                 },
             )),
+            ..DepthView::new(rig.left, depth)
         }
     }
 }

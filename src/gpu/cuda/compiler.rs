@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use cudarc::nvrtc::result::{self, NvrtcError};
 use cudarc::nvrtc::sys;
 
+use crate::gpu::source::UNFUSED;
 use crate::gpu::{Result, Source};
 
 /// NVRTC's, if it is installed.
@@ -32,7 +33,8 @@ pub(super) fn compile(device: &str, source: Source, options: &str) -> Result<Vec
     let rejected = |log: &str, error: NvrtcError| source.rejected(device, options, log, error);
     let text = CString::new(source.text).expect("the kernels hold no NUL");
     let program = result::create_program(&text, None).map_err(|error| rejected("", error))?;
-    let words = Vec::from_iter(options.split_whitespace());
+    let unfused = options.contains(UNFUSED).then_some("--fmad=false");
+    let words = Vec::from_iter(options.split_whitespace().chain(unfused));
     // SAFETY: `program` is live until the end, and the binary has the size that NVRTC asks for.
     unsafe {
         let binary = result::compile_program(program, &words).and_then(|()| {

@@ -4,8 +4,8 @@ use std::f64::consts::FRAC_PI_2;
 
 use nalgebra::{Isometry3, UnitQuaternion, Vector3};
 
-use crate::messages::{Header, TfMessage, Time, TransformStamped};
-use crate::stream::{Diagnosis, Outbox, Transforms};
+use crate::messages::{Header, Time, TransformStamped};
+use crate::stream::{Diagnosis, Outbox, TF_STATIC, Transforms};
 
 /// Frames that have z up (REP 105).
 const UPRIGHT: [&str; 5] = ["base_link", "base_footprint", "odom", "map", "world"];
@@ -96,9 +96,7 @@ impl RectifiedFrame {
                 "rectifying turns the view by {degrees:.2} degrees from `{own}`, so the outputs \
                  are in `{frame_id}`, on /tf_static"
             );
-            outbox.put_static(TfMessage {
-                transforms: vec![transform],
-            });
+            outbox.put_transform(TF_STATIC, transform);
         }
         Header {
             frame_id,

@@ -15,6 +15,7 @@ pub(crate) use camera::{CameraSettings, ONLY_CALIBRATIONS, says_rectified};
 pub(crate) use settings::StereoNodeSettings;
 
 use super::depth::DepthTopics;
+use super::floor::FloorTopics;
 use super::motion;
 use crate::camera::StereoCalibration;
 use crate::check::Pipeline;
@@ -25,7 +26,7 @@ use crate::prepare::{Basis, Expectation, Timing};
 use crate::stereo::{Stereo, StereoInput};
 use crate::stream::{
     Diagnosis, Failure, Input, Job, Outbox, PairingSettings, Pixels, Processor, Received, Report,
-    Topic, Wanted,
+    TF, TF_STATIC, Topic, Wanted,
 };
 use calibration::{Calibrator, Cameras};
 use color::{LeftColor, ThirdCamera};
@@ -37,6 +38,7 @@ pub(crate) struct StereoProcessor {
     settings: StereoNodeSettings,
     stereo: Stereo,
     depth: DepthTopics,
+    floor: FloorTopics,
     motion: Motion,
     calibrator: Calibrator,
     left_color: LeftColor,
@@ -55,7 +57,7 @@ impl Processor for StereoProcessor {
     const NAME: &'static str = "stereo";
     const PIPELINE: Pipeline = Pipeline::Stereo;
     const ALIASES: &'static [&'static str] = &["disparity_node", "point_cloud_node"];
-    const ADDS_TO_TF: bool = true;
+    const ADDS_TO_TF: &'static [Topic] = &[TF_STATIC, TF];
 
     fn alternatives(settings: &StereoNodeSettings) -> Vec<StereoNodeSettings> {
         settings.alternatives()
@@ -86,6 +88,7 @@ impl Processor for StereoProcessor {
             settings: settings.clone(),
             stereo: Stereo::new(device, settings.matcher.clone())?,
             depth: DepthTopics::default(),
+            floor: FloorTopics::default(),
             motion: Motion::default(),
             calibrator: Calibrator::new(settings)?,
             left_color: LeftColor::default(),
@@ -116,6 +119,7 @@ impl Processor for StereoProcessor {
 
     fn reset(&mut self) {
         self.stereo.reset();
+        self.floor.reset();
         self.motion.reset();
     }
 
@@ -143,6 +147,14 @@ impl Processor for StereoProcessor {
         };
 
         let mut consumers = self.depth.consumers(outbox);
+        let turned = cameras
+            .rectified_frame(expectation.raw)
+            .unwrap_or_default()
+            .1;
+        let (floor, tf) = (&self.settings.rows.floor, &job.transforms);
+        let floor = self.floor.consumer(outbox, floor, tf, (&own, turned));
+        let needs_tf = floor.is_some();
+        consumers.extend(floor);
         let has_cloud = consumers.iter().any(|consumer| consumer.uses_color());
         let paints = has_cloud && self.settings.matcher.cloud.use_color;
         let aligns = ALIGNED.iter().any(|&topic| outbox.wants(topic));
@@ -193,11 +205,11 @@ impl Processor for StereoProcessor {
         warnings
             .extend((moves && self.calibrator.changes > 2).then(diagnoses::changing_calibration));
         warnings.extend(frames::not_optical(&job.transforms, &cameras.frames));
-        if own.frame_id.is_empty() && has_cloud {
+        if own.frame_id.is_empty() && (has_cloud || needs_tf) {
             warnings.push(diagnoses::no_frame_id(images[0]));
         }
         self.log.announce(&frame);
-        let report = Report {
+        let mut report = Report {
             size: frame.size,
             density: (frame.counts.as_ref()).map_or(f32::NAN, |counts| counts.density() as f32),
             timings: std::mem::take(&mut frame.timings),
@@ -219,6 +231,8 @@ impl Processor for StereoProcessor {
             infos,
             third,
         };
+        // What a robot steers by goes first.
+        self.floor.publish(outbox, &header, &mut report);
         topics::publish(frame, &views, outbox);
         self.depth.publish(outbox, &header);
         motion::publish(moved, outbox, &header);

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::camera::{CameraSettings, says_rectified};
+use crate::depth::floor::FloorSettings;
 use crate::flow::MotionSettings;
 use crate::gpu::DeviceSettings;
 use crate::params::{Overrides, ParameterError, Rules, Spec, Table, Value, parameters};
@@ -56,6 +57,7 @@ parameters! {
         device: DeviceSettings = "";
         pairing: PairingSettings = "";
         stereo: StereoSettings = "";
+        floor: FloorSettings = "";
         motion: MotionSettings = "";
     }
 }

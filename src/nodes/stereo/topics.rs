@@ -7,6 +7,7 @@ use crate::camera::{Calibration, Rig, Roi, Side};
 use crate::image::Image;
 use crate::messages::{CameraInfo, CompressedImage, DisparityImage, Header, ImageMessage, Message};
 use crate::nodes::depth::{CONFIDENCE, DEPTH, DEPTH_INFO, DepthTopics};
+use crate::nodes::floor::FLOOR_TOPICS;
 use crate::nodes::motion::MOTION_TOPICS;
 use crate::stereo::{Outputs, StereoFrame};
 use crate::stream::{Compressed, Input, Outbox, Payload, Role, STATS, Topic, Transforms, Wanted};
@@ -164,7 +165,9 @@ pub(super) fn outputs(settings: &StereoNodeSettings) -> Vec<Topic> {
         }
     };
     let own = OUTPUTS.iter().filter(is_offered).map(|output| output.0);
-    let from_depth = DepthTopics::offered().chain(MOTION_TOPICS);
+    let from_depth = DepthTopics::offered()
+        .chain(FLOOR_TOPICS)
+        .chain(MOTION_TOPICS);
     own.chain(from_depth.filter(|_| is_calibrated)).collect()
 }
 
@@ -185,7 +188,9 @@ pub(super) fn needs(settings: &StereoNodeSettings, input: &Input, wanted: &Wante
 pub(super) fn demand(outbox: &Outbox) -> Outputs {
     let wanted = OUTPUTS.iter().filter(|output| outbox.wants(output.0));
     let mut outputs: Outputs = wanted.map(|output| output.1).collect();
-    let is_projected = DepthTopics::offered().any(|topic| outbox.wants(topic));
+    let is_projected = DepthTopics::offered()
+        .chain(FLOOR_TOPICS)
+        .any(|topic| outbox.wants(topic));
     if is_projected || !Outputs::RECTIFIED.contains(outputs) {
         outputs |= Outputs::COUNTS;
     }

@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
+use nalgebra::Isometry3;
+
 use super::depth::{CONFIDENCE, DEPTH, DEPTH_INFO, DepthTopics};
+use super::floor::{FLOOR_TOPICS, FloorTopics};
 use crate::check::Pipeline;
+use crate::depth::floor::FloorSettings;
 use crate::gpu::{Device, DeviceSettings};
 use crate::messages::{CameraInfo, TofCalibration, TofPacket};
 use crate::params::{Rules, parameters};
 use crate::stream::{
     Diagnosis, Failure, Input, Job, Losses, Outbox, Payload, Processor, Received, Report, Role,
-    STATS, Topic,
+    STATS, TF, Topic, Transforms, Wanted,
 };
 use crate::tof::{SENSOR_SIZE, Sensor, Tof, TofError, TofOutputs, TofSettings};
 
@@ -32,6 +36,7 @@ parameters! {
     nested {
         device: DeviceSettings = "";
         tof: TofSettings = "";
+ floor: FloorSettings = "";
     }
 }
 
@@ -40,6 +45,8 @@ impl Rules for TofNodeSettings {}
 pub(crate) struct TofProcessor {
     tof: Tof,
     depth: DepthTopics,
+    floor: FloorTopics,
+    floor_settings: FloorSettings,
     /// The last calibration message, and what is wrong with it.
     calibration: Option<(Arc<Received>, Option<TofError>)>,
     gaps: Gaps,
@@ -50,18 +57,29 @@ impl Processor for TofProcessor {
 
     const NAME: &'static str = "tof";
     const PIPELINE: Pipeline = Pipeline::Tof;
+    const ADDS_TO_TF: &'static [Topic] = &[TF];
 
     fn inputs(_: &TofNodeSettings) -> Vec<Input> {
         let calibration = Input {
             latched: true,
             ..Input::new(CALIBRATION, Role::Calibration)
         };
-        vec![Input::new(PACKETS, Role::Frame), calibration]
+        let own = [Input::new(PACKETS, Role::Frame), calibration];
+        own.into_iter().chain(Transforms::inputs()).collect()
     }
 
     fn outputs(_: &TofNodeSettings) -> Vec<Topic> {
         let own = OUTPUTS.into_iter().map(|(topic, _)| topic);
-        own.chain(DepthTopics::offered()).collect()
+        own.chain(DepthTopics::offered())
+            .chain(FLOOR_TOPICS)
+            .collect()
+    }
+
+    fn needs(_: &TofNodeSettings, input: &Input, wanted: &Wanted) -> bool {
+        match input.role {
+            Role::Transforms => FLOOR_TOPICS.iter().any(|topic| wanted.contains(topic)),
+            _ => !wanted.is_empty(),
+        }
     }
 
     fn device(settings: &TofNodeSettings) -> &DeviceSettings {
@@ -72,17 +90,22 @@ impl Processor for TofProcessor {
         Ok(Self {
             tof: Tof::new(device, settings.tof.clone())?,
             depth: DepthTopics::default(),
+            floor: FloorTopics::default(),
+            floor_settings: settings.floor.clone(),
             calibration: None,
             gaps: Gaps::default(),
         })
     }
 
     fn configure(&mut self, settings: &TofNodeSettings) -> Result<(), Failure> {
-        Ok(self.tof.configure(settings.tof.clone())?)
+        self.tof.configure(settings.tof.clone())?;
+        self.floor_settings = settings.floor.clone();
+        Ok(())
     }
 
     fn reset(&mut self) {
         self.gaps.last = None;
+        self.floor.reset();
     }
 
     fn process(&mut self, job: &Job, outbox: &mut Outbox) -> Result<Report, Failure> {
@@ -91,7 +114,12 @@ impl Processor for TofProcessor {
         self.calibrate(job.required(CALIBRATION.name))?;
         let wanted = OUTPUTS.iter().filter(|&&(topic, _)| outbox.wants(topic));
         let wanted = wanted.map(|&(_, outputs)| outputs).collect();
-        let consumers = self.depth.consumers(outbox);
+        let (header, mut consumers) = (&packet.header, self.depth.consumers(outbox));
+        let place = (header, Isometry3::identity());
+        consumers.extend(
+            self.floor
+                .consumer(outbox, &self.floor_settings, &job.transforms, place),
+        );
         let frame = self.tof.process_for(packet.data, wanted, consumers);
         let frame = frame.map_err(|error| match error {
             TofError::PacketSize { .. } => job.first().refusal("bad_packet", error),
@@ -111,7 +139,15 @@ impl Processor for TofProcessor {
             .warning()
             .map(|text| Diagnosis::warning("no_depth", text));
 
-        let header = &packet.header;
+        let mut report = Report {
+            size: SENSOR_SIZE,
+            density: frame.density.unwrap_or(f32::NAN),
+            timings: frame.timings,
+            missing_packets,
+            warnings: lost.into_iter().chain(empty).collect(),
+            ..Report::default()
+        };
+        self.floor.publish(outbox, header, &mut report);
         if let Some(calibration) = self.tof.calibration() {
             outbox.put(DEPTH_INFO, CameraInfo::new(header.clone(), &calibration));
         }
@@ -119,14 +155,7 @@ impl Processor for TofProcessor {
         frame.ir.put(outbox, IR, header);
         frame.confidence.put(outbox, CONFIDENCE, header);
         self.depth.publish(outbox, header);
-        Ok(Report {
-            size: SENSOR_SIZE,
-            density: frame.density.unwrap_or(f32::NAN),
-            timings: frame.timings,
-            missing_packets,
-            warnings: lost.into_iter().chain(empty).collect(),
-            ..Report::default()
-        })
+        Ok(report)
     }
 }
 

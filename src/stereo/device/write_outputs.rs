@@ -19,7 +19,7 @@ pub(super) struct OutputBuffers {
     slots: Slots,
 }
 
-/// The depth, and 1 where it is measured.
+/// The depth, and its deviation codes.
 pub(super) type Depth = (Buffer<f32>, Buffer<u8>);
 
 /// The kernels' `OUTPUT_PARAMETERS`, and the bytes that they move.
@@ -38,7 +38,7 @@ struct Slots {
     depth_error: Slot<f32>,
     confidence: Slot<f32>,
     status: Slot<u8>,
-    measured: Slot<u8>,
+    deviation: Slot<u8>,
     color: Slot<Rgb>,
     counts: Slot<Counts>,
 }
@@ -105,10 +105,10 @@ impl OutputBuffers {
         let (mut depth, mut status) = (output!(depth, DEPTH), output!(status, STATUS));
         // Later kernels may need what the host does not.
         let (gpu, area) = (frame.gpu(), size.area());
-        let (mut measured, mut memories) = (None, None);
+        let (mut deviation, mut memories) = (None, None);
         if demand.depth_view {
             depth = Some(s.depth.output_buffer(gpu, area)?);
-            measured = Some(s.measured.buffer(gpu, area)?);
+            deviation = Some(s.deviation.buffer(gpu, area)?);
         }
         if wants(Outputs::COUNTS) {
             status = Some(s.status.output_buffer(gpu, area)?);
@@ -124,7 +124,7 @@ impl OutputBuffers {
         let has_extras = demand.steps || error.is_some() || confidence.is_some() || color.is_some();
         let args = &args! {
             grey, masks.own, masks.outside[0], self.by_disparity, self.by_score, memories, estimates,
-            disparity, depth, error, confidence, status, measured, color, plan.gates, is_continued,
+            disparity, depth, error, confidence, status, deviation, color, plan.gates, is_continued,
             is_filtered, has_extras
         };
         write(frame, Targets { args, traffic })?;
@@ -138,6 +138,6 @@ impl OutputBuffers {
             let steps = maps.steps.insert(Default::default());
             p.download_steps(frame, estimates, steps);
         }
-        Ok(depth.zip(measured))
+        Ok(depth.zip(deviation))
     }
 }

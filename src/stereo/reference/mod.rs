@@ -20,11 +20,12 @@ use census_transform::census_transform;
 use region_features::region_features;
 use reorient::mirror;
 
+use super::constants::{BEYOND, NEVER_SEEN, UNUSABLE};
 use super::maps::{Demand, Maps};
 use super::network::Network;
 use super::plan::{Method, Plan, Shape};
 use super::steps::Steps;
-use super::{Fill, Outputs, PixelStatus};
+use super::{Fill, Outputs};
 use crate::gpu::{DeviceError, OnHost, Result};
 use crate::image::Image;
 use crate::prepare::Prepared;
@@ -38,7 +39,7 @@ pub(super) fn admit(shape: &Shape) -> Result<()> {
     DeviceError::unless_within("`device:=reference` (pixels x disparities)", cells, 1 << 30)
 }
 
-/// Returns the depth and which of it is measured, if a depth view is demanded.
+/// Returns the depth and its deviation codes, if a depth view is demanded.
 pub(super) fn match_pair(
     memories: &mut Memories,
     plan: &Arc<Plan>,
@@ -122,6 +123,10 @@ pub(super) fn match_pair(
         region_causes: regions.into_pixels(),
         steps: demand.steps.then_some(steps),
     };
-    let measured = status.map(|status| u8::from(status == PixelStatus::Measured as u8));
-    demand.depth_view.then_some((depth, measured))
+    let code = |x, y| match masks.map(|mask| mask.map_or(0, |mask| mask[(x, y)])) {
+        [0, 0] => pixels[(x, y)].deviation,
+        [0, outside] if outside & BEYOND == 0 => UNUSABLE,
+        _ => NEVER_SEEN,
+    };
+    (demand.depth_view).then(|| (depth, Image::from_fn(shape.upright, code)))
 }

@@ -2,7 +2,9 @@
 
 use crate::image::{Image, Rgb};
 use crate::stereo::PixelStatus::{self, *};
-use crate::stereo::constants::{NO_DISPARITY, QUIET_NAN, STILL_DISPARITY, STILL_GREY};
+use crate::stereo::constants::{
+    DEVIATION_PER_PIXEL, LARGEST_DEVIATION, NO_DISPARITY, QUIET_NAN, STILL_DISPARITY, STILL_GREY,
+};
 use crate::stereo::plan::Plan;
 use crate::stereo::steps::Estimate;
 use crate::stereo::tables::ScoreEntry;
@@ -14,6 +16,8 @@ pub(super) struct Pixel {
     pub(super) error: f32,
     pub(super) confidence: f32,
     pub(super) status: u8,
+    /// As a code, if the pixel is measured.
+    pub(super) deviation: u8,
     pub(super) color: Rgb,
 }
 
@@ -76,6 +80,7 @@ fn gated(plan: &Plan, estimate: Estimate, disparity: i32, hidden: bool) -> Pixel
         () if error > plan.gates.max_error => (LowConfidence, none),
         () => {
             let status = reason as u8 | (u8::from(reason != Measured) * PixelStatus::FILLED);
+            let code = (deviation * DEVIATION_PER_PIXEL + 0.5) as i32;
             let [red, green, blue, _] = entry.color;
             return Pixel {
                 disparity: entry.disparity,
@@ -87,6 +92,7 @@ fn gated(plan: &Plan, estimate: Estimate, disparity: i32, hidden: bool) -> Pixel
                 error,
                 confidence,
                 status,
+                deviation: u8::from(reason == Measured) * code.min(LARGEST_DEVIATION) as u8,
                 color: [red, green, blue],
             };
         }
@@ -97,6 +103,7 @@ fn gated(plan: &Plan, estimate: Estimate, disparity: i32, hidden: bool) -> Pixel
         error: none,
         confidence,
         status: refusal as u8,
+        deviation: 0,
         color: [0; 3],
     }
 }
