@@ -14,7 +14,7 @@ from rcl_interfaces.srv import GetParameters, SetParameters, SetParametersAtomic
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, LaserScan, PointCloud2
 from stereo_msgs.msg import DisparityImage
 
 ROOT = Path(__file__).parents[2]
@@ -29,6 +29,9 @@ OK, WARN, ERROR = b"\0", b"\1", b"\2"
 
 TYPES = {
     "disparity": DisparityImage,
+    "floor/free_space": LaserScan,
+    "floor/obstacles": PointCloud2,
+    "floor/scan": LaserScan,
     "points2": PointCloud2,
     "points2_sparse": PointCloud2,
     "stats": FrameStats,

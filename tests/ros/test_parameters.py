@@ -210,7 +210,8 @@ def test_qos_overrides_are_honoured(ros):
 def test_the_shipped_files_load(ros, path):
     node = ros.start("stereo_node", "--params-file", path)
     node.logged("ready on")
-    assert "parameters: " in node.log
+    # Those for Nav2 change nothing if the node is given one.
+    assert ("parameters: " in node.log) == ("Nav2" not in path.read_text())
     assert "unknown" not in node.log
 
 
