@@ -149,8 +149,8 @@ INLINE Level level_of(Vector plane, int support) {
 // depth and in the residual.
 #define SUMS 12
 
-// A group of any size for each gate refines its best hypothesis. Each column of the grid is summed
-// alone, and then the columns in order.
+// A group of any size for each gate refines its best hypothesis. Sums are made in a fixed order:
+// up each column of each of BANDS bands of the grid, then across the band, and then over the bands.
 //
 // The first group also makes `lines`, five planes of `count` bearings: how far across the view each
 // is at the lower edge, how that changes upwards, and its level direction in the camera's frame.
@@ -158,47 +158,58 @@ kernel void fit_floor(global const Points *restrict points, global const uint *r
                       global const float2 *restrict bearings, int count, global Survey *restrict survey,
                       global float *restrict lines, PROOF) {
     SHARED int best, nearest;
-    SHARED float partial[SUMS][COLUMNS + 1], sums[SUMS];
+    SHARED float partial[BANDS * SUMS][COLUMNS + 1], of_bands[BANDS * SUMS], sums[SUMS];
     const int lane = get_local_id(0), lanes = get_local_size(0), group = group_id(0);
     const Gate gate = group == 0 ? gates.followed : gates.anywhere;
     if (lane == 0) best = 0, nearest = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    int own = 0;
-    for (int i = lane; i < HYPOTHESES; i += lanes) own = max(own, merit(votes[group * HYPOTHESES + i], gate) * HYPOTHESES + HYPOTHESES - 1 - i);
-    atomic_max(&best, own);
+    int most = 0;
+    for (int i = lane; i < HYPOTHESES; i += lanes) most = max(most, merit(votes[group * HYPOTHESES + i], gate) * HYPOTHESES + HYPOTHESES - 1 - i);
+    if (most >= HYPOTHESES) atomic_max(&best, most);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     Vector plane = hypothesis(points, gate, HYPOTHESES - 1 - best % HYPOTHESES);
     for (int round = 0; round < ROLLED(ROUNDS); round++) {
         const float roughness = roughness_of(plane);
-        for (int column = lane; column < COLUMNS; column += lanes) {
+        for (int part = lane; part < BANDS * COLUMNS; part += lanes) {
+            const int column = part % COLUMNS, band = part / COLUMNS;
             Vector by_x = vector(0.0f, 0.0f, 0.0f), rest = by_x, by_residual = by_x, by_pair = by_x;
             float last_w = 0.0f, last_off = 0.0f;
             int closest = 0;
             bool was_on = false;
-            _Pragma("unroll 8") for (int row = 0; row < ROLLED(ROWS); row++) {
-                const int i = row * COLUMNS + column;
+            // The row below the band is only the neighbour of its first.
+            UNROLLED for (int step = -1; step < ROWS / BANDS; step++) {
+                const int row = band * (ROWS / BANDS) + step, i = max(row, 0) * COLUMNS + column;
                 const float w = points->w[i], off = residual(points, i, plane.x, plane.y, plane.z);
-                const bool is_on = (w > 0.0f) & (magnitude(off) < tolerance(points, i, roughness));
-                const float weight = !is_on ? 0.0f : row == points->lowest ? 4.0f : 1.0f;
-                const Vector ray = ray_at(points, i);
-                by_x = plus(by_x, scaled(ray, weight * ray.x));
-                rest = plus(rest, scaled(vector(ray.y * ray.y, ray.y, 1.0f), weight));
-                by_residual = plus(by_residual, scaled(ray, weight * off));
-                by_pair = plus(by_pair, scaled(vector(1.0f, w - last_w, off - last_off), is_on & was_on ? 1.0f : 0.0f));
+                const bool is_on = (row >= 0) & (w > 0.0f) & (magnitude(off) < tolerance(points, i, roughness));
+                if (step >= 0) {
+                    const float weight = !is_on ? 0.0f : row == points->lowest ? 4.0f : 1.0f;
+                    const Vector ray = ray_at(points, i);
+                    by_x = plus(by_x, scaled(ray, weight * ray.x));
+                    rest = plus(rest, scaled(vector(ray.y * ray.y, ray.y, 1.0f), weight));
+                    by_residual = plus(by_residual, scaled(ray, weight * off));
+                    by_pair = plus(by_pair, scaled(vector(1.0f, w - last_w, off - last_off), is_on & was_on ? 1.0f : 0.0f));
+                    closest = max(closest, is_on ? as_int(w) : 0);
+                }
                 was_on = is_on, last_w = w, last_off = off;
-                closest = max(closest, is_on ? as_int(w) : 0);
             }
-            partial[0][column] = by_x.x, partial[1][column] = by_x.y, partial[2][column] = by_x.z;
-            partial[3][column] = rest.x, partial[4][column] = rest.y, partial[5][column] = rest.z;
-            partial[6][column] = by_residual.x, partial[7][column] = by_residual.y, partial[8][column] = by_residual.z;
-            partial[9][column] = by_pair.x, partial[10][column] = by_pair.y, partial[11][column] = by_pair.z;
+            local float(*own)[COLUMNS + 1] = partial + band * SUMS;
+            own[0][column] = by_x.x, own[1][column] = by_x.y, own[2][column] = by_x.z;
+            own[3][column] = rest.x, own[4][column] = rest.y, own[5][column] = rest.z;
+            own[6][column] = by_residual.x, own[7][column] = by_residual.y, own[8][column] = by_residual.z;
+            own[9][column] = by_pair.x, own[10][column] = by_pair.y, own[11][column] = by_pair.z;
             if (round == ROUNDS - 1) atomic_max(&nearest, closest);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int i = lane; i < BANDS * SUMS; i += lanes) {
+            float sum = 0.0f;
+            UNROLLED for (int column = 0; column < COLUMNS; column++) sum += partial[i][column];
+            of_bands[i] = sum;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         for (int i = lane; i < SUMS; i += lanes) {
             float sum = 0.0f;
-            for (int column = 0; column < COLUMNS; column++) sum += partial[i][column];
+            UNROLLED for (int band = 0; band < BANDS; band++) sum += of_bands[band * SUMS + i];
             sums[i] = sum;
         }
         barrier(CLK_LOCAL_MEM_FENCE);

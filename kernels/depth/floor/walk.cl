@@ -16,7 +16,14 @@ INLINE int first_height(uint first, uint later, int slope, int rocking, int step
     return height >= min(reach, 0) - slack && height <= max(reach, 0) + slack ? height : 0;
 }
 
-// A work-item walks a bearing. Groups are small, since the walks branch apart.
+// A GPU does not wait for an atomic, and a CPU is slow at one.
+INLINE void keep_nearest(local uint *nearest, uint mark) {
+    if (ON_CPU) *nearest = min(*nearest, mark);
+    else atomic_min(nearest, mark);
+}
+
+// A work-item walks a bearing. Its steps cannot overlap, so their length is the kernel's time: on a
+// GPU they choose between values, and branch only for what is rare. Groups are small for that reason.
 kernel GROUP_OF(WALKERS) void walk_profiles(global const uint *restrict points, global const uchar *restrict errors,
                                             Limits limits, global Survey *restrict survey, PROOF) {
     SHARED uint marks[SLICES][WALKERS];
@@ -27,71 +34,79 @@ kernel GROUP_OF(WALKERS) void walk_profiles(global const uint *restrict points, 
         const int camera = (int)(1000.0f * survey->levels[0].height);
         const int rocking = survey->levels[0].support ? 0 : ROCKING, slope = limits.slope + rocking;
         const int range_per_error = CLEAR_MARGIN * 256 / max(camera, 16);
-        int first = 0, clear = 0, drop = 0, drop_height = 0, measured = 0, unknown = 0, too_near = 0;
-        int ground = 0, ground_range = 0, gained = 0, gap = 0, below = 0, above = 0, kerb_range = 0, kerb_height = 0;
+
+        // The walk goes from the first sample that has a depth to the last.
+        int start = 0, end = 0, measured = 0, unknown = 0, too_near = 0, leading = 0;
+        _Pragma("unroll 16") for (int row = 0; row < limits.samples; row++) {
+            const int error = errors[row * count], height = height_of(points[row * count]);
+            measured += error < UNKNOWN;
+            unknown += (error == UNKNOWN) | (error == TOO_NEAR);
+            too_near += (error == TOO_NEAR) & (height < limits.clearance);
+            start += !measured;
+            leading = measured ? leading : unknown;
+            end = error < UNKNOWN ? row + 1 : end;
+        }
+        int first = 0, ground = 0, ground_range = 0, gap = max(leading - limits.samples / RAGGED, 0);
+        if (measured) {
+            int later = min(start + (rocking ? 3 : 1) * LOOK_AHEAD, end - 1);
+            while (errors[later * count] >= UNKNOWN) later--;
+            const int range = range_of(points[start * count]), height = height_of(points[start * count]);
+            ground = 256 * first_height(points[start * count], points[later * count], slope, rocking, step);
+            first = height < camera ? min(range * camera / (camera - height), 65535) : 65535;
+            ground_range = ground == 0 && height < 0 ? first : range;
+        }
+
+        int clear = 0, gained = 0, above = 0, below = 0, kerb_range = 0, kerb_height = 0, drop = -1, drop_height = 0, drop_gap = 0;
+        uint kerb = NO_MARK;
         bool is_clear = camera > 0;
-
         // Each sample is loaded a turn ahead, which hides a GPU's latency.
-        uint next_point = points[0];
-        int next_error = errors[0];
-        for (int row = 0; row < limits.samples; row++) {
-            const uint point = next_point;
-            const int error = next_error, range = range_of(point), height = height_of(point), last_above = above;
+        uint next_point = points[start * count];
+        int next_error = errors[start * count];
+        for (int row = start; row < end; row++) {
+            const int error = next_error, range = range_of(next_point), height = height_of(next_point);
+            const bool is_measured = error < UNKNOWN;
             next_point = points[(row + 1) * count], next_error = errors[(row + 1) * count];
-            above = 0;
-            if (error >= UNKNOWN) {
-                gap += error != BLIND || measured;
-                unknown += error != BLIND;
-                too_near += error == TOO_NEAR && height < limits.clearance;
-                continue;
-            }
-            if (measured++ == 0) {
-                gap = max(gap - limits.samples / RAGGED, 0);
-                int later = min(row + (rocking ? 3 : 1) * LOOK_AHEAD, limits.samples - 1);
-                while (errors[later * count] >= UNKNOWN) later--;
-                ground = 256 * first_height(point, points[later * count], slope, rocking, step);
-                first = height < camera ? min(range * camera / (camera - height), 65535) : 65535;
-                ground_range = ground == 0 && height < 0 ? first : range;
-            }
-            const int run = max(range - ground_range, 0), reach = slope * min(run, MAX_RUN), off = 256 * height - ground;
-            const int least = 256 * max(step, SIGMAS * error), descent = DESCENT * reach / 4;
-            const bool is_high = off + gained > least;
 
-            if (kerb_range) {
-                const bool is_ramp = ground - 256 * kerb_height > STILL_RISING * step;
-                const bool is_level = ground_range > kerb_range + LEVELLING;
-                if (is_level && !is_ramp) marks[0][lane] = min(marks[0][lane], mark_of(kerb_range, kerb_height));
-                if (is_level || is_ramp) kerb_range = 0;
-            }
-            if (is_high && !kerb_range && gained < ON_RAMP * step && off - reach > TOO_STEEP * step &&
-                off < KERB * step && range < limits.max_range) {
+            const int run = max(range - ground_range, 0), near_run = min(run, MAX_RUN), reach = slope * near_run;
+            const int off = 256 * height - ground, least = 256 * max(step, SIGMAS * error), descent = DESCENT * reach >> 2;
+            const int unseen = gap <= EDGE_SAMPLES ? descent : DESCENT * slope * min(run, UNSEEN_RUN) >> 2;
+            const bool is_high = is_measured & (off + gained > least);
+            const bool is_above = (is_measured & (camera == 0)) | (is_high & (off - reach > max(SHEER * step, 256 * error)));
+            const bool is_below = is_measured & !is_above & (-off > least) & (-off - unseen > least >> 1);
+            const bool is_ground = is_measured & !is_above & (-off - descent <= 256 * max(error, step >> 3));
+
+            if (!kerb_range & is_high & (gained < ON_RAMP * step) & (off - reach > TOO_STEEP * step) & (off < KERB * step) &
+                (range < limits.max_range)) {
                 kerb_range = range, kerb_height = height;
             }
-
-            if (camera == 0 || (is_high && off - reach > max(SHEER * step, 256 * error))) {
-                if (8 * (int)abs(range - last_above) < range && range < limits.max_range) {
-                    const int over = height - (range < ground_range && ground ? ground / 256 * range / ground_range : ground / 256);
-                    const int slice = clamp(over * limits.slice_scale >> 16, 0, SLICES - 1);
-                    if (over < limits.clearance) marks[slice][lane] = min(marks[slice][lane], mark_of(last_above, height));
-                }
-                above = range, gap++;
-            } else if (-off > least && -off - (gap <= EDGE_SAMPLES ? descent : DESCENT * slope * min(run, UNSEEN_RUN) / 4) > least / 2) {
-                if (++below == DROP_SAMPLES && !drop) {
-                    const int carried = gap > EDGE_SAMPLES ? (ground_range >> 4) * (ground_range >> 4) / camera : 0;
-                    drop = max(ground_range - carried, 1), drop_height = ground / 256;
-                }
-                gap++;
-            } else if (-off - descent <= 256 * max(error, step / 8)) {
-                const int change = clamp(off, -descent, reach);
-                ground += change;
-                gained = clamp(gained + change - (gained * min(run, MAX_RUN) >> FADING), 0, 2 * ON_RAMP * step);
-                ground_range += run;
-                is_clear = is_clear && (gap <= SMALL_GAP || gap * range <= limits.max_gap) && !drop && error <= step;
-                if (is_clear) clear = max(clear, range - (min(error * range_per_error >> 6, 1024) * range >> 10));
-                gap = below = 0;
+            if (!ON_CPU || is_above) {
+                const int over = height - ((ground_range > range + MAX_RUN ? clamp(ground, 0, slope * range) : ground) >> 8);
+                const bool counts = is_above & (8 * (int)abs(range - above) < range) & (range < limits.max_range) & (over < limits.clearance);
+                keep_nearest(&marks[clamp(over * limits.slice_scale >> 16, 0, SLICES - 1)][lane], counts ? mark_of(above, height) : NO_MARK);
             }
+            above = is_above ? range : 0;
+            below = is_ground ? 0 : below + is_below;
+            if ((below == DROP_SAMPLES) & (drop < 0)) drop = ground_range, drop_height = ground >> 8, drop_gap = gap, is_clear = false;
+
+            if (!ON_CPU || is_ground) {
+                const int change = clamp(off, -descent, reach);
+                const int regained = clamp(gained + change - (gained * near_run >> FADING), 0, 2 * ON_RAMP * step);
+                const int surely = range - (min(error * range_per_error >> 6, 1024) * range >> 10);
+                is_clear &= !is_ground | (((gap <= SMALL_GAP) | (gap * range <= limits.max_gap)) & (error <= step));
+                clear = is_ground & is_clear ? max(clear, surely) : clear;
+                gained = is_ground ? regained : gained;
+                ground += is_ground ? change : 0;
+                ground_range += is_ground ? run : 0;
+            }
+            gap = is_ground ? 0 : gap + (!is_measured | is_above | is_below);
+
+            const bool is_ramp = ground - 256 * kerb_height > STILL_RISING * step, is_level = ground_range > kerb_range + LEVELLING;
+            kerb = (kerb_range > 0) & is_level & !is_ramp ? min(kerb, mark_of(kerb_range, kerb_height)) : kerb;
+            kerb_range = is_level | is_ramp ? 0 : kerb_range;
         }
-        if (kerb_range && gap > 1) marks[0][lane] = min(marks[0][lane], mark_of(kerb_range, kerb_height));
+        if (kerb_range && gap + limits.samples - end > 1) kerb = min(kerb, mark_of(kerb_range, kerb_height));
+        keep_nearest(&marks[0][lane], kerb);
+        drop = drop < 0 ? 0 : max(drop - (drop_gap > EDGE_SAMPLES ? (drop >> 4) * (drop >> 4) / camera : 0), 1);
 
         global Walk *walk = survey->walks + bearing;
         walk->first = first, walk->clear = clear, walk->drop = drop, walk->drop_height = drop_height;

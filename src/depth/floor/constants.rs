@@ -13,6 +13,8 @@ kernel_constants! {
     ROWS: usize = 24;
     COLUMN_WIDTH: f32 = 1.0 / COLUMNS as f32;
     ROW_HEIGHT: f32 = 1.0 / ROWS as f32;
+    /// Of its rows, which are summed side by side.
+    BANDS: usize = 4;
     /// Eight from each of the lowest 16 rows.
     HYPOTHESES: usize = 128;
     /// Of least squares.

@@ -1,5 +1,7 @@
 //! From the walks to ranges and points. A walk stands alone, so here its neighbours must bear it out.
 
+use std::iter::zip;
+
 use super::constants::{NO_MARK, SLICES};
 use super::layout::{Survey, Walk};
 use super::plan::Plan;
@@ -10,6 +12,10 @@ pub(crate) const MIN_RANGE: f32 = 0.01;
 /// The way ends this far before an obstacle, and before the edge of a drop.
 const BEFORE_OBSTACLE: f32 = 0.08;
 const BEFORE_DROP: f32 = 0.03;
+/// How much the end of the clear way varies from one bearing to the next.
+const NOISE: f32 = 0.04;
+/// What lies within this distance along a bearing is one thing.
+const DEPTH: f32 = 0.2;
 /// Points that are closer together are thinned out.
 const THINNING: f32 = 0.02;
 /// No robot fits into this many bearings to each side of one: 30 cm at 3 m.
@@ -66,8 +72,9 @@ fn is_borne_out(walks: &[Walk], index: usize, others: usize, test: impl Fn(&Walk
         .is_some()
 }
 
+/// The mark in a slice that has one, unless it stands alone.
 fn obstacle(walks: &[Walk], index: usize, slice: usize) -> Option<Return> {
-    let mark = Some(walks[index].marks[slice]).filter(|&mark| mark != NO_MARK)?;
+    let mark = walks[index].marks[slice];
     let range = (mark >> 16) as i32;
     let has_it = |walk: &Walk| {
         let marks = &walk.marks[slice.saturating_sub(1)..(slice + 2).min(SLICES)];
@@ -128,6 +135,16 @@ fn too_near(walks: &[Walk], samples: i32, before: &[bool]) -> Vec<bool> {
     found
 }
 
+/// The `pick` of each value and those up to `reach` places from it.
+fn spread(values: &[f32], reach: usize, pick: impl Fn(f32, f32) -> f32) -> Vec<f32> {
+    let mut picked = values.to_vec();
+    for shift in 1..=reach.min(values.len()) {
+        zip(&mut picked[shift..], values).for_each(|(own, &other)| *own = pick(*own, other));
+        zip(&mut picked, &values[shift..]).for_each(|(own, &other)| *own = pick(*own, other));
+    }
+    picked
+}
+
 impl Scan {
     /// `was_too_near` holds for each bearing from one frame to the next.
     pub(super) fn new(
@@ -135,108 +152,92 @@ impl Scan {
         plan: &Plan,
         was_too_near: &mut Vec<bool>,
     ) -> Self {
-        let mut scan = Self {
-            beams: Vec::with_capacity(walks.len()),
-            points: Vec::new(),
-            has_edge: false,
-        };
-        // The last point that was kept in each slice, and of the edges.
-        let mut kept = [[f32::INFINITY; 2]; SLICES + 1];
         *was_too_near = too_near(walks, plan.limits.samples, was_too_near);
-        let (height, too_near) = (levels[0].height, &*was_too_near);
-        for (index, (walk, &[cosine, sine])) in walks.iter().zip(plan.bearings.pixels()).enumerate()
-        {
-            let mut returns = [None; SLICES + 1];
-            for (slice, place) in returns[..SLICES].iter_mut().enumerate() {
-                *place = obstacle(walks, index, slice);
-            }
-            returns[SLICES] = edge(walks, index, plan.limits.max_range);
-            for (found, last) in returns.iter().zip(&mut kept) {
-                if let Some(Return { range, height }) = found {
-                    let [x, y] = [range * cosine, range * sine];
-                    if (x - last[0]).abs().max((y - last[1]).abs()) >= THINNING {
-                        *last = [x, y];
-                        scan.points.push([x, y, *height]);
-                    }
+        let (camera, too_near) = (levels[0].height, &*was_too_near);
+        let (mut beams, mut points, mut has_edge) =
+            (Vec::with_capacity(walks.len()), Vec::new(), false);
+        // The last point that was kept in each slice, and of the edges.
+        let (mut kept, mut obstacles) = ([[f32::INFINITY; 2]; SLICES + 1], Vec::new());
+        let has_drops = walks.iter().any(|walk| walk.drop > 0);
+        for (index, (walk, &[cosine, sine])) in zip(walks, plan.bearings.pixels()).enumerate() {
+            let mut thin = |found: &Return, place: usize| {
+                let ([x, y], last) = ([found.range * cosine, found.range * sine], &mut kept[place]);
+                if (x - last[0]).abs().max((y - last[1]).abs()) >= THINNING {
+                    *last = [x, y];
+                    points.push([x, y, found.height]);
                 }
+            };
+            obstacles.clear();
+            for slice in (0..SLICES).filter(|&slice| walk.marks[slice] != NO_MARK) {
+                obstacles.extend(obstacle(walks, index, slice).inspect(|found| thin(found, slice)));
             }
+            let edge = has_drops.then(|| edge(walks, index, plan.limits.max_range));
+            let edge = edge.flatten().inspect(|found| thin(found, SLICES));
             // It may be anywhere up to the least depth.
             if too_near[index] && (index % 4 == 0 || !too_near[index - 1]) {
                 let ranges = (1..=4).map(|i| plan.camera.nearest.max(0.2) * i as f32 / 4.0);
-                let z = 0.5 * height.min(metres(plan.limits.clearance));
-                scan.points
-                    .extend(ranges.map(|range| [range * cosine, range * sine, z]));
+                let z = 0.5 * camera.min(metres(plan.limits.clearance));
+                points.extend(ranges.map(|range| [range * cosine, range * sine, z]));
             }
-            let beam = Beam::new(walk, &returns, too_near[index], (plan, height));
-            scan.has_edge |= returns[SLICES].is_some_and(|edge| edge.range < 1.5 * beam.first);
-            scan.beams.push(beam);
+            let beam = Beam::new(walk, (&obstacles, edge), too_near[index], (plan, camera));
+            has_edge |= edge.is_some_and(|edge| edge.range < 1.5 * beam.first);
+            beams.push(beam);
         }
-        scan.close_gaps();
-        scan
+        close_gaps(&mut beams);
+        Self {
+            beams,
+            points,
+            has_edge,
+        }
     }
+}
 
-    /// No beam clears through a narrow gap, which may be a kerb that was missed there, or along the
-    /// very side of a thing.
-    fn close_gaps(&mut self) {
-        let free = Vec::from_iter(self.beams.iter().map(|beam| beam.free));
-        let least = |index| {
-            around(&free, index, NARROW + 1)
-                .iter()
-                .copied()
-                .fold(f32::INFINITY, f32::min)
-        };
-        let eroded = Vec::from_iter((0..free.len()).map(least));
-        for (index, beam) in self.beams.iter_mut().enumerate() {
-            let opened = around(&eroded, index, NARROW)
-                .iter()
-                .copied()
-                .fold(0.0, f32::max);
-            if opened < beam.free - 0.04 {
-                beam.free = opened;
-            }
-        }
+/// No beam clears through a narrow gap, which may be a kerb that was missed there, or along the very
+/// side of a thing.
+fn close_gaps(beams: &mut [Beam]) {
+    let free = Vec::from_iter(beams.iter().map(|beam| beam.free));
+    let opened = spread(&spread(&free, NARROW + 1, f32::min), NARROW, f32::max);
+    for (beam, opened) in zip(beams, opened).filter(|(beam, opened)| *opened < beam.free - NOISE) {
+        beam.free = opened;
     }
 }
 
 impl Beam {
     fn new(
         walk: &Walk,
-        returns: &[Option<Return>; SLICES + 1],
+        (obstacles, edge): (&[Return], Option<Return>),
         is_too_near: bool,
         (plan, camera): (&Plan, f32),
     ) -> Self {
-        let least = |returns: &[Option<Return>]| {
-            returns
-                .iter()
-                .flatten()
-                .fold(f32::INFINITY, |least, one| least.min(one.range))
-        };
-        let (obstacle, edge) = (least(&returns[..SLICES]), least(&returns[SLICES..]));
-        let range = obstacle.min(edge);
-        let there = returns
+        let obstacle = obstacles
             .iter()
-            .flatten()
-            .filter(|one| one.range < range + 0.2);
-        let nearest = there
-            .map(|one| one.height)
-            .reduce(f32::max)
-            .map(|height| Return { range, height });
+            .fold(f32::INFINITY, |least, one| least.min(one.range));
+        let drop = edge.map_or(f32::INFINITY, |edge| edge.range);
+        let range = obstacle.min(drop);
+        let there = obstacles
+            .iter()
+            .chain(&edge)
+            .filter(|one| one.range < range + DEPTH);
+        let top = there.map(|one| one.height).reduce(f32::max);
 
         let clear = metres(walk.clear);
         let seen = match () {
-            () if edge < 1.15 * clear => edge,
-            () if obstacle < clear + 0.2 || clear == 0.0 => clear - 0.5 * BEFORE_OBSTACLE,
+            () if drop < 1.15 * clear => drop,
+            () if obstacle < clear + DEPTH || clear == 0.0 => clear - NOISE,
             // Floor that ends for no reason that is seen may have been carried onto a blank thing.
             () => camera * (clear - camera * plan.blur) / (camera + clear * plan.blur),
         };
-        let free = seen
-            .min(obstacle - BEFORE_OBSTACLE)
-            .min(edge - BEFORE_DROP)
+        let limit = (obstacle - BEFORE_OBSTACLE)
+            .min(drop - BEFORE_DROP)
             .min(plan.range - MIN_RANGE);
         Self {
-            nearest,
+            nearest: top.map(|height| Return { range, height }),
             is_too_near,
-            free: if is_too_near { 0.0 } else { free.max(0.0) },
+            free: if is_too_near {
+                0.0
+            } else {
+                seen.min(limit).max(0.0)
+            },
             first: if walk.first == 0 {
                 f32::INFINITY
             } else {

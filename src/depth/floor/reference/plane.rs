@@ -188,31 +188,35 @@ impl Grid {
     /// whose lower neighbour is on the plane too: 1, and the step in the inverse depth and the residual.
     fn refined(&self, gate: &Gate, plane: Plane) -> (Plane, Vector, f32) {
         let (residual, mut nearest) = (plane.residuals(), 0.0_f32);
-        let mut sums = Matrix3x4::zeros();
-        for column in 0..COLUMNS {
-            let (mut partial, mut below) = (Matrix3x4::zeros(), None);
-            for (row, points) in self.rows.iter().enumerate() {
-                let on_plane = points[column].and_then(|point| {
-                    let (off, limit) = residual(point);
-                    (off.abs() < limit).then_some((point.ray, point.w, off))
-                });
-                if let Some((ray, w, off)) = on_plane {
-                    let weight = if row == self.lowest { 4.0 } else { 1.0 };
-                    let step = |(_, last_w, last_off): (_, f32, f32)| {
-                        Vector::new(1.0, w - last_w, off - last_off)
-                    };
-                    partial += Matrix3x4::from_columns(&[
-                        ray * (weight * ray.x),
-                        Vector::new(ray.y * ray.y, ray.y, 1.0) * weight,
-                        ray * (weight * off),
-                        below.map_or(Vector::zeros(), step),
-                    ]);
-                    nearest = nearest.max(w);
-                }
-                below = on_plane;
-            }
-            sums += partial;
-        }
+        let on_plane = |column: usize, row: usize| {
+            let point = self.rows[row][column]?;
+            let (off, limit) = residual(point);
+            (off.abs() < limit).then_some((point.ray, point.w, off))
+        };
+        let mut terms = |column: usize, row: usize| {
+            let (ray, w, off) = on_plane(column, row)?;
+            let weight = if row == self.lowest { 4.0 } else { 1.0 };
+            let below = row.checked_sub(1).and_then(|row| on_plane(column, row));
+            let step =
+                below.map(|(_, last_w, last_off)| Vector::new(1.0, w - last_w, off - last_off));
+            nearest = nearest.max(w);
+            Some(Matrix3x4::from_columns(&[
+                ray * (weight * ray.x),
+                Vector::new(ray.y * ray.y, ray.y, 1.0) * weight,
+                ray * (weight * off),
+                step.unwrap_or_default(),
+            ]))
+        };
+        let of_band = |band: usize| -> Matrix3x4<f32> {
+            let rows = band * ROWS / BANDS..(band + 1) * ROWS / BANDS;
+            let of_column = |column| {
+                rows.clone()
+                    .filter_map(|row| terms(column, row))
+                    .sum::<Matrix3x4<f32>>()
+            };
+            (0..COLUMNS).map(of_column).sum()
+        };
+        let sums: Matrix3x4<f32> = (0..BANDS).map(of_band).sum();
         // A strip of floor leaves the plane free to turn about it, and then the foot decides.
         let (foot, pull) = (gate.foot(), gate.foot() * gate.anchoring);
         let pulled = |terms: [usize; 3], by: f32| Vector::from(terms.map(|i| sums[i])) + pull * by;

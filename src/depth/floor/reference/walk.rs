@@ -27,8 +27,9 @@ pub(super) fn walk(profile: &[Sample], limits: &Limits, level: &Level) -> Walk {
                     walker.begin(point, &profile[row..]);
                 }
                 walker.visit(point, last_above);
+                walker.settle_kerb();
             }
-            Sample::Blind => walker.gap += i32::from(walker.found.measured > 0),
+            Sample::Blind => walker.gap += 1,
             Sample::Unknown | Sample::TooNear(_) => {
                 let is_low = matches!(sample, Sample::TooNear(height) if height < limits.clearance);
                 walker.found.too_near += i32::from(is_low);
@@ -72,7 +73,7 @@ impl Walker {
     /// The ground comes into view at the floor's height, unless it is on a ramp whose foot lies
     /// between there and the robot.
     fn begin(&mut self, first: Point, onwards: &[Sample]) {
-        self.gap = (self.gap - self.limits.samples / RAGGED).max(0);
+        self.gap = (self.found.unknown - self.limits.samples / RAGGED).max(0);
         let look_ahead = LOOK_AHEAD * if self.rocking > 0 { 3 } else { 1 };
         let later = onwards
             .iter()
@@ -120,7 +121,6 @@ impl Walker {
         );
         let is_high = off + self.gained > least;
 
-        self.settle_kerb();
         let may_be_kerb =
             self.gained < ON_RAMP * step && off - reach > TOO_STEEP * step && off < KERB * step;
         if is_high
@@ -160,12 +160,12 @@ impl Walker {
     /// It takes two samples in a row at about one range, since one may be a false match.
     fn meet_obstacle(&mut self, Point { range, height, .. }: Point, last_above: i32) {
         if 8 * (range - last_above).abs() < range && range < self.limits.max_range {
-            // What hangs over ground that was passed is measured from the line up to here.
-            let under = match range < self.ground_range {
-                true => self.ground / 256 * range / self.ground_range,
-                false => self.ground / 256,
+            // Under what hangs over ground that was long passed, that is taken to be at its highest.
+            let under = match self.ground_range > range + MAX_RUN {
+                true => self.ground.clamp(0, self.slope * range),
+                false => self.ground,
             };
-            let over = height - under;
+            let over = height - (under >> 8);
             let slice = ((over * self.limits.slice_scale) >> 16).clamp(0, SLICES as i32 - 1);
             if over < self.limits.clearance {
                 self.mark(slice as usize, last_above, height);
@@ -181,7 +181,7 @@ impl Walker {
             let (range, is_blank) = (self.ground_range, self.gap > EDGE_SAMPLES);
             let carried = i32::from(is_blank) * (range >> 4) * (range >> 4) / self.camera;
             (self.found.drop, self.found.drop_height) =
-                ((range - carried).max(1), self.ground / 256);
+                ((range - carried).max(1), self.ground >> 8);
         }
         self.gap += 1;
     }
