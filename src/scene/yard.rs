@@ -93,7 +93,7 @@ fn walls(yard: &mut Builder) {
 
 fn person(yard: &mut Builder) {
     let (coat, trousers) = (
-        Plain([0.62, 0.12, 0.08], 0.35),
+        Plain([0.75, 0.55, 0.08], 0.35),
         Plain([0.08, 0.14, 0.30], 0.45),
     );
     for (side, y) in [(Side::Left, 0.1), (Side::Right, -0.1)] {

@@ -110,9 +110,12 @@ kernel void score_floors(global const Points *restrict points, Gates gates, glob
             uint counts = 0;
             for (int i = part; i < POINTS; i += PARTS) {
                 const float off = residual(points, i, plane.x, plane.y, plane.z), limit = tolerance(points, i, roughness);
-                const uint is_on = magnitude(off) < limit, is_near = 3.0f * magnitude(off) < limit;
-                const uint is_under = -off > limit + UNDERCUT * points->w[i], is_lowest = i / COLUMNS == points->lowest;
-                counts += points->w[i] > 0.0f ? is_on | is_near << 10 | (is_on & is_lowest) << 20 | (is_under & is_lowest) << 26 : 0;
+                counts += points->w[i] > 0.0f ? (magnitude(off) < limit) | (3.0f * magnitude(off) < limit) << 10 : 0;
+            }
+            for (int i = points->lowest * COLUMNS + part; i < (points->lowest + 1) * COLUMNS; i += PARTS) {
+                const float off = residual(points, i, plane.x, plane.y, plane.z), limit = tolerance(points, i, roughness);
+                const uint is_under = -off > limit + UNDERCUT * points->w[i];
+                counts += points->w[i] > 0.0f ? (magnitude(off) < limit) << 20 | is_under << 26 : 0;
             }
             atomic_add(votes + number, counts);
         }

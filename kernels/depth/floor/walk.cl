@@ -75,7 +75,7 @@ kernel GROUP_OF(WALKERS) void walk_profiles(global const uint *restrict points, 
             const bool is_below = is_measured & !is_above & (-off > least) & (-off - unseen > least >> 1);
             const bool is_ground = is_measured & !is_above & (-off - descent <= 256 * max(error, step >> 3));
 
-            if (!kerb_range & is_high & (gained < ON_RAMP * step) & (off - reach > TOO_STEEP * step) & (off < KERB * step) &
+            if (is_high && !kerb_range & (gained < ON_RAMP * step) & (off - reach > TOO_STEEP * step) & (off < KERB * step) &
                 (range < limits.max_range)) {
                 kerb_range = range, kerb_height = height;
             }
@@ -100,9 +100,11 @@ kernel GROUP_OF(WALKERS) void walk_profiles(global const uint *restrict points, 
             }
             gap = is_ground ? 0 : gap + (!is_measured | is_above | is_below);
 
-            const bool is_ramp = ground - 256 * kerb_height > STILL_RISING * step, is_level = ground_range > kerb_range + LEVELLING;
-            kerb = (kerb_range > 0) & is_level & !is_ramp ? min(kerb, mark_of(kerb_range, kerb_height)) : kerb;
-            kerb_range = is_level | is_ramp ? 0 : kerb_range;
+            if (!ON_CPU || kerb_range) {
+                const bool is_ramp = ground - 256 * kerb_height > STILL_RISING * step, is_level = ground_range > kerb_range + LEVELLING;
+                kerb = (kerb_range > 0) & is_level & !is_ramp ? min(kerb, mark_of(kerb_range, kerb_height)) : kerb;
+                kerb_range = is_level | is_ramp ? 0 : kerb_range;
+            }
         }
         if (kerb_range && gap + limits.samples - end > 1) kerb = min(kerb, mark_of(kerb_range, kerb_height));
         keep_nearest(&marks[0][lane], kerb);

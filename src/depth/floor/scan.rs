@@ -4,7 +4,7 @@ use std::iter::zip;
 
 use super::constants::{NO_MARK, SLICES};
 use super::layout::{Survey, Walk};
-use super::plan::Plan;
+use super::plan::{INCREMENT, Plan};
 
 /// What `free_space` gives where nothing is known, in metres. A costmap clears from the sensor up to
 /// a range whatever the scan's own minimum, so that must be next to nothing.
@@ -16,6 +16,8 @@ const BEFORE_DROP: f32 = 0.03;
 const NOISE: f32 = 0.04;
 /// What lies within this distance along a bearing is one thing.
 const DEPTH: f32 = 0.2;
+/// What is no wider than this, and within one slice, is no obstacle.
+const SPECK: f32 = 0.025;
 /// Points that are closer together are thinned out.
 const THINNING: f32 = 0.02;
 /// No robot fits into this many bearings to each side of one: 30 cm at 3 m.
@@ -76,15 +78,24 @@ fn is_borne_out(walks: &[Walk], index: usize, others: usize, test: impl Fn(&Walk
 fn obstacle(walks: &[Walk], index: usize, slice: usize) -> Option<Return> {
     let mark = walks[index].marks[slice];
     let range = (mark >> 16) as i32;
-    let has_it = |walk: &Walk| {
-        let marks = &walk.marks[slice.saturating_sub(1)..(slice + 2).min(SLICES)];
+    let agreeing = |walk: &Walk| {
+        let marks = around(&walk.marks, slice, 1).iter();
         marks
-            .iter()
-            .any(|&other| other != NO_MARK && agree(range, (other >> 16) as i32))
+            .filter(|&&other| other != NO_MARK && agree(range, (other >> 16) as i32))
+            .count()
     };
     // Noise is what most looks like a low thing.
     let others = if slice == 0 { 2 } else { 1 };
-    is_borne_out(walks, index, others, has_it).then(|| Return {
+    // False matches come in specks, which are many bearings wide only if they seem near.
+    let speck = (SPECK / (metres(range) * INCREMENT as f32)).min(NARROW as f32) as usize;
+    let is_larger = || {
+        around(walks, index, speck)
+            .iter()
+            .map(agreeing)
+            .sum::<usize>()
+            > speck
+    };
+    (is_borne_out(walks, index, others, |walk| agreeing(walk) > 0) && is_larger()).then(|| Return {
         range: metres(range),
         height: metres((mark as i16).into()),
     })

@@ -261,6 +261,19 @@ fn only_measured_floor_clears() {
 }
 
 #[test]
+fn a_speck_is_no_obstacle_but_a_thin_pole_is() {
+    let nearest = |rows: std::ops::Range<usize>| {
+        let frame = Robot::new("").see_with(floor(), 0.0, |view| {
+            rows.clone()
+                .for_each(|y| view.depth.pixels_mut()[240 * y..][119..122].fill(0.9));
+        });
+        frame.nearest(2.0)
+    };
+    assert_eq!(nearest(40..46), f32::INFINITY);
+    assert!(nearest(0..100) < 1.0);
+}
+
+#[test]
 fn a_dazzled_sensor_has_something_too_near() {
     let mut robot = Robot::new("");
     let frame = robot.see_with(floor(), 0.0, |view| {
