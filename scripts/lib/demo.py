@@ -15,9 +15,11 @@ import rclpy
 from numpy.typing import NDArray
 from parallax.msg import FrameStats
 from PIL import Image as Picture
-from sensor_msgs.msg import Image, PointCloud2
+from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2
 from stereo_msgs.msg import DisparityImage
+from tf2_msgs.msg import TFMessage
 
+from floor_picture import floor_picture
 from nodes import running, start_client
 
 # One frame's messages, by topic.
@@ -30,7 +32,13 @@ SAVED = {
     "confidence": Image,
     "points2": PointCloud2,
 }
-FILES = ("left.png", "disparity.png", "confidence.png", "cloud.ply")
+FLOOR = {
+    "left/image_rect": Image,
+    "left/camera_info": CameraInfo,
+    "floor/free_space": LaserScan,
+    "floor/obstacles": PointCloud2,
+}
+FILES = ("left.png", "disparity.png", "confidence.png", "floor.png", "cloud.ply")
 # Enough for the first build of the kernels on a slow machine.
 PATIENCE_SECONDS = 180
 
@@ -48,6 +56,15 @@ class Listener:
         for topic, kind in topics.items():
             self.topics.add(topic)
             self.node.create_subscription(kind, topic, partial(self.receive, topic), 5)
+
+    def add_level_frame(self) -> None:
+        def receive(message: TFMessage) -> None:
+            for transform in message.transforms:
+                if transform.child_frame_id.endswith("_floor"):
+                    self.receive("level", transform)
+
+        self.topics.add("level")
+        self.node.create_subscription(TFMessage, "/tf", receive, 20)
 
     def receive(self, topic: str, message: Any) -> None:
         self.frames[message.header.stamp.sec, message.header.stamp.nanosec][topic] = message
@@ -125,7 +142,15 @@ def save(listener: Listener, folder: Path) -> None:
     for name, picture in zip(FILES, [*pictures, (255 * confidence).astype(np.uint8)], strict=False):
         Picture.fromarray(picture).save(folder / name)
     (folder / FILES[-1]).write_bytes(ply(frame["points2"]))
-    print(f"  saved    {', '.join(FILES)} in {folder}\n")
+
+
+def save_floor(listener: Listener, folder: Path) -> None:
+    listener.add(FLOOR)
+    listener.add_level_frame()
+    frame = listener.next_frame()
+    left, info, free_space, obstacles = (frame[topic] for topic in FLOOR)
+    picture = floor_picture(samples(left), info, frame["level"].transform, free_space, obstacles)
+    picture.save(folder / "floor.png")
 
 
 def claim(folder: Path) -> None:
@@ -150,6 +175,11 @@ def main() -> None:
         listener = Listener([scene, stereo])
         measure(listener, options.seconds)
         save(listener, options.out)
+        listener.node.destroy_node()
+    yard = running("scene_node", ["motion:=walk"])
+    with yard as scene, running("stereo_node", options.parameters) as stereo:
+        save_floor(Listener([scene, stereo]), options.out)
+    print(f"  saved    {', '.join(FILES)} in {options.out}\n")
     rclpy.shutdown()
 
 
