@@ -6,7 +6,7 @@
 
 #define POINTS (COLUMNS * ROWS)
 
-typedef struct { Level fallback; Vector up; float min_cosine, min_height, max_height, anchoring, min_reach; int min_support; } Gate;
+typedef struct { Level fallback; Vector up; float min_cosine, min_height, max_height, likely_height, anchoring, min_reach; int min_support; } Gate;
 typedef struct { Gate followed, anywhere; } Gates;
 
 // From the view's lowest row upwards. `w` is the inverse depth, or 0 for none, and `error` its
@@ -124,11 +124,13 @@ kernel void score_floors(global const Points *restrict points, Gates gates, glob
 }
 
 // The robot stands on what reaches the view's lower edge. A table may reach it too, but then the
-// floor shows beside it.
-INLINE int merit(uint counts, Gate gate) {
+// floor shows beside it. So does the ground below an edge, and only TF can tell the two apart.
+INLINE int merit(global const Points *points, Gate gate, int number, uint counts) {
     const int on = counts & 1023, near = counts >> 10 & 1023, lowest = counts >> 20 & 63, under = counts >> 26;
-    const bool is_table = gate.anchoring == 0.0f && 8 * under > lowest;
-    return on < gate.min_support ? 0 : on + 4 * near + (is_table ? 0 : 1024 * min(lowest, 4) + 32 * lowest);
+    const bool is_likely = gate.likely_height > 0.0f && magnitude(height_above(hypothesis(points, gate, number)) - gate.likely_height) < LIKELY;
+    const bool is_table = gate.anchoring == 0.0f && 8 * under > lowest && !is_likely;
+    const int standing = (is_likely ? 4096 : 1024) * min(lowest, 4) + 32 * lowest;
+    return on < gate.min_support ? 0 : on + 4 * near + (is_table ? 0 : standing);
 }
 
 // Whether a plane's points, the nearest of which has the inverse depth `nearest`, begin about where
@@ -167,7 +169,9 @@ kernel void fit_floor(global const Points *restrict points, global const uint *r
     if (lane == 0) best = 0, nearest = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     int most = 0;
-    for (int i = lane; i < HYPOTHESES; i += lanes) most = max(most, merit(votes[group * HYPOTHESES + i], gate) * HYPOTHESES + HYPOTHESES - 1 - i);
+    for (int i = lane; i < HYPOTHESES; i += lanes) {
+        most = max(most, merit(points, gate, i, votes[group * HYPOTHESES + i]) * HYPOTHESES + HYPOTHESES - 1 - i);
+    }
     if (most >= HYPOTHESES) atomic_max(&best, most);
     barrier(CLK_LOCAL_MEM_FENCE);
 

@@ -25,6 +25,8 @@ kernel_constants! {
     ROUGHNESS: f32 = 0.005;
     /// Or this share of the camera's height, since a high camera takes in a road's camber.
     CAMBER: f32 = 0.008;
+    /// A plane within this many metres of the likely height is preferred.
+    LIKELY: f32 = 0.025;
     /// What lies this share of that height under a plane makes a table of it.
     UNDERCUT: f32 = 0.04;
 

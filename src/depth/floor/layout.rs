@@ -52,6 +52,8 @@ kernel_struct! {
         pub(super) min_cosine: f32,
         pub(super) min_height: f32,
         pub(super) max_height: f32,
+        /// What TF gives, or 0.
+        pub(super) likely_height: f32,
         /// How many points the spot under the camera, at the middle of those heights, counts for.
         pub(super) anchoring: f32,
         /// Its nearest point may be the inverse of this times as far as the view's lower edge.

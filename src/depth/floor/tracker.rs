@@ -123,11 +123,14 @@ impl Tracker {
         let error = (0.1 * plane.height).max(0.05);
         let below = if mount.is_on_floor { error } else { AXLE };
         match HEIGHTS.contains(&plane.height) {
-            true => gate(
-                &plane,
-                TF_ERROR,
-                plane.height - error..=plane.height + below,
-            ),
+            true => Gate {
+                likely_height: plane.height as f32,
+                ..gate(
+                    &plane,
+                    TF_ERROR,
+                    plane.height - error..=plane.height + below,
+                )
+            },
             // A robot whose frame is at its camera says nothing of the height.
             false => unplaced(plane.up, TF_ERROR, plane.up),
         }
@@ -213,6 +216,7 @@ fn gate(plane: &Plane, degrees: f64, heights: RangeInclusive<f64>) -> Gate {
         min_cosine: degrees.to_radians().cos() as f32,
         min_height: heights.start().max(0.01) as f32,
         max_height: *heights.end() as f32,
+        likely_height: 0.0,
         anchoring: 0.0,
         min_reach: 0.0,
         min_support: 16,

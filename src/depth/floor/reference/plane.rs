@@ -162,7 +162,7 @@ impl Grid {
     }
 
     /// The robot stands on what reaches the view's lower edge. A table may reach it too, but then
-    /// the floor shows beside it.
+    /// the floor shows beside it. So does the ground below an edge, and only TF can tell the two apart.
     fn merit(&self, gate: &Gate, plane: Plane) -> Option<usize> {
         let residual = plane.residuals();
         let count = |rows: &[[Option<Point>; COLUMNS]], test: fn((f32, f32), f32) -> bool| {
@@ -175,11 +175,13 @@ impl Grid {
         let [on, lowest] = [all, row].map(|rows| count(rows, |(off, limit), _| off.abs() < limit));
         let near = count(all, |(off, limit), _| 3.0 * off.abs() < limit);
         let under = count(row, |(off, limit), w| -off > limit + UNDERCUT * w);
-        let is_table = gate.anchoring == 0.0 && 8 * under > lowest;
+        let is_likely =
+            gate.likely_height > 0.0 && (plane.height() - gate.likely_height).abs() < LIKELY;
+        let is_table = gate.anchoring == 0.0 && 8 * under > lowest && !is_likely;
         let standing = if is_table {
             0
         } else {
-            1024 * lowest.min(4) + 32 * lowest
+            (if is_likely { 4096 } else { 1024 }) * lowest.min(4) + 32 * lowest
         };
         (on >= gate.min_support as usize).then_some(on + 4 * near + standing)
     }

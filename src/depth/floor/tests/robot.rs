@@ -189,6 +189,18 @@ fn the_ground_below_an_edge_never_becomes_the_floor() {
 }
 
 #[test]
+fn tf_tells_a_narrow_way_over_lower_ground_from_a_table() {
+    let course = Course::floor_to(-0.5)
+        .block([0.0, 12.0], 9.0, [-1.0, -0.17])
+        .block([0.0, 12.0], 0.15, [-1.0, 0.0]);
+    let frame = Robot::new("")
+        .mounted(HEIGHT, [0.0, PITCH], false)
+        .see(course.built(), 0.0);
+    frame.assert_camera(HEIGHT, PITCH);
+    assert!(frame.ahead(&frame.free_space, 25.0)[0] < 0.4 && frame.free(0.0)[0] > 1.0);
+}
+
+#[test]
 fn a_camera_that_is_tilted_is_followed() {
     let (mut loose, tilted) = (Robot::new(""), [0.0, PITCH + 20.0]);
     loose.stand(floor(), 0.0, 3);
