@@ -111,7 +111,7 @@ def test_eurocs_floor_is_found_and_free_up_to_its_mattress(replay, data, tmp_pat
     assert summary["camera_height"]["max"] - summary["camera_height"]["min"] < 0.01
     assert summary["camera_pitch"]["median"] == pytest.approx(22, abs=1)
     scan, free = (ahead(on(entries, f"/floor/{name}")[-1], 5) for name in ("scan", "free_space"))
-    assert (2.1 < scan).all() and (scan < 2.5).all() and np.median(scan - free) < 0.15
+    assert (scan > 2.1).all() and (scan < 2.5).all() and np.median(scan - free) < 0.15
 
 
 @pytest.mark.parametrize("name", ["000005", "000016", "000029", "000155"])

@@ -130,8 +130,9 @@ def test_one_image_with_both_views(replay, tmp_path, layout, join, form):
     files = ",".join(map(str, save(tmp_path, RIG.infos())))
     flags = f"-pstereo_layout:={layout}", f"-pcalibration_files:={files}", "--outputs", "all"
     summary, out = replay(entries, *flags)
-    summary["diagnoses"] = [d for d in summary["diagnoses"] if d["severity"] != "info"]
-    assert_walls(summary, out, "/usb/depth/image")
+    # The view is all wall, and has no third camera.
+    assert {d["code"] for d in summary["diagnoses"]} == {"no_floor", "no_color_camera"}
+    assert_walls(summary | {"diagnoses": []}, out, "/usb/depth/image")
 
     for side, given in zip(SIDES, RIG.infos(), strict=True):
         offered = on(out, f"/usb/{side}/camera_info")[0]
