@@ -390,9 +390,9 @@ fn pixels_outside_the_raw_image_are_marked_and_published_black() {
         let outside = outside.as_ref().unwrap();
         assert_eq!(
             [outside[(0, 0)], outside[(79, 59)], outside[(40, 30)]],
-            [1, 1, 0]
+            [BEYOND, BEYOND, 0]
         );
-        assert!(*published == outside.map(|flag| 255 * (1 - flag)));
+        assert!(*published == outside.map(|flag| 255 * u8::from(flag == 0)));
     }
 }
 

@@ -42,6 +42,11 @@ fn calibrated() -> Node<TofProcessor> {
     node
 }
 
+/// The outputs, and the level frame on TF.
+fn offered() -> usize {
+    OUTPUTS.len() + DepthTopics::offered().count() + FLOOR_TOPICS.len() + 1
+}
+
 #[test]
 fn the_simulated_driver_gives_every_output() {
     let mut node = Node::<TofProcessor>::new("");
@@ -54,10 +59,7 @@ fn the_simulated_driver_gives_every_output() {
             .receive(input, message.into_cdr(), node.now);
     }
     let outputs = node.outputs();
-    assert_eq!(
-        outputs.len(),
-        OUTPUTS.len() + DepthTopics::offered().count()
-    );
+    assert_eq!(outputs.len(), offered());
     let depth = ImageMessage::from_cdr(&outputs["depth/image"]).unwrap();
     assert_eq!(depth.header, header(7 * MS));
     let metres: Vec<f32> = bytemuck::pod_collect_to_vec(depth.data);
@@ -124,10 +126,7 @@ fn bad_input_is_named_and_the_next_good_packet_works() {
     }
     send_calibration(&mut node, tables, lens);
     send_packet(&mut node, 0, &PACKET);
-    assert_eq!(
-        node.outputs().len(),
-        OUTPUTS.len() + DepthTopics::offered().count()
-    );
+    assert_eq!(node.outputs().len(), offered());
 
     send_packet(&mut node, 1, &vec![0; PACKET.len()]);
     node.work();

@@ -17,6 +17,7 @@ use crate::messages::{
     CameraInfo, CompressedImage, DisparityImage, FrameStats, ImageMessage, Message, PointCloud2,
 };
 use crate::nodes::depth::{DEPTH, POINTS};
+use crate::nodes::floor::FLOOR_TOPICS;
 use crate::nodes::motion::MOTION_TOPICS;
 use crate::params::{Table, resolve};
 use crate::stereo::Outputs;
@@ -75,8 +76,8 @@ impl Node<StereoProcessor> {
         let mut node = Self::new(&format!(
             "device:=reference disparity_range:=32 {assignments}"
         ));
-        node.wanted
-            .retain(|topic| !MOTION_TOPICS.contains(topic) && !ALIGNED.contains(topic));
+        let others = [&MOTION_TOPICS[..], &ALIGNED, &FLOOR_TOPICS].concat();
+        node.wanted.retain(|topic| !others.contains(topic));
         node.calibrate(&rig.into());
         node
     }
@@ -430,4 +431,22 @@ fn the_status_message_names_the_pipeline_s_codes() {
     let codes = PixelStatus::ALL.map(|s| format!("{}={}", s.name().to_uppercase(), s as u8));
     let filled = format!("FILLED={}", PixelStatus::FILLED);
     assert_eq!(Vec::from_iter(constants), [&codes[..], &[filled]].concat());
+}
+
+#[test]
+fn the_floor_comes_only_if_it_is_wanted_and_never_without_depth() {
+    let mut node = Node::stereo("", RIG);
+    let has_floor = |outputs: Published| outputs.keys().any(|name| name.starts_with("floor/"));
+    assert!(!has_floor(node.show_wall()) && node.diagnoses().is_empty());
+    node.wanted.insert(FLOOR_TOPICS[1]);
+    assert!(has_floor(node.show_wall()));
+    assert!(node.diagnosis("no_floor").contains("base_link"));
+    node.calibrate(
+        &Rig {
+            baseline: 100.0,
+            ..RIG
+        }
+        .into(),
+    );
+    assert!(!has_floor(node.show_wall()));
 }
