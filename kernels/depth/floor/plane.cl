@@ -195,7 +195,7 @@ kernel void fit_floor(global const Points *restrict points, global const uint *r
                     by_x = plus(by_x, scaled(ray, weight * ray.x));
                     rest = plus(rest, scaled(vector(ray.y * ray.y, ray.y, 1.0f), weight));
                     by_residual = plus(by_residual, scaled(ray, weight * off));
-                    by_pair = plus(by_pair, scaled(vector(1.0f, w - last_w, off - last_off), is_on & was_on ? 1.0f : 0.0f));
+                    by_pair = plus(by_pair, scaled(vector(1.0f, w - last_w, off - last_off), (is_on & was_on) ? 1.0f : 0.0f));
                     closest = max(closest, is_on ? as_int(w) : 0);
                 }
                 was_on = is_on, last_w = w, last_off = off;

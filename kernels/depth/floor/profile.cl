@@ -42,7 +42,7 @@ kernel void sample_profiles(VIEW, global const uchar *restrict saturated, global
             points[row * count + i] = range | (uint)height << 16;
             errors[row * count + i] = is_measured ? within(error, 0.0f, UNKNOWN - 1)
                                       : is_too_near ? TOO_NEAR
-                                      : is_in_view & is_in_range & is_shared ? UNKNOWN : BLIND;
+                                      : (is_in_view & is_in_range & is_shared) ? UNKNOWN : BLIND;
         }
     }
     PROVE;

@@ -4,8 +4,9 @@
 // The ground's height, and whatever is compared with it, is in 256ths of a millimetre. A slope is in
 // 256ths too, up to 200, and the camera is at most 10 m high, so no product overflows.
 
-// A mark is a range over a height, so that the least is the nearest.
-INLINE uint mark_of(int range, int height) { return (uint)range << 16 | height & 0xffff; }
+// A mark is a range over a height, so that the least is the nearest. `max` changes no height, but
+// keeps the compiler from a funnel shift, which Oclgrind lacks.
+INLINE uint mark_of(int range, int height) { return (uint)range << 16 | (max(height, -32767) & 0xffff); }
 
 // The ground's height where it comes into view.
 INLINE int first_height(uint first, uint later, int slope, int rocking, int step) {
@@ -75,7 +76,7 @@ kernel GROUP_OF(WALKERS) void walk_profiles(global const uint *restrict points, 
             const bool is_below = is_measured & !is_above & (-off > least) & (-off - unseen > least >> 1);
             const bool is_ground = is_measured & !is_above & (-off - descent <= 256 * max(error, step >> 3));
 
-            if (is_high && !kerb_range & (gained < ON_RAMP * step) & (off - reach > TOO_STEEP * step) & (off < KERB * step) &
+            if (is_high && (kerb_range == 0) & (gained < ON_RAMP * step) & (off - reach > TOO_STEEP * step) & (off < KERB * step) &
                 (range < limits.max_range)) {
                 kerb_range = range, kerb_height = height;
             }
@@ -93,7 +94,7 @@ kernel GROUP_OF(WALKERS) void walk_profiles(global const uint *restrict points, 
                 const int regained = clamp(gained + change - (gained * near_run >> FADING), 0, 2 * ON_RAMP * step);
                 const int surely = range - (min(error * range_per_error >> 6, 1024) * range >> 10);
                 is_clear &= !is_ground | (((gap <= SMALL_GAP) | (gap * range <= limits.max_gap)) & (error <= step));
-                clear = is_ground & is_clear ? max(clear, surely) : clear;
+                clear = (is_ground & is_clear) ? max(clear, surely) : clear;
                 gained = is_ground ? regained : gained;
                 ground += is_ground ? change : 0;
                 ground_range += is_ground ? run : 0;
@@ -102,8 +103,8 @@ kernel GROUP_OF(WALKERS) void walk_profiles(global const uint *restrict points, 
 
             if (!ON_CPU || kerb_range) {
                 const bool is_ramp = ground - 256 * kerb_height > STILL_RISING * step, is_level = ground_range > kerb_range + LEVELLING;
-                kerb = (kerb_range > 0) & is_level & !is_ramp ? min(kerb, mark_of(kerb_range, kerb_height)) : kerb;
-                kerb_range = is_level | is_ramp ? 0 : kerb_range;
+                kerb = ((kerb_range > 0) & is_level & !is_ramp) ? min(kerb, mark_of(kerb_range, kerb_height)) : kerb;
+                kerb_range = (is_level | is_ramp) ? 0 : kerb_range;
             }
         }
         if (kerb_range && gap + limits.samples - end > 1) kerb = min(kerb, mark_of(kerb_range, kerb_height));
