@@ -32,6 +32,8 @@ add_custom_target(stage VERBATIM
 
 # r2r refuses Kilted by name, though its rcl builds as Jazzy's.
 string(REPLACE kilted jazzy distro "$ENV{ROS_DISTRO}")
+# It names a liveliness policy that rmw has dropped, on every distribution but Lyrical.
+string(REPLACE rolling lyrical distro "${distro}")
 set(cargo ${CMAKE_COMMAND} -E chdir "${PROJECT_SOURCE_DIR}" ${CMAKE_COMMAND} -E env
   "AMENT_PREFIX_PATH=${stage}:$ENV{AMENT_PREFIX_PATH}"
   "CMAKE_PREFIX_PATH=$ENV{CMAKE_PREFIX_PATH}"

@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>parallax</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Stereo depth, optical flow and time-of-flight decoding on any OpenCL or CUDA device.</description>
   <maintainer email="parallax@example.invalid">The parallax project</maintainer>
   <license>Apache-2.0</license>
@@ -44,6 +44,8 @@
   <!-- Only for replay.launch.py, and for rviz:=true. -->
   <exec_depend>ros2bag</exec_depend>
   <exec_depend>rosbag2_storage_default_plugins</exec_depend>
+  <!-- On Humble, MCAP is not among the default plugins. -->
+  <exec_depend>rosbag2_storage_mcap</exec_depend>
   <exec_depend>rviz2</exec_depend>
 
   <test_depend>iproute2</test_depend>

@@ -9,6 +9,6 @@ from parallax_launch import description, node, rviz, scene_node
 def generate_launch_description() -> LaunchDescription:
     return description(
         scene_node("stereo"),
-        *node("stereo_node"),
         *rviz("stereo.rviz", shown="rviz2" in get_packages_with_prefixes(), fixed_frame="world"),
+        *node("stereo_node"),
     )

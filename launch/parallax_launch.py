@@ -37,6 +37,19 @@ def config(name: str) -> str:
     return str(get_package_share_path("parallax") / "config" / name)
 
 
+def program(name: str) -> str:
+    """The path of an installed program."""
+    return str(Path(get_package_prefix("parallax"), "lib", "parallax", name))
+
+
+def ask(*command: str) -> str:
+    """What one of our programs prints. Its complaint ends the launch."""
+    answer = subprocess.run(command, capture_output=True, text=True)
+    if answer.returncode:
+        raise RuntimeError(answer.stderr.strip())
+    return answer.stdout
+
+
 def argument(name: str, default: str, description: str) -> DeclareLaunchArgument:
     return DeclareLaunchArgument(name, default_value=default, description=description)
 
@@ -102,8 +115,7 @@ def node(
     Arguments beat `params_file`, which beats `base_file`, which beats `defaults`. An argument that
     is left out is not passed on, since it would beat the preset too.
     """
-    program = Path(get_package_prefix("parallax"), "lib", "parallax", executable)
-    table = json.loads(subprocess.check_output([program, "--parameters"]))
+    table = json.loads(ask(program(executable), "--parameters"))
 
     def start(context: LaunchContext) -> list[Action]:
         given = context.launch_configurations
@@ -189,23 +201,32 @@ def scene_node(sensor: str) -> Node:
     )
 
 
-def rviz(layout: str, shown: bool = False, fixed_frame: str = "base_link") -> list[Action]:
-    """RViz in the nodes' namespace, to which the layout's topics are relative."""
+def rviz(layout: str, shown: bool = False, fixed_frame: str = "") -> list[Action]:
+    """RViz in the nodes' namespace, to which the layout's topics are relative.
+
+    It goes before the node, which it asks for an upright frame unless `fixed_frame` names one.
+    """
 
     def start(context: LaunchContext) -> list[Action]:
         given = context.launch_configurations
+        frame = given["fixed_frame"]
+        if not frame:
+            own = "_".join(filter(None, [*given["namespace"].split("/"), "parallax_view"]))
+            frame = given["view_frame"] = given.get("view_frame") or own
         return [
             Node(
                 package="rviz2",
                 executable="rviz2",
                 namespace=given["namespace"] or None,
-                arguments=["-d", config(layout), "-f", given["fixed_frame"]],
-                parameters=[{"use_sim_time": given["use_sim_time"].lower() == "true"}],
+                arguments=["-d", config(layout), "-f", frame],
+                parameters=[{"use_sim_time": given.get("use_sim_time", "").lower() == "true"}],
+                # DepthCloud looks for this in the root, wherever its images are.
+                remappings=[("/depth/camera_info", "depth/camera_info")],
             )
         ]
 
     return [
         argument("rviz", str(shown).lower(), "Whether to start RViz."),
-        argument("fixed_frame", fixed_frame, "RViz's fixed frame."),
+        argument("fixed_frame", fixed_frame, "RViz's fixed frame, in place of the node's own."),
         OpaqueFunction(function=start, condition=IfCondition(LaunchConfiguration("rviz"))),
     ]

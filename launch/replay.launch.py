@@ -3,9 +3,10 @@
 The node takes every frame if the device is fast enough. `parallax replay` does so on any device.
 """
 
+import json
 import signal
-import subprocess
 from pathlib import Path
+from posixpath import dirname
 from typing import Any
 
 from launch import Action, LaunchContext, LaunchDescription, event_handlers, events
@@ -21,7 +22,16 @@ from launch.actions import (
 from launch.conditions import IfCondition
 from launch_ros.actions import Node
 
-from parallax_launch import WRONG_USAGE, argument, config, description, rviz, stereo_node
+from parallax_launch import (
+    WRONG_USAGE,
+    argument,
+    ask,
+    config,
+    description,
+    program,
+    rviz,
+    stereo_node,
+)
 
 # The node subscribes only once it has found a listener, and the first frames would be lost.
 DISCOVERY_SECONDS = "3"
@@ -29,6 +39,8 @@ DISCOVERY_SECONDS = "3"
 DELIVERY_MILLISECONDS = "5000"
 # Of Fast DDS 2, and of Fast DDS 3.
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+# These belong to no namespace.
+GLOBAL = ("/tf", "/tf_static", "/clock", "/rosout", "/diagnostics", "/parameter_events")
 
 
 def check_bag(context: LaunchContext) -> None:
@@ -37,14 +49,32 @@ def check_bag(context: LaunchContext) -> None:
         raise FileNotFoundError(f"bag {bag} does not exist")
 
 
-def old_outputs(node: Node) -> list[str]:
-    """Remappings that keep what a bag holds of an earlier run apart from what the node sends."""
-    asked = [*node.process_details["cmd"], "--outputs"]
-    answer = subprocess.run(asked, capture_output=True, text=True)
-    if answer.returncode:
-        raise RuntimeError(answer.stderr.strip())
-    topics = [*answer.stdout.split(), "/diagnostics", "/rosout"]
-    return [f"{topic}:=/recorded{topic}" for topic in topics]
+def camera_topics(topics: list[str], inputs: list[str], namespace: str) -> dict[str, str]:
+    """New names for a camera that was recorded in another namespace than the node's."""
+    own = [name for name in inputs if name.startswith(namespace) and name not in GLOBAL]
+    if inputs[0] not in own:
+        return {}
+    first = inputs[0].removeprefix(namespace)
+    # The node finds out whether the images are raw, so only a camera's folder is sure.
+    tail = f"/{dirname(first)}/" if "/" in first else f"/{first}"
+    homes = {topic[: topic.rindex(tail) + 1] for topic in topics if tail in topic}
+    if len(homes) != 1 or namespace in homes:
+        return {}
+    home, folders = homes.pop(), tuple(dirname(name).rstrip("/") + "/" for name in own)
+    moved = {old: namespace + old.removeprefix(home) for old in topics if old.startswith(home)}
+    return {old: new for old, new in moved.items() if new.startswith(folders) and old not in GLOBAL}
+
+
+def remappings(context: LaunchContext, node: Node) -> list[str]:
+    """They bring the bag's camera to the node, and keep an earlier run's outputs apart."""
+    given, command = context.launch_configurations, node.process_details["cmd"]
+    inputs, outputs = (ask(*command, request).split() for request in ("--inputs", "--outputs"))
+    topics = json.loads(ask(program("parallax"), "info", "--json", given["bag"]))["topics"]
+    namespace = "/".join(["", *filter(None, given["namespace"].split("/")), ""])
+    names = {topic: f"/recorded{topic}" for topic in [*outputs, "/diagnostics", "/rosout"]}
+    moved = camera_topics(list(topics), inputs, namespace)
+    names |= {old: names.get(new, new) for old, new in moved.items()}
+    return [f"{old}:={new}" for old, new in names.items()]
 
 
 def transport(context: LaunchContext) -> dict[str, str]:
@@ -61,7 +91,7 @@ def play(context: LaunchContext, node: Node) -> list[Action]:
     respawns = IfCondition(given["respawn"]).evaluate(context)
     command = ["ros2", "bag", "play", given["bag"], "--clock", "--rate", given["rate"]]
     command += ["--delay", DISCOVERY_SECONDS, "--wait-for-all-acked", DELIVERY_MILLISECONDS]
-    command += ["--remap", *old_outputs(node)]
+    command += ["--remap", *remappings(context, node)]
     if IfCondition(given["loop"]).evaluate(context):
         command.append("--loop")
 
@@ -98,6 +128,6 @@ def generate_launch_description() -> LaunchDescription:
         OpaqueFunction(function=check_bag),
         SetLaunchConfiguration("use_sim_time", "true"),
         SetLaunchConfiguration("playback", "true"),
-        *stereo_node(then=play),
         *rviz("stereo.rviz"),
+        *stereo_node(then=play),
     )

@@ -6,4 +6,4 @@ from parallax_launch import description, rviz, stereo_node
 
 
 def generate_launch_description() -> LaunchDescription:
-    return description(*stereo_node(), *rviz("stereo.rviz"))
+    return description(*rviz("stereo.rviz"), *stereo_node())

@@ -15,6 +15,6 @@ def generate_launch_description() -> LaunchDescription:
         GroupAction(
             simulation, scoped=False, condition=IfCondition(LaunchConfiguration("simulate"))
         ),
-        *node("tof_node"),
         *rviz("tof.rviz"),
+        *node("tof_node"),
     )

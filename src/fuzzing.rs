@@ -10,6 +10,7 @@ use crate::arguments::{Arguments, NodeName};
 use crate::bag::Bag;
 use crate::camera::{Calibration, Lens, map::Map};
 use crate::cli::compare::grid::{self, Grid};
+use crate::cli::provenance::Provenance;
 use crate::files;
 use crate::filter::{Filter, FilterMode, FilterSettings};
 use crate::gpu::Device;
@@ -27,7 +28,7 @@ type Parsed = Result<(), Box<dyn Error>>;
 /// Takes the input, and a file that holds it.
 type Target = fn(&[u8], &Path) -> Parsed;
 
-const TARGETS: [(&str, Target); 11] = [
+const TARGETS: [(&str, Target); 12] = [
     ("calibration", calibration),
     ("image", image),
     ("index", |_, path| Ok(files::read_index(path).map(drop)?)),
@@ -37,6 +38,7 @@ const TARGETS: [(&str, Target); 11] = [
     ("message", message),
     ("metadata", metadata),
     ("params", params),
+    ("sequence", sequence),
     ("sqlite", |_, path| bag(path)),
     ("tof", tof),
 ];
@@ -92,6 +94,7 @@ fn marks(bytes: &[u8], _: &Path) -> Parsed {
 fn bag(path: &Path) -> Parsed {
     let mut bag = Bag::open(path)?;
     bag.is_ours();
+    Provenance::of_bag(&bag);
     let topics = bag.contents.topics.keys();
     let everything = topics.map(|name| (name.clone(), 0..u64::MAX)).collect();
     let entries = bag.list(&everything, |_, _| ())?;
@@ -110,6 +113,23 @@ fn metadata(bytes: &[u8], _: &Path) -> Parsed {
         Some(fault) => Err(fault.into()),
         None => Ok(()),
     }
+}
+
+/// The bytes are taken for EuRoC's table of frames, for KITTI's list of times, and for images' names.
+fn sequence(bytes: &[u8], _: &Path) -> Parsed {
+    let with = |names: &[&str]| -> Parsed {
+        let folder = tempfile::tempdir()?;
+        for camera in ["cam0", "cam1"].map(|name| folder.path().join(name)) {
+            std::fs::create_dir(&camera)?;
+            for name in ["0.png", "1.png"].iter().chain(names) {
+                std::fs::write(camera.join(name), bytes)?;
+            }
+        }
+        Ok(files::Sequence::read(folder.path()).map(drop)?)
+    };
+    let name = String::from_utf8_lossy(bytes).replace('/', "") + ".png";
+    with(&[&name]).ok();
+    with(&["data.csv"]).or(with(&["timestamps.txt"]))
 }
 
 /// The bytes are taken for each type in turn.

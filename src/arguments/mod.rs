@@ -38,6 +38,7 @@ pub(crate) struct Arguments {
 pub(crate) enum Request {
     Help,
     Parameters,
+    Inputs,
     Outputs,
 }
 
@@ -59,6 +60,7 @@ impl Arguments {
             match word.as_str() {
                 "-h" | "--help" => arguments.request = Some(Request::Help),
                 "--parameters" => arguments.request = Some(Request::Parameters),
+                "--inputs" => arguments.request = Some(Request::Inputs),
                 "--outputs" => arguments.request = Some(Request::Outputs),
                 "--ros-args" => for_ros = true,
                 "--" => for_ros = false,

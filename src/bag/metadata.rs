@@ -3,12 +3,11 @@
 //! Of versions 1 to 9, the list of parts is read. Version 8 is written: the last to keep QoS as
 //! text, which every rosbag2 since Foxy understands.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Contents, Fault};
+use super::{Contents, CustomData, Fault};
 use crate::files;
 
 pub(super) const FILE_NAME: &str = "metadata.yaml";
@@ -34,7 +33,7 @@ pub(super) struct Metadata {
     compression_mode: String,
     relative_file_paths: Vec<String>,
     files: Vec<File>,
-    custom_data: BTreeMap<String, String>,
+    custom_data: CustomData,
     ros_distro: String,
 }
 
@@ -107,6 +106,7 @@ impl Metadata {
         file_name: &str,
         contents: &Contents,
         is_latched: impl Fn(&str) -> bool,
+        custom_data: CustomData,
     ) -> Result<String, Fault> {
         let (first, last) = contents.span.unwrap_or_default();
         let extent = Extent {
@@ -138,7 +138,7 @@ impl Metadata {
             compression_mode: String::new(),
             relative_file_paths: vec![path.clone()],
             files: vec![File { path, extent }],
-            custom_data: BTreeMap::new(),
+            custom_data,
             ros_distro: String::new(),
         };
         Ok(yaml_serde::to_string(&Document {

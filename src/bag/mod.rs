@@ -1,13 +1,15 @@
 //! Reading and writing rosbag2 recordings, with no ROS installed.
 //!
 //! A bag is a folder of parts with a `metadata.yaml`, or one part on its own. A part is an MCAP or
-//! SQLite file. Reading takes all that is whole from a damaged bag, and never writes beside it.
+//! SQLite file. A folder of images is read as a bag too. Reading takes all that is whole from a
+//! damaged bag, and never writes beside it.
 
 mod destination;
 mod mcap;
 mod metadata;
 mod part;
 mod reader;
+mod sequence;
 mod sqlite;
 mod writer;
 
@@ -19,6 +21,11 @@ use std::sync::Arc;
 pub(crate) use destination::Destination;
 pub(crate) use reader::Bag;
 pub(crate) use writer::BagWriter;
+
+use crate::files::{FileError, Sequence};
+
+/// What a bag says of itself: rosbag2's `custom_data`, and a metadata record in its MCAP file.
+pub(crate) type CustomData = BTreeMap<String, String>;
 
 /// The largest message, or compressed group of messages, in bytes.
 const MAX_MESSAGE: usize = 1 << 30;
@@ -41,6 +48,8 @@ enum Fault {
     Sqlite(#[from] rusqlite::Error),
     #[error(transparent)]
     Yaml(#[from] yaml_serde::Error),
+    #[error(transparent)]
+    File(#[from] FileError),
     #[error("{0}")]
     Content(&'static str),
 }
@@ -80,9 +89,10 @@ struct Place {
     row: i64,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub(crate) struct TopicInfo {
     /// As in `sensor_msgs/msg/Image`.
+    #[serde(rename = "type")]
     pub(crate) type_name: String,
     pub(crate) count: u64,
 }
@@ -93,6 +103,8 @@ pub(crate) struct Contents {
     pub(crate) topics: BTreeMap<String, TopicInfo>,
     /// The times of the first and the last message, if there is one.
     pub(crate) span: Option<(u64, u64)>,
+    /// The folder of images that it is made of, if it is.
+    pub(crate) sequence: Option<Arc<Sequence>>,
 }
 
 impl Contents {

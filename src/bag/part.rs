@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::mcap::McapPart;
+use super::sequence::SequencePart;
 use super::sqlite::SqlitePart;
 use super::{Contents, Damage, Fault, MAX_MESSAGE, Place, Selection};
 use crate::files::Scratch;
@@ -19,6 +20,7 @@ const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 enum Storage {
     Mcap(McapPart),
     Sqlite(SqlitePart),
+    Sequence(SequencePart),
 }
 
 pub(super) struct Part {
@@ -36,6 +38,13 @@ impl Part {
     }
 
     pub(super) fn open(path: &Path, damage: &mut Damage) -> Result<Self, Fault> {
+        if path.is_dir() {
+            return Ok(Self {
+                storage: Storage::Sequence(SequencePart::open(path)?),
+                path: path.to_owned(),
+                _unpacked: None,
+            });
+        }
         let is_packed = magic(path)?.starts_with(ZSTD_MAGIC);
         let unpacked = is_packed.then(|| unpack(path, damage)).transpose()?;
         let location = &(unpacked.as_ref()).map_or(path.to_owned(), |s| s.path().join(UNPACKED));
@@ -45,6 +54,16 @@ impl Part {
             b"#ROSBAG " => {
                 let fault = "it is a ROS 1 bag; convert it first, as with `rosbags-convert`";
                 return Err(Fault::Content(fault));
+            }
+            // MP4, Matroska, AVI, and a bare stream of H.264 or H.265.
+            [_, _, _, _, b'f', b't', b'y', b'p']
+            | [0x1a, 0x45, 0xdf, 0xa3, ..]
+            | [b'R', b'I', b'F', b'F', ..]
+            | [0, 0, 0, 1, ..] => {
+                return Err(Fault::Content(
+                    "it is a video; decode each camera's into a folder of images, as with `ffmpeg \
+                     -i VIDEO left/%06d.png`, and replay the folder that holds left/ and right/",
+                ));
             }
             b"" => return Err(Fault::Content("the file is empty")),
             _ => return Err(Fault::Content("it is neither an MCAP nor an SQLite file")),
@@ -60,6 +79,7 @@ impl Part {
         match &self.storage {
             Storage::Mcap(part) => part.contents.clone(),
             Storage::Sqlite(part) => part.contents(),
+            Storage::Sequence(part) => part.contents(),
         }
     }
 
@@ -78,6 +98,7 @@ impl Part {
         let listed = match &self.storage {
             Storage::Mcap(part) => part.list(selection, damage, visit),
             Storage::Sqlite(part) => part.list(selection, damage, visit),
+            Storage::Sequence(part) => part.list(selection, damage, visit),
         };
         let whole =
             |entry: Result<T, String>| entry.map_err(|e| damage.skip(&self.path, 1, e)).ok();
@@ -89,6 +110,7 @@ impl Part {
         let stored = match &mut self.storage {
             Storage::Mcap(part) => part.fetch(queue)?,
             Storage::Sqlite(part) => part.fetch(queue[0].row)?,
+            Storage::Sequence(part) => part.fetch(queue[0])?,
         };
         Ok(decompress(stored.into())?.into_owned())
     }

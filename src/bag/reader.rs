@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use super::metadata::{self, Metadata};
 use super::part::Part;
-use super::{BagError, Contents, Damage, Entry, Fault, Place, Record, Selection, mcap};
+use super::{BagError, Contents, CustomData, Damage, Entry, Fault, Place, Record, Selection, mcap};
 use crate::files::{self, FileId};
 
 pub(crate) struct Bag {
@@ -39,7 +39,7 @@ impl Slot {
 }
 
 impl Bag {
-    /// Opens a folder, its `metadata.yaml`, or a bare file.
+    /// Opens a folder, its `metadata.yaml`, a bare file, or a folder of images.
     pub(crate) fn open(path: &Path) -> Result<Self, BagError> {
         let path = match path.parent() {
             Some(folder) if path.ends_with(metadata::FILE_NAME) => &folder.join("."),
@@ -55,6 +55,9 @@ impl Bag {
             false => vec![path.to_owned()],
             true => bag.named_parts().or_else(|fault| {
                 let parts = find_parts(path).map_err(|fault| fault.at(path))?;
+                if parts.is_empty() {
+                    return Ok(vec![path.to_owned()]);
+                }
                 let warning = format_args!("{fault}, as after a crash; reading the folder's files");
                 bag.damage.record(path, warning);
                 Ok(parts)
@@ -72,6 +75,11 @@ impl Bag {
     /// Whether parallax wrote it.
     pub(crate) fn is_ours(&self) -> bool {
         self.files().all(mcap::is_ours)
+    }
+
+    /// What parallax has noted in it.
+    pub(crate) fn custom_data(&self) -> CustomData {
+        self.files().find_map(mcap::custom_data).unwrap_or_default()
     }
 
     /// Whether writing to `output` would replace a file of this bag, or add one beside them.
@@ -184,17 +192,22 @@ impl Bag {
             self.damage.skip(&path, 1, cause);
         }
         self.parts.sort_by_key(|slot| slot.contents.span);
-        for Contents { topics, span } in self.parts.iter().map(|slot| &slot.contents) {
+        for Contents {
+            topics,
+            span,
+            sequence,
+        } in self.parts.iter().map(|slot| &slot.contents)
+        {
             for (name, topic) in topics {
                 self.contents.add(name, topic.clone());
             }
+            self.contents.sequence.clone_from(sequence);
             span.iter().for_each(|span| self.contents.cover(*span));
         }
         Ok(())
     }
 }
 
-/// At least one.
 fn find_parts(folder: &Path) -> Result<Vec<PathBuf>, Fault> {
     let mut paths = Vec::new();
     for entry in fs::read_dir(folder)? {
@@ -207,10 +220,5 @@ fn find_parts(folder: &Path) -> Result<Vec<PathBuf>, Fault> {
     };
     paths.retain(|path| Part::is_named_like_one(path) && !is_copy(path));
     paths.sort();
-    match paths.is_empty() {
-        true => Err(Fault::Content(
-            "it is not a bag: the folder holds no .mcap or .db3 file",
-        )),
-        false => Ok(paths),
-    }
+    Ok(paths)
 }

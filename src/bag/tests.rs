@@ -35,7 +35,7 @@ fn mcap_file(folder: &Path, times: &[u64], length: usize, compress: bool) -> Pat
         let (topic, cdr) = ("/a".to_owned(), payload(time, length));
         bag.write(&Record { topic, time, cdr }).unwrap();
     }
-    bag.finish().unwrap();
+    bag.finish(Default::default()).unwrap();
     path
 }
 

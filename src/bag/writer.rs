@@ -7,9 +7,9 @@ use std::io::{self, BufWriter};
 use mcap::records::MessageHeader;
 use mcap::{Compression, WriteOptions};
 
-use super::mcap::LIBRARY;
+use super::mcap::{LIBRARY, METADATA};
 use super::metadata::{self, Metadata};
-use super::{BagError, Contents, Destination, Fault, Record};
+use super::{BagError, Contents, CustomData, Destination, Fault, Record};
 use crate::files::{self, Scratch};
 use crate::messages;
 
@@ -93,12 +93,17 @@ impl BagWriter {
     }
 
     /// Closes the bag and moves it into place.
-    pub(crate) fn finish(self) -> Result<(), BagError> {
+    pub(crate) fn finish(self, custom_data: CustomData) -> Result<(), BagError> {
         let path = self.destination.path.clone();
-        self.commit().map_err(|fault| explain(fault).at(&path))
+        self.commit(custom_data)
+            .map_err(|fault| explain(fault).at(&path))
     }
 
-    fn commit(mut self) -> Result<(), Fault> {
+    fn commit(mut self, custom_data: CustomData) -> Result<(), Fault> {
+        self.mcap.write_metadata(&mcap::records::Metadata {
+            name: METADATA.to_owned(),
+            metadata: custom_data.clone(),
+        })?;
         self.mcap.finish()?;
         let file = self.mcap.into_inner().into_inner();
         // Some file systems report a full disk only here.
@@ -112,7 +117,7 @@ impl BagWriter {
             return Ok(fs::rename(staging.join(&self.file_name), target)?);
         }
         let is_latched = |topic: &str| self.channels[topic].1;
-        let text = Metadata::describe(&self.file_name, &self.contents, is_latched)?;
+        let text = Metadata::describe(&self.file_name, &self.contents, is_latched, custom_data)?;
         fs::write(staging.join(metadata::FILE_NAME), text)?;
         fs::create_dir_all(target)?;
         occupants.iter().try_for_each(fs::remove_file)?;

@@ -6,16 +6,20 @@ mod devices;
 mod eval;
 mod filter;
 mod flow;
+mod info;
+mod log;
 mod parameters;
+mod pictures;
+pub(crate) mod provenance;
 mod recording;
 mod replay;
+mod report;
 mod scene;
 mod signals;
 mod stereo;
 mod tof;
 mod usage;
 
-use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -41,8 +45,9 @@ enum Command {
     Stereo(stereo::Args),
     Eval(eval::Args),
     Bench(bench::Args),
-    Replay(replay::Args),
+    Replay(Box<replay::Args>),
     Compare(compare::Args),
+    Info(info::Args),
     Scene(scene::Args),
     Flow(flow::Args),
     Filter(filter::Args),
@@ -52,13 +57,7 @@ enum Command {
 /// Runs the command line. Exits with 0 on success, 1 on a failure and 2 on wrong usage.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .with_max_level(cli.log_level)
-        .with_target(false)
-        .without_time()
-        .init();
+    log::start(cli.log_level);
     match run(cli.command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -76,8 +75,9 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Stereo(args) => stereo::run(args),
         Command::Eval(args) => eval::run(args),
         Command::Bench(args) => bench::run(args),
-        Command::Replay(args) => replay::run(args),
+        Command::Replay(args) => replay::run(*args),
         Command::Compare(args) => compare::run(args),
+        Command::Info(args) => info::run(args),
         Command::Scene(args) => scene::run(args),
         Command::Flow(args) => flow::run(args),
         Command::Filter(args) => filter::run(args),

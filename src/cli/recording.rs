@@ -1,6 +1,6 @@
 //! What the commands that write a bag have in common.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -8,23 +8,21 @@ use crate::bag::Destination;
 
 #[derive(clap::Args)]
 pub(super) struct OutputArgs {
-    /// The bag to write: a folder, or a bare file if the name ends in `.mcap`.
-    #[arg(long, value_name = "BAG")]
-    pub(super) out: PathBuf,
     /// Replace the bag of an earlier run. No other file is ever replaced.
     #[arg(long)]
     pub(super) force: bool,
-    /// Compress the bag's chunks with zstd.
-    #[arg(long)]
-    compress: bool,
+    /// Whether to compress the bag's chunks with zstd [default: true for a replay].
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    compress: Option<bool>,
 }
 
 impl OutputArgs {
-    pub(super) fn destination(&self) -> Destination {
+    /// `compress` holds unless the flag is given.
+    pub(super) fn destination(&self, path: &Path, compress: bool) -> Destination {
         Destination {
-            path: self.out.clone(),
+            path: path.to_owned(),
             replace: self.force,
-            compress: self.compress,
+            compress: self.compress.unwrap_or(compress),
         }
     }
 }

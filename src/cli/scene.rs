@@ -1,8 +1,11 @@
 //! `parallax scene`.
 
+use std::path::PathBuf;
+
 use anyhow::ensure;
 
 use super::parameters::{NodeKind, ParameterArgs};
+use super::provenance::Provenance;
 use super::recording::{OutputArgs, progress_bar};
 use super::signals::Interrupt;
 use crate::bag::{BagWriter, Record};
@@ -21,6 +24,9 @@ const START: u64 = 1_700_000_000_000_000_000;
 /// Parameters: sensor (stereo or tof), width, height, rate, motion, baseline, noise and seed.
 #[derive(clap::Args)]
 pub(super) struct Args {
+    /// The bag to write: a folder, or a bare file if the name ends in `.mcap`.
+    #[arg(long, value_name = "BAG")]
+    out: PathBuf,
     #[command(flatten)]
     output: OutputArgs,
     /// How many frames to record [default: one lap of 8 s].
@@ -43,7 +49,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let absolute = |name: &str| format!("/{}", name.trim_start_matches('/'));
 
     let interrupt = Interrupt::catch();
-    let mut bag = BagWriter::create(args.output.destination())?;
+    let mut bag = BagWriter::create(args.output.destination(&args.out, false))?;
     for topic in &wanted {
         bag.add_topic(
             &absolute(topic.name),
@@ -62,9 +68,11 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         bar.inc(1);
     }
     bar.finish_and_clear();
-    bag.finish()?;
+    let mut made_by = Provenance::new(&settings);
+    "the CPU".clone_into(&mut made_by.device);
+    bag.finish(made_by.custom_data())?;
 
-    let (out, done) = (args.output.out.display(), bar.position());
+    let (out, done) = (args.out.display(), bar.position());
     ensure!(done == frames, "interrupted; {out} holds {done} frames");
     tracing::info!("wrote {frames} frames to {out}");
     if let Some(range) = scene.disparity_range() {

@@ -1,4 +1,4 @@
-//! Image, cloud, calibration, params and index files.
+//! Image, cloud, calibration, params and index files, and folders of images.
 //!
 //! Readers refuse what is past a limit before they allocate for it. Encoders make bytes, which
 //! an `OutputFolder` puts on disk whole or not at all.
@@ -14,6 +14,7 @@ mod paths;
 mod pfm;
 mod ply;
 mod scratch;
+mod sequence;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -31,6 +32,7 @@ pub(crate) use paths::{FileId, resolve};
 pub(crate) use pfm::{Floats, pfm};
 pub(crate) use ply::ply;
 pub(crate) use scratch::{Scratch, is_used, uninterrupted};
+pub(crate) use sequence::Sequence;
 
 use crate::image::ImageError;
 

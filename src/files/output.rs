@@ -114,7 +114,8 @@ impl OutputFolder {
         FileId::of(path).is_some_and(|id| self.inputs.contains(&id))
     }
 
-    fn check_replaceable(&self, name: &Path) -> Result<(), FileError> {
+    /// Whether `name` is free, or holds nothing but earlier output.
+    pub(crate) fn check_replaceable(&self, name: &Path) -> Result<(), FileError> {
         let target = self.folder.join(name);
         let Ok(occupant) = target.symlink_metadata() else {
             return Ok(());

@@ -29,6 +29,11 @@ impl<K: PartialEq, V> Cached<K, V> {
         };
         Ok(&mut self.0.insert(entry).1)
     }
+
+    /// The value that was made last.
+    pub(crate) fn last(&self) -> Option<&V> {
+        self.0.as_ref().map(|(_, value)| value)
+    }
 }
 
 /// A buffer that takes no memory until it is first needed, and then follows the frame's size.

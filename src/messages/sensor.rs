@@ -56,6 +56,14 @@ impl<'a> ImageMessage<'a> {
             data,
         }
     }
+
+    /// Of a message that [`new`](Self::new) has made from pixels of this type.
+    pub(crate) fn own_pixels<T: Pixel>(&self) -> Image<T> {
+        Image::from_bytes(
+            Size::new(self.width as usize, self.height as usize),
+            self.data,
+        )
+    }
 }
 
 impl Message for ImageMessage<'_> {

@@ -48,14 +48,14 @@ impl<O: DepthOutput<Value: Payload>> Published for O {
 
 /// The [`OUTPUTS`] of one node. Each holds memory only while it is wanted.
 #[derive(Default)]
-pub(super) struct DepthTopics([Option<Box<dyn Published>>; OUTPUTS.len()]);
+pub(crate) struct DepthTopics([Option<Box<dyn Published>>; OUTPUTS.len()]);
 
 impl DepthTopics {
     pub(super) fn offered() -> impl Iterator<Item = Topic> {
         OUTPUTS.iter().map(|row| row.topic)
     }
 
-    pub(super) fn use_color(wanted: &Wanted) -> bool {
+    pub(crate) fn use_color(wanted: &Wanted) -> bool {
         (OUTPUTS.iter()).any(|row| wanted.contains(&row.topic) && (row.make)().uses_color())
     }
 

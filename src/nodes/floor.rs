@@ -5,18 +5,26 @@ use nalgebra::{Isometry3, Vector3};
 use crate::cloud::PointCloud;
 use crate::depth::DepthConsumer;
 use crate::depth::floor::{
-    Floor, FloorFrame, FloorSettings, MIN_RANGE, Mount, Sighting, Situation,
+    Floor, FloorFrame, FloorSettings, INCREMENT, MIN_RANGE, Mount, Sighting, Situation,
 };
 use crate::messages::{Header, LaserScan, PointCloud2, TransformStamped};
 use crate::stream::{Diagnosis, Figure, Outbox, Payload, Report, TF, Topic, Transforms};
 
 const SCAN: Topic = Topic::of::<LaserScan>("floor/scan");
-const FREE_SPACE: Topic = Topic::of::<LaserScan>("floor/free_space");
-const OBSTACLES: Topic = Topic::of::<PointCloud2>("floor/obstacles");
+pub(crate) const FREE_SPACE: Topic = Topic::of::<LaserScan>("floor/free_space");
+pub(crate) const OBSTACLES: Topic = Topic::of::<PointCloud2>("floor/obstacles");
 pub(crate) const FLOOR_TOPICS: [Topic; 3] = [SCAN, FREE_SPACE, OBSTACLES];
 
+/// The codes of the diagnoses that come only while one of them is wanted.
+pub(crate) const FLOOR_CODES: [&str; 2] = [NO_FLOOR, FLOOR_HIDDEN];
+const NO_FLOOR: &str = "no_floor";
+const FLOOR_HIDDEN: &str = "floor_hidden";
+
+/// The figure that a frame has only if its floor is known.
+pub(crate) const CAMERA_HEIGHT: &str = "camera_height";
+
 /// The frames of a robot (REP 105 and 120), and whether each is on the floor.
-const BASES: [(&str, bool); 2] = [("base_footprint", true), ("base_link", false)];
+pub(super) const BASES: [(&str, bool); 2] = [("base_footprint", true), ("base_link", false)];
 const ODOMETRY: &str = "odom";
 /// The seconds for which the floor may be hidden without a word.
 const BRIEFLY: f64 = 2.0;
@@ -55,11 +63,14 @@ impl FloorTopics {
         self.0.iter_mut().for_each(Floor::reset);
     }
 
-    /// Once the frame has finished. `header` is the depth's.
-    pub(super) fn publish(&mut self, outbox: &mut Outbox, header: &Header, report: &mut Report) {
-        let Some(frame) = self.0.as_mut().and_then(Floor::take) else {
-            return;
-        };
+    /// Once the frame has finished. `header` is the depth's. Gives the level frame's pose in that.
+    pub(super) fn publish(
+        &mut self,
+        outbox: &mut Outbox,
+        header: &Header,
+        report: &mut Report,
+    ) -> Option<Isometry3<f64>> {
+        let frame = self.0.as_mut()?.take()?;
         report.warnings.extend(diagnosis(frame.sighting));
         let level = Header {
             frame_id: format!("{}_floor", header.frame()),
@@ -78,16 +89,17 @@ impl FloorTopics {
         outbox.put(FREE_SPACE, scan(&frame, &level, frame.free_space.clone()));
         outbox.put(SCAN, scan(&frame, &level, frame.scan.clone()));
         PointCloud::of_positions(&frame.obstacles).put(outbox, OBSTACLES, &level);
+        frame.pose
     }
 }
 
-fn scan(frame: &FloorFrame, header: &Header, ranges: Vec<f32>) -> LaserScan {
-    let angle_max = (ranges.len() / 2) as f32 * frame.increment;
+pub(crate) fn scan(frame: &FloorFrame, header: &Header, ranges: Vec<f32>) -> LaserScan {
+    let angle_max = (ranges.len() / 2) as f32 * INCREMENT as f32;
     LaserScan {
         header: header.clone(),
         angle_min: -angle_max,
         angle_max,
-        angle_increment: frame.increment,
+        angle_increment: INCREMENT as f32,
         time_increment: 0.0,
         scan_time: frame.interval,
         range_min: MIN_RANGE,
@@ -98,11 +110,11 @@ fn scan(frame: &FloorFrame, header: &Header, ranges: Vec<f32>) -> LaserScan {
 }
 
 /// As the camera's body frame has them over the floor (REP 103): it pitches down, and rolls to its right.
-fn figures(level: &Isometry3<f64>) -> [Figure; 3] {
+pub(crate) fn figures(level: &Isometry3<f64>) -> [Figure; 3] {
     let up = level * Vector3::z();
     let (pitch, roll) = ((-up.z).atan2(up.xy().norm()), (-up.x).atan2(-up.y));
     [
-        ("camera_height", level.translation.vector.norm(), "m"),
+        (CAMERA_HEIGHT, level.translation.vector.norm(), "m"),
         ("camera_pitch", pitch.to_degrees(), "degrees"),
         ("camera_roll", roll.to_degrees(), "degrees"),
     ]
@@ -117,19 +129,19 @@ fn diagnosis(sighting: Sighting) -> Option<Diagnosis> {
     match sighting {
         Sighting::Seen | Sighting::Held(..BRIEFLY) => None,
         Sighting::Held(seconds) => Some(Diagnosis::info(
-            "floor_hidden",
+            FLOOR_HIDDEN,
             format_args!(
                 "the floor has not been seen for {seconds:.0} s, and is taken to be where it was; \
                  if the camera has been moved on the robot, publish its pose on TF or restart the node"
             ),
         )),
         Sighting::Assumed => Some(Diagnosis::warning(
-            "no_floor",
+            NO_FLOOR,
             "no floor has been seen near where TF puts it, so TF is believed; let the camera see the \
              floor, and check its height and pitch in `base_link`",
         )),
         Sighting::Unknown => Some(Diagnosis::warning(
-            "no_floor",
+            NO_FLOOR,
             "no floor has been seen, so nothing is free and all that is seen is an obstacle; let the \
              floor fill the bottom of the view, or publish TF from `base_link` to the camera",
         )),

@@ -11,3 +11,4 @@ pub(crate) mod scene;
 mod simulated_tof;
 pub(crate) mod stereo;
 pub(crate) mod tof;
+mod view;

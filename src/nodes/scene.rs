@@ -5,12 +5,10 @@ use std::sync::Arc;
 
 use super::simulated_tof::SimulatedTof;
 use crate::image::{Image, Rgb, Size};
-use crate::messages::{
-    CameraInfo, Header, ImageMessage, Message, Pixel, TfMessage, Time, TransformStamped,
-};
+use crate::messages::{CameraInfo, Header, ImageMessage, Message, Pixel, Time, TransformStamped};
 use crate::params::{Rules, choice, parameters};
 use crate::scene::{Motion, PERIOD, Scene};
-use crate::stream::{Outbox, Outgoing, Topic, Wanted};
+use crate::stream::{Outbox, Outgoing, TF, Topic, Wanted};
 
 const LEFT: Topic = Topic::image("left/image_rect");
 const RIGHT: Topic = Topic::image("right/image_rect");
@@ -18,7 +16,6 @@ const LEFT_INFO: Topic = Topic::of::<CameraInfo>("left/camera_info");
 const RIGHT_INFO: Topic = Topic::of::<CameraInfo>("right/camera_info");
 const TRUE_DEPTH: Topic = Topic::image("truth/depth");
 const TRUE_DISPARITY: Topic = Topic::image("truth/disparity");
-const TF: Topic = Topic::of::<TfMessage>("/tf");
 
 /// Has z up, and the floor at zero.
 const WORLD_FRAME: &str = "world";
@@ -155,8 +152,7 @@ impl SceneStream {
         let mut outbox = Outbox::new(wanted);
 
         let pose = TransformStamped::new(world, CAMERA_FRAME, &scene.camera_pose(time));
-        let transforms = vec![pose];
-        outbox.put(TF, TfMessage { transforms });
+        outbox.put_transform(TF, pose);
         if let Some(tof) = &mut self.tof {
             tof.put(&mut outbox, &camera, time);
             return outbox.into_messages();

@@ -25,6 +25,7 @@ mod wiring;
 
 use std::process::ExitCode;
 
+use crate::arguments::Request;
 use crate::nodes::filter::FilterProcessor;
 use crate::nodes::flow::FlowProcessor;
 use crate::nodes::stereo::StereoProcessor;
@@ -60,7 +61,7 @@ pub fn scene_node() -> ExitCode {
         &[],
         about,
         Transport::LargeMessages,
-        |_| Vec::new(),
+        |_, _| Vec::new(),
         scene::run,
     )
 }
@@ -73,7 +74,7 @@ pub fn node_bench() -> ExitCode {
         &[],
         about,
         Transport::Default,
-        |_| Vec::new(),
+        |_, _| Vec::new(),
         bench::run,
     )
 }
@@ -84,7 +85,16 @@ fn run<P: Processor + 'static>(about: &str) -> ExitCode {
         P::ALIASES,
         about,
         Transport::LargeMessages,
-        P::outputs,
+        |settings, request| match request {
+            Request::Inputs => P::inputs(settings)
+                .into_iter()
+                .map(|input| input.name)
+                .collect(),
+            _ => P::outputs(settings)
+                .iter()
+                .map(|topic| topic.name.to_owned())
+                .collect(),
+        },
         host::run::<P>,
     )
 }

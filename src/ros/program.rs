@@ -81,7 +81,7 @@ pub(super) fn main<S: Table>(
     aliases: &[&str],
     about: &str,
     transport: Transport,
-    outputs: fn(&S) -> Vec<Topic>,
+    topics: fn(&S, Request) -> Vec<String>,
     body: impl FnOnce(&mut Node, Parameters<S>) -> Result<()>,
 ) -> ExitCode {
     let arguments = match Arguments::parse(std::env::args_os().skip(1)) {
@@ -93,12 +93,11 @@ pub(super) fn main<S: Table>(
         let text = match request {
             Request::Help => help(about, &specs),
             Request::Parameters => format!("{:#}\n", parameters::to_json(&specs)),
-            Request::Outputs => {
+            Request::Inputs | Request::Outputs => {
                 let node = arguments.node_name(name);
-                let resolve =
-                    |topic: &Topic| node.resolve(topic.name, &arguments.remappings) + "\n";
+                let resolve = |topic: &String| node.resolve(topic, &arguments.remappings) + "\n";
                 match S::resolve(&arguments.overrides::<S>(&node, aliases)) {
-                    Ok(settings) => outputs(&settings).iter().map(resolve).collect(),
+                    Ok(settings) => topics(&settings, request).iter().map(resolve).collect(),
                     Err(error) => return fail(&error.into(), 2),
                 }
             }
@@ -196,6 +195,7 @@ fn help(about: &str, specs: &[Spec]) -> String {
          Arguments:\n  \
            --ros-args [-p NAME:=VALUE] [--params-file FILE] [-r FROM:=TO] [--log-level LEVEL]\n  \
            --parameters  Print the parameters as JSON\n  \
+           --inputs      Print the topics that these arguments make it look for first\n  \
            --outputs     Print the topics that these arguments make it publish\n\n\
          Parameters, with their defaults:\n{}",
         rows.collect::<String>()

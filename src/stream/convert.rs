@@ -36,10 +36,28 @@ impl<'a> ImageMessage<'a> {
 /// What `compressed_depth_image_transport` puts before the PNG. It means nothing for millimetres.
 pub(super) const DEPTH_HEADER: [u8; 12] = [0; 12];
 
+/// What to do about video, which is not decoded here.
+pub(crate) const DECODE_VIDEO: &str = "decode it to images first, as with `ros2 run image_transport \
+    republish --ros-args -p in_transport:=ffmpeg -p out_transport:=raw`; or save each camera's \
+    stream, and replay the folders that `ffmpeg -i STREAM left/%06d.png` makes";
+
 impl CompressedImage<'_> {
+    /// Refuses a packet of a video stream.
+    pub(crate) fn check_is_picture(&self) -> Result<(), Fault> {
+        const CODECS: [&str; 8] = ["h264", "x264", "avc", "h265", "x265", "hevc", "vp9", "av1"];
+        let format = self.format.to_lowercase().replace('.', "");
+        let is_named = CODECS.iter().any(|codec| format.contains(codec));
+        // H.264's and H.265's start code, which no picture has, nor a compressed depth's header.
+        match is_named || matches!(self.data, [0, 0, 0, 1, ..] | [0, 0, 1, ..]) {
+            true => Err(format!("it is H.264 or other video, not pictures; {DECODE_VIDEO}").into()),
+            false => Ok(()),
+        }
+    }
+
     /// `format` is `<source encoding>; <codec> compressed <stored encoding>`, or a bare codec. With
     /// no stored encoding, the pixels were stored as they were.
     pub(crate) fn decompress(&self) -> Result<OwnedImage, Fault> {
+        self.check_is_picture()?;
         let format = self.format.to_lowercase();
         let start = if format.contains("compresseddepth") {
             DEPTH_HEADER.len()

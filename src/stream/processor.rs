@@ -69,6 +69,8 @@ pub(crate) struct Report {
     pub(crate) timings: Timings,
     /// The rectified pair's misalignment, in pixels.
     pub(crate) vertical_offset: Option<f32>,
+    /// Whether one camera is above the other, so that matches share a column and not a row.
+    pub(crate) is_vertical: bool,
     /// Packets that went missing just before this one.
     pub(crate) missing_packets: u64,
     pub(crate) figures: Vec<Figure>,

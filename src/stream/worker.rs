@@ -20,10 +20,20 @@ pub(crate) struct Outcome {
     /// `None` if the frame failed.
     pub(crate) stats: Option<FrameStats>,
     pub(crate) figures: Vec<Figure>,
+    pub(crate) is_vertical: bool,
     /// Why it failed, or its warnings.
     pub(crate) diagnoses: Vec<Diagnosis>,
     /// The device keeps failing, and the program should exit with an error.
     pub(crate) fatal: bool,
+}
+
+impl Outcome {
+    /// `None` also if the frame's depth was withheld.
+    pub(crate) fn sound_stats(&self) -> Option<&FrameStats> {
+        self.stats
+            .as_ref()
+            .filter(|_| !self.diagnoses.iter().any(Diagnosis::is_error))
+    }
 }
 
 pub(crate) struct Worker<P: Processor> {
@@ -111,6 +121,7 @@ impl<P: Processor> Worker<P> {
                     messages: outbox.into_messages(),
                     stats: Some(stats),
                     figures: report.figures,
+                    is_vertical: report.is_vertical,
                     diagnoses: report.warnings,
                     fatal: false,
                 }

@@ -19,7 +19,7 @@ use mcap::records::{Channel, MessageHeader, Record};
 use super::{Contents, Damage, Fault, Place, Selection, overlap};
 use cache::Cache;
 use records::decode;
-pub(super) use records::{LIBRARY, is_ours};
+pub(super) use records::{LIBRARY, METADATA, custom_data, is_ours};
 
 struct Block {
     bytes: Range<u64>,

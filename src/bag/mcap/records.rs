@@ -9,7 +9,7 @@ use mcap::McapError;
 use mcap::records::{Record, op};
 use mcap::sans_io::{LinearReadEvent, LinearReader, LinearReaderOptions};
 
-use crate::bag::{Fault, MAX_MESSAGE};
+use crate::bag::{CustomData, Fault, MAX_MESSAGE};
 
 /// A record starts with an opcode, and the length of the rest as a `u64`.
 const PREFIX: u64 = 9;
@@ -29,6 +29,27 @@ pub(in crate::bag) fn is_ours(path: &Path) -> bool {
         rest.get(size_of::<u32>()..)
     };
     read.is_ok() && library().is_some_and(|name| name.starts_with(b"parallax "))
+}
+
+/// The name of the metadata record in our own files.
+pub(in crate::bag) const METADATA: &str = "parallax";
+
+/// That record's entries, if the file has it and is whole.
+pub(in crate::bag) fn custom_data(path: &Path) -> Option<CustomData> {
+    let (file, mut place, mut entries) = (File::open(path).ok()?, None, None);
+    let find = |record: Record<'_>| match record {
+        Record::MetadataIndex(index) if index.name == METADATA => place = Some(index),
+        _ => {}
+    };
+    decode(&file, summary(&file)?, find).ok()?;
+    let bytes = place.map(|index| index.offset..index.offset.saturating_add(index.length))?;
+    let take = |record: Record<'_>| {
+        if let Record::Metadata(own) = record {
+            entries = Some(own.metadata);
+        }
+    };
+    decode(&file, bytes, take).ok()?;
+    entries
 }
 
 /// Where the summary lies, if the file ends properly and has one.
@@ -98,7 +119,13 @@ pub(super) fn decode(
             }
             LinearReadEvent::Record {
                 opcode:
-                    opcode @ (op::SCHEMA | op::CHANNEL | op::MESSAGE | op::CHUNK_INDEX | op::STATISTICS),
+                    opcode @ (op::SCHEMA
+                    | op::CHANNEL
+                    | op::MESSAGE
+                    | op::CHUNK_INDEX
+                    | op::STATISTICS
+                    | op::METADATA
+                    | op::METADATA_INDEX),
                 data,
             } => {
                 check_strings(opcode, data).ok_or(McapError::UnexpectedEoc)?;
@@ -116,11 +143,13 @@ fn check_strings(opcode: u8, body: &[u8]) -> Option<()> {
         op::SCHEMA => &[2, 0],
         op::CHANNEL => &[4, 0, 0],
         op::CHUNK_INDEX => &[32, 8],
+        op::METADATA => &[0, 0],
+        op::METADATA_INDEX => &[16],
         _ => &[],
     };
     let (mut last, _) = (gaps.iter()).try_fold((body, body), |(_, rest), &gap| field(rest, gap))?;
-    // A channel ends in a map of strings.
-    while opcode == op::CHANNEL && !last.is_empty() {
+    // These end in a map of strings.
+    while matches!(opcode, op::CHANNEL | op::METADATA) && !last.is_empty() {
         (_, last) = field(last, 0)?;
     }
     Some(())

@@ -4,7 +4,8 @@ use anyhow::{Context, bail, ensure};
 use rstar::RTree;
 use rstar::primitives::GeomWithData;
 
-use crate::image::{Image, RawImage, Rgb, Size};
+use crate::cli::pictures::Picture;
+use crate::image::{Image, RawImage, Size};
 use crate::messages::{
     CameraInfo, CompressedImage, DisparityImage, ImageMessage, LaserScan, Message, PointCloud2,
 };
@@ -194,6 +195,18 @@ impl Grid {
         Ok(grid)
     }
 
+    /// Each pixel's last value, which for a point is its depth; NaN where it has none.
+    pub(crate) fn plane(&self) -> Option<Image<f32>> {
+        let value = |(values, state): Pixel| {
+            if state == 0 {
+                f32::NAN
+            } else {
+                values[values.len() - 1]
+            }
+        };
+        Image::from_pixels(self.size, self.pixels().map(value).collect())
+    }
+
     pub(super) fn check_details(&self, other: &Self) -> anyhow::Result<()> {
         let (a, b) = (&self.details, &other.details);
         ensure!(a == b, "A has {a}, but B has {b}");
@@ -294,19 +307,15 @@ impl Difference {
         100.0 * count as f64 / self.distances.len().max(1) as f64
     }
 
-    /// Black where the bags agree, cyan where the state changed, and else from purple to yellow
-    /// at the largest distance. An unorganised cloud has no picture.
-    pub(super) fn picture(&self) -> Option<Image<Rgb>> {
-        let largest = self.largest();
-        let color = |&distance: &f32| match distance {
-            f32::INFINITY => [0, 255, 255],
-            _ if distance > 0.0 => {
-                let heat = 0.25 + 0.75 * f64::from(distance / largest).sqrt();
-                colorous::INFERNO.eval_continuous(heat).into_array()
-            }
-            _ => [0, 0, 0],
-        };
-        let pixels = (self.size.height > 1).then(|| self.distances.iter().map(color).collect());
-        Image::from_pixels(self.size, pixels?)
+    /// An unorganised cloud has no picture, and nor has a scan.
+    pub(super) fn picture(&self, unit: &'static str) -> Option<Picture> {
+        let distances =
+            (self.size.height > 1).then(|| Image::copied(self.size, &self.distances))?;
+        Some(Picture::difference(
+            &distances,
+            self.largest(),
+            unit,
+            "changed validity",
+        ))
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod grid;
 mod matching;
+mod page;
 mod report;
 mod topics;
 
@@ -11,6 +12,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 
+use super::provenance::Provenance;
+use super::report::ReportFile;
+use super::usage::{UsageError, amount};
 use crate::bag::{Bag, BagError, Selection};
 use crate::files::{self, OutputFolder};
 use matching::{Key, Keyed, Matching};
@@ -49,16 +53,12 @@ pub(super) struct Args {
     /// Save a picture of the difference in each of those frames in this folder.
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Write a page that shows how the bags differ.
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     /// Print the report as JSON.
     #[arg(long)]
     json: bool,
-}
-
-fn amount(text: &str) -> Result<f64, &'static str> {
-    let number = text.trim().trim_end_matches('%').parse().ok();
-    number
-        .filter(|n| *n >= 0.0)
-        .ok_or("expected a number, 0 or more")
 }
 
 fn topic_amount(text: &str) -> Result<(Option<String>, f64), &'static str> {
@@ -86,12 +86,23 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let mut bags = [Bag::open(&args.a)?, Bag::open(&args.b)?];
     let limited = args.max_difference.iter().flat_map(|(given, _)| given);
     let [compared, left_out] = topics::choose(&bags, &args.topics, limited)?;
+    for bag in &bags {
+        if let Some(page) = &args.report
+            && bag.overlaps(page)?
+        {
+            bail!(UsageError(format!(
+                "{}: writing there would change a bag",
+                page.display()
+            )));
+        }
+    }
+    let page = args.report.as_deref().map(ReportFile::create).transpose()?;
     let mut reports = compare(&args, &mut bags, &compared)?;
     if let Some(folder) = &args.out {
         save_pictures(folder, &mut reports)?;
     }
 
-    let damage = Vec::from_iter(bags.iter().flat_map(|bag| &bag.damage.warnings));
+    let damage = Vec::from_iter(bags.iter().flat_map(|bag| bag.damage.warnings.clone()));
     let failed = reports.iter().filter(|r| !r.failures.is_empty()).count();
     let failure = if let Some(warning) = damage.first() {
         Some(format!(
@@ -102,6 +113,22 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     } else {
         (failed > 0).then(|| format!("{failed} of {} topics differ", reports.len()))
     };
+    let made_by = bags.each_ref().map(Provenance::of_bag);
+    let causes = match &made_by {
+        [Some(a), Some(b)] => a.differences(b),
+        _ => Vec::new(),
+    };
+    if let Some(file) = page {
+        let subject = format!("A: {}, B: {}", args.a.display(), args.b.display());
+        let outcome = page::Outcome {
+            failure: failure.as_deref(),
+            reports: &reports,
+            left_out: &left_out,
+            made_by: &made_by,
+            causes: &causes,
+        };
+        file.write(("compare", &subject), page::body(&outcome, &mut bags)?)?;
+    }
     let mut out = std::io::stdout().lock();
     if args.json {
         let report = serde_json::json!({
@@ -110,10 +137,14 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
             "topics": reports,
             "not_compared": left_out,
             "damage": damage,
+            "made_by": made_by,
         });
         writeln!(out, "{report:#}")?;
     } else {
         (reports.iter()).try_for_each(|topic| report::print(&mut out, topic))?;
+        for (name, [a, b]) in causes {
+            writeln!(out, "{name} is {a} in A, and {b} in B")?;
+        }
         if !left_out.is_empty() {
             writeln!(out, "not compared: {}", Vec::from_iter(left_out).join(", "))?;
         }
@@ -159,8 +190,8 @@ fn compare(
     pairs.sort_by_key(|(_, [a, _])| a.time);
     let [a, b] = bags;
     let side = |side: usize| pairs.iter().map(move |(_, pair)| pair[side]);
-    for ((place, [entry, _]), (a, b)) in pairs.iter().zip(a.fetch(side(0)).zip(b.fetch(side(1)))) {
-        reports[*place].compare(entry, [&a?.cdr, &b?.cdr], args.worst);
+    for ((place, pair), (a, b)) in pairs.iter().zip(a.fetch(side(0)).zip(b.fetch(side(1)))) {
+        reports[*place].compare(*pair, [&a?.cdr, &b?.cdr], args.worst);
     }
     reports.iter_mut().for_each(TopicReport::judge);
     Ok(reports)
@@ -170,10 +201,11 @@ fn save_pictures(folder: &Path, reports: &mut [TopicReport]) -> anyhow::Result<(
     let mut output = OutputFolder::create(folder, "compare", None::<&Path>)?;
     for report in reports {
         let topic = report.topic.trim_start_matches('/').replace('/', "-");
+        let unit = report.unit();
         for (rank, frame) in (1..).zip(&mut report.worst) {
-            if let Some(picture) = frame.difference.picture() {
+            if let Some(picture) = frame.difference.picture(unit) {
                 let name = format!("{topic}_worst{rank}_{}.png", frame.stamp);
-                output.add(&name, &files::png(&picture)?)?;
+                output.add(&name, &files::png(&picture.image)?)?;
                 frame.picture = Some(folder.join(name));
             }
         }

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::grid::{self, Difference, Grid};
 use super::matching::{Key, Keyed, Matching, Moment, content};
+use super::topics::names;
 
 /// What one topic is allowed; see the flags of the same names.
 #[derive(Default)]
@@ -21,12 +22,17 @@ pub(super) struct Tolerances {
 pub(super) struct TopicReport {
     pub(super) topic: String,
     #[serde(skip)]
-    type_name: String,
+    pub(super) type_name: String,
     #[serde(skip)]
     tolerances: Tolerances,
     /// The sum of the differences, and their number.
     #[serde(skip)]
     total: (f64, u64),
+    /// Each frame's `changed_percent` and `outlier_percent`, after its seconds since the first one.
+    #[serde(skip)]
+    pub(super) course: [Vec<[f32; 2]>; 2],
+    #[serde(skip)]
+    first_time: Option<u64>,
     /// Frames that both bags have.
     pub(super) frames: usize,
     /// The stamps of the frames that only the other bag has.
@@ -55,6 +61,9 @@ pub(super) struct WorstFrame {
     pub(super) picture: Option<PathBuf>,
     #[serde(skip)]
     pub(super) difference: Difference,
+    /// Its messages in A and in B.
+    #[serde(skip)]
+    pub(super) entries: [Keyed; 2],
 }
 
 impl TopicReport {
@@ -110,7 +119,7 @@ impl TopicReport {
     }
 
     /// Compares two messages by value, or else by bytes. Keeps the `worst` frames that differ.
-    pub(super) fn compare(&mut self, entry: &Keyed, [a, b]: [&[u8]; 2], worst: usize) {
+    pub(super) fn compare(&mut self, entries: [&Keyed; 2], [a, b]: [&[u8]; 2], worst: usize) {
         self.frames += 1;
         let Tolerances {
             changed,
@@ -128,24 +137,28 @@ impl TopicReport {
             a.difference(&b, difference)
         };
         match by_value() {
-            Ok(difference) => self.add(Moment(entry).to_string(), difference, worst),
+            Ok(difference) => self.add(entries, difference, worst),
             Err(_) if content(a) == content(b) => {}
-            Err(cause) => self.refuse(format!("at {}: {cause:#}", Moment(entry))),
+            Err(cause) => self.refuse(format!("at {}: {cause:#}", Moment(entries[0]))),
         }
     }
 
-    fn add(&mut self, stamp: String, difference: Difference, worst: usize) {
+    fn add(&mut self, entries: [&Keyed; 2], difference: Difference, worst: usize) {
         for distance in difference.measured() {
             self.total = (self.total.0 + f64::from(distance), self.total.1 + 1);
         }
         let frame = WorstFrame {
-            stamp,
+            stamp: Moment(entries[0]).to_string(),
+            entries: entries.map(Keyed::clone),
             changed_percent: difference.changed(),
             outlier_percent: difference.outliers(self.tolerances.difference),
             max_difference: difference.largest(),
             picture: None,
             difference,
         };
+        let at = (entries[0].time - *self.first_time.get_or_insert(entries[0].time)) as f32 / 1e9;
+        self.course[0].push([at, frame.changed_percent as f32]);
+        self.course[1].push([at, frame.outlier_percent as f32]);
         self.changed_percent = self.changed_percent.max(frame.changed_percent);
         self.outlier_percent = self.outlier_percent.max(frame.outlier_percent);
         self.max_difference = self.max_difference.max(frame.max_difference);
@@ -157,6 +170,29 @@ impl TopicReport {
                 .partition_point(|f| badness(f) >= badness(&frame));
             self.worst.insert(place, frame);
             self.worst.truncate(worst);
+        }
+    }
+
+    /// The unit of its values, where its name tells.
+    pub(super) fn unit(&self) -> &'static str {
+        let units = [
+            ("depth/image", "m"),
+            ("depth/error", "m"),
+            ("points2", "m"),
+            ("depth/image_raw", "mm"),
+            ("disparity", "px"),
+        ];
+        let known = units.into_iter().find(|(name, _)| names(name, &self.topic));
+        known.map_or("", |(_, unit)| unit)
+    }
+
+    pub(super) fn result(&self) -> String {
+        match self.failures.join(", ") {
+            failures if !failures.is_empty() => format!("FAILED ({failures})"),
+            _ if self.changed_percent > 0.0 || self.max_difference > 0.0 => {
+                "within tolerance".into()
+            }
+            _ => "equal".to_owned(),
         }
     }
 
@@ -181,13 +217,7 @@ impl TopicReport {
 
 pub(super) fn print(out: &mut impl Write, report: &TopicReport) -> io::Result<()> {
     const STAMPS_SHOWN: usize = 3;
-    let result = match report.failures.join(", ") {
-        failures if !failures.is_empty() => format!("FAILED ({failures})"),
-        _ if report.changed_percent > 0.0 || report.max_difference > 0.0 => {
-            "within tolerance".into()
-        }
-        _ => "equal".to_owned(),
-    };
+    let result = report.result();
     writeln!(out, "{}: {} frames, {result}", report.topic, report.frames)?;
     for (bag, stamps) in [("A", &report.missing_in_a), ("B", &report.missing_in_b)] {
         if !stamps.is_empty() {

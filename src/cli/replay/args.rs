@@ -7,15 +7,17 @@ use std::time::Duration;
 use anyhow::bail;
 
 use super::source::{Source, TopicArgs};
+use super::truth::TruthArgs;
+use crate::bag::Destination;
 use crate::cli::parameters::{NodeKind, ParameterArgs};
 use crate::cli::recording::OutputArgs;
 use crate::cli::usage::UsageError;
 use crate::params::Overrides;
 use crate::stream::{Processor, Topic, Wanted};
 
-/// Of these, a replay records those that its node offers.
-pub(in crate::cli) const DEFAULT_OUTPUTS: [&str; 4] =
-    ["disparity", "depth/image", "depth/camera_info", "points2"];
+/// Of these, a replay records those that its node offers. A cloud is many times their size.
+pub(in crate::cli) const DEFAULT_OUTPUTS: [&str; 3] =
+    ["disparity", "depth/image", "depth/camera_info"];
 
 /// Run the node's own code over every frame of a bag, and record its outputs.
 ///
@@ -23,12 +25,16 @@ pub(in crate::cli) const DEFAULT_OUTPUTS: [&str; 4] =
 /// compressed, and time-of-flight packets. The input's TF is copied.
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
-    /// A rosbag2 folder, or a bare .mcap or .db3 file.
+    /// A rosbag2 folder, a bare .mcap or .db3 file, a EuRoC or KITTI sequence, or a folder with
+    /// images in left/ and right/.
     pub(super) bag: PathBuf,
+    /// The bag to write: a folder, or a bare file if the name ends in `.mcap`.
+    #[arg(long, value_name = "BAG", required_unless_present_any = ["report", "export", "strict", "truth"])]
+    pub(super) out: Option<PathBuf>,
     #[command(flatten)]
     pub(super) output: OutputArgs,
     /// The node's topics to record, separated by commas, or `all`
-    /// [default: disparity,depth/image,depth/camera_info,points2].
+    /// [default: disparity,depth/image,depth/camera_info].
     #[arg(long, value_name = "TOPICS", value_delimiter = ',')]
     pub(super) outputs: Vec<String>,
     /// Save each frame's pictures and cloud in this folder too.
@@ -45,6 +51,14 @@ pub(in crate::cli) struct Args {
     /// Stop this many seconds after the start.
     #[arg(long, value_name = "SECONDS", value_parser = nanoseconds)]
     pub(super) duration: Option<u64>,
+    /// Write a page that shows the run, its frames and what is wrong with it.
+    #[arg(long, value_name = "FILE.html")]
+    pub(super) report: Option<PathBuf>,
+    /// Exit with 1 on any warning, failed frame or lost pair.
+    #[arg(long)]
+    pub(super) strict: bool,
+    #[command(flatten)]
+    pub(super) truth: TruthArgs,
     /// Print the summary as JSON.
     #[arg(long)]
     pub(super) json: bool,
@@ -67,6 +81,10 @@ impl Args {
             ..NodeKind::of::<P>()
         };
         self.parameters.overrides::<P::Settings>(kind)
+    }
+
+    pub(super) fn destination(&self) -> Option<Destination> {
+        Some(self.output.destination(self.out.as_ref()?, true))
     }
 
     /// The outputs to record.

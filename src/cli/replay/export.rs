@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 
 use crate::files::{self, OutputFolder};
-use crate::image::{Image, Rgb, Size};
+use crate::image::Rgb;
 use crate::messages::{ImageMessage, Message, Pixel, PointCloud2, Time};
 use crate::stream::Topic;
 
@@ -50,9 +50,9 @@ impl Export {
             ImageMessage::TYPE => {
                 let image = ImageMessage::from_cdr(cdr)?;
                 let png = match image.encoding {
-                    u8::ENCODING => files::png(&pixels::<u8>(&image)),
-                    u16::ENCODING | "mono16" => files::png(&pixels::<u16>(&image)),
-                    Rgb::ENCODING => files::png(&pixels::<Rgb>(&image)),
+                    u8::ENCODING => files::png(&image.own_pixels::<u8>()),
+                    u16::ENCODING | "mono16" => files::png(&image.own_pixels::<u16>()),
+                    Rgb::ENCODING => files::png(&image.own_pixels::<Rgb>()),
                     _ => return Ok(()),
                 };
                 (image.header, "png", png?)
@@ -72,10 +72,4 @@ impl Export {
     pub(super) fn finish(self) -> anyhow::Result<()> {
         Ok(self.folder.commit()?)
     }
-}
-
-/// Of one of our own images, whose rows are packed.
-fn pixels<T: Pixel>(image: &ImageMessage) -> Image<T> {
-    let size = Size::new(image.width as usize, image.height as usize);
-    Image::from_bytes(size, image.data)
 }

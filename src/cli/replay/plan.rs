@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::schedule::{Cue, Stamped, schedule};
 use super::source::Source;
+use super::truth;
 use crate::bag::{Bag, BagError, Selection};
 use crate::messages::{Header, Message, TfMessage};
 use crate::stream::{Input, Role};
@@ -41,7 +42,7 @@ impl Plan {
     ) -> Result<Self, BagError> {
         let mut plan = Self::assign(inputs, is_needed, source);
         let around = window.start.saturating_sub(MARGIN)..window.end.saturating_add(MARGIN);
-        let read = plan.topics.iter().flatten();
+        let read = plan.topics.iter().flatten().chain(&source.truth);
         let mut selection: Selection = read.map(|name| (name.clone(), around.clone())).collect();
         for (name, topic) in &bag.contents.topics {
             if topic.type_name == TfMessage::TYPE && topic.count > 0 {
@@ -53,7 +54,10 @@ impl Plan {
         }
         let is_copied = |topic: &str| plan.copied.iter().any(|(name, _)| name == topic);
         let entries = bag.list(&selection, |topic, cdr| {
-            stamp(cdr).filter(|_| !is_copied(topic))
+            // A true depth is played ahead of its frame, whichever has the later stamp.
+            let is_truth = source.truth.as_deref() == Some(topic);
+            let lead = if is_truth { truth::TOLERANCE } else { 0 };
+            Some(stamp(cdr).filter(|_| !is_copied(topic))? - lead)
         })?;
         let mut cues = schedule(entries, &source.frames[0]);
 

@@ -7,10 +7,11 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use indicatif::ProgressBar;
 
-use super::sink::Batch;
+use super::sink::{Batch, Frame};
 use super::summary::Summary;
+use super::truth::Truths;
 use crate::bag::Record;
-use crate::stream::{Diagnosis, Health, Job, Outcome, Processor, Synchroniser, Wanted, Worker};
+use crate::stream::{Health, Job, Outcome, Processor, Synchroniser, Wanted, Worker};
 
 /// How often health is checked, in nanoseconds of the bag.
 const CHECK_PERIOD: u64 = 500_000_000;
@@ -22,7 +23,11 @@ pub(super) struct Player<P: Processor> {
     pub(super) worker: Worker<P>,
     /// The bag's topic for each input that is needed.
     pub(super) topics: Vec<Option<String>>,
+    /// The bag's topic of true depths.
+    pub(super) truth: Option<String>,
     pub(super) wanted: Wanted,
+    /// The codes of the diagnoses that are about outputs which only the page wants.
+    pub(super) muted: Vec<&'static str>,
     /// When the bag begins.
     pub(super) origin: u64,
     /// The times that are replayed.
@@ -37,12 +42,13 @@ pub(super) struct Progress {
     health: Health,
     summary: Summary,
     copies: Vec<Record>,
+    truths: Truths,
     now: u64,
     next_check: u64,
 }
 
 impl<P: Processor> Player<P> {
-    /// Takes a message of an input, or else one to copy, at the time when it is `due`.
+    /// Takes a message of an input, a true depth, or else one to copy, at the time when it is `due`.
     pub(super) fn play(&mut self, record: Record, due: u64) -> anyhow::Result<()> {
         self.progress.now = due;
         let is_input = |topic: &Option<String>| topic.as_ref() == Some(&record.topic);
@@ -63,12 +69,14 @@ impl<P: Processor> Player<P> {
             }
             self.synchroniser
                 .receive_recorded(last, record.cdr, now, came);
+        } else if self.truth.as_ref() == Some(&record.topic) {
+            self.progress.truths.push(record.cdr);
         } else {
             self.synchroniser.receive_transforms(&record.cdr);
             let time = record.time.max(self.window.start);
             self.progress.copies.push(Record { time, ..record });
             if self.progress.copies.len() >= MAX_COPIES {
-                self.send(Batch::default())?;
+                self.send(None)?;
             }
         }
         self.process_ready()
@@ -81,7 +89,7 @@ impl<P: Processor> Player<P> {
             self.process_ready()?;
             self.check_health();
         }
-        self.send(Batch::default())?;
+        self.send(None)?;
         self.bar.finish_and_clear();
 
         let (mut summary, losses) = (self.progress.summary, self.synchroniser.losses());
@@ -92,7 +100,7 @@ impl<P: Processor> Player<P> {
         summary.orphans = losses.unpaired;
         summary.corrupt = losses.unreadable;
         if let Some(skew) = self.synchroniser.skew().filter(|_| summary.processed == 0) {
-            summary.add_skew(skew.as_secs_f32() * 1e3);
+            summary.skew_ms.0.push([0.0, skew.as_secs_f32() * 1e3]);
         }
         let inputs = self
             .synchroniser
@@ -102,7 +110,7 @@ impl<P: Processor> Player<P> {
         summary.inputs = inputs
             .map(|((name, count), _)| (name.to_owned(), count))
             .collect();
-        summary.device = self.worker.device_name().to_owned();
+        summary.made_by.device = self.worker.device_name().to_owned();
         summary.interrupted = interrupted;
         Ok(summary)
     }
@@ -134,18 +142,20 @@ impl<P: Processor> Player<P> {
         while let Some(job) = self.synchroniser.next(now) {
             let time = job.first().arrival.as_nanos() as u64;
             let outcome = self.process(&job)?;
-            let is_withheld = outcome.diagnoses.iter().any(Diagnosis::is_error);
-            self.progress
-                .summary
-                .add_frame(outcome.stats.as_ref().filter(|_| !is_withheld));
-            self.progress.summary.add_figures(&outcome.figures);
+            let (at, stamp) = (
+                time.saturating_sub(self.origin) as f32 / 1e9,
+                job.first().header.stamp,
+            );
+            (self.progress.summary).add_frame(at, outcome.sound_stats(), &outcome.figures);
             self.bar.inc(1);
-            self.send(Batch {
+            let truth = self.progress.truths.take(stamp.nanos());
+            self.send(Some(Frame {
                 time,
-                stamp: job.first().header.stamp,
-                outputs: outcome.messages,
-                ..Batch::default()
-            })?;
+                at,
+                stamp,
+                outcome,
+                truth,
+            }))?;
         }
         Ok(())
     }
@@ -154,7 +164,10 @@ impl<P: Processor> Player<P> {
     fn process(&mut self, job: &Job) -> anyhow::Result<Outcome> {
         let (now, at) = (self.now(), self.seconds());
         loop {
-            let outcome = self.worker.process(job, &self.wanted);
+            let mut outcome = self.worker.process(job, &self.wanted);
+            outcome
+                .diagnoses
+                .retain(|diagnosis| !self.muted.contains(&diagnosis.code));
             let Progress {
                 health, summary, ..
             } = &mut self.progress;
@@ -167,9 +180,9 @@ impl<P: Processor> Player<P> {
         }
     }
 
-    fn send(&mut self, batch: Batch) -> anyhow::Result<()> {
+    fn send(&mut self, frame: Option<Frame>) -> anyhow::Result<()> {
         let copies = std::mem::take(&mut self.progress.copies);
-        let sent = self.sink.send(Batch { copies, ..batch });
+        let sent = self.sink.send(Batch { copies, frame });
         sent.ok().context("the writer has stopped")
     }
 }

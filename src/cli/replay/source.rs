@@ -44,6 +44,8 @@ pub(super) struct Source {
     /// A third camera's images with their type, and its camera_info.
     pub(super) third: Option<(String, &'static str)>,
     pub(super) third_info: Option<String>,
+    /// The true depths, if they are asked for.
+    pub(super) truth: Option<String>,
     pub(super) is_compressed: bool,
     /// Where the outputs go; it ends with a slash.
     pub(super) namespace: String,
@@ -209,6 +211,14 @@ impl Held<'_> {
     }
 
     fn candidates(&self) -> Vec<Source> {
+        let own = self
+            .0
+            .sequence
+            .iter()
+            .flat_map(|sequence| sequence.topics());
+        if let [left, right] = &Vec::from_iter(own)[..] {
+            return vec![self.stereo(left, right)];
+        }
         let images = self.images();
         let mut pairs = Vec::new();
         for &left in &images {
@@ -257,6 +267,16 @@ fn shared_start(a: &str, b: &str) -> String {
 /// Whether a bag holds anything to replay.
 pub(in crate::cli) fn has_sensor(contents: &Contents) -> bool {
     !Held(contents).candidates().is_empty()
+}
+
+/// The topic that `--truth` means.
+pub(super) fn truth(contents: &Contents, given: &str, source: &Source) -> anyhow::Result<String> {
+    let held = Held(contents);
+    let mut images = held.of_type(&[ImageMessage::TYPE]);
+    images.retain(|name| !source.frames.iter().any(|own| own == name));
+    let beside = format!("{}{given}", source.namespace);
+    (held.given("--truth", given, &images))
+        .or_else(|error| held.given("", &beside, &images).or(Err(error)))
 }
 
 /// An image topic without its transport.

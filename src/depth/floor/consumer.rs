@@ -1,11 +1,13 @@
 //! One frame's way from the depth to the floor's outputs.
 
+use std::convert::Infallible;
+
 use nalgebra::{Isometry2, Isometry3, Vector3};
 
 use super::device::DeviceFloor;
 use super::layout::{Gates, Survey};
 use super::memory::Memory;
-use super::plan::{Basis, INCREMENT, Plan};
+use super::plan::{Basis, Plan};
 use super::plane::Mount;
 use super::reference;
 use super::scan::{Beam, MIN_RANGE, Scan};
@@ -13,7 +15,7 @@ use super::settings::FloorSettings;
 use super::tracker::{Sighting, Tracker};
 use crate::cloud::CloudSettings;
 use crate::depth::{DepthConsumer, DepthView};
-use crate::gpu::{Footprint, Frame, Location, OnDevice, OnHost, Result};
+use crate::gpu::{Cached, Footprint, Frame, Location, OnDevice, OnHost, Result};
 use crate::image::Size;
 
 /// A frame stands for no more seconds than this, however long ago the last one was.
@@ -30,13 +32,12 @@ pub(crate) struct Situation {
 }
 
 /// Ranges and points are metres in the level frame: on the floor under the camera, with x ahead.
+/// Bearings run from right to left, with the middle one ahead.
 #[derive(Debug, PartialEq)]
 pub(crate) struct FloorFrame {
     pub(crate) sighting: Sighting,
     /// The level frame in the optical one, unless the floor is unknown.
     pub(crate) pose: Option<Isometry3<f64>>,
-    /// Radians between bearings, which run from right to left with the middle one ahead.
-    pub(crate) increment: f32,
     /// Seconds since the last frame.
     pub(crate) interval: f32,
     pub(crate) max_range: f32,
@@ -53,7 +54,7 @@ pub(crate) struct Floor {
     settings: FloorSettings,
     situation: Situation,
     last_stamp: Option<i64>,
-    plan: Option<(Basis, Plan)>,
+    plan: Cached<Basis, Plan>,
     tracker: Tracker,
     memory: Memory,
     too_near: Vec<bool>,
@@ -79,7 +80,7 @@ impl Floor {
 
     /// Once the frame has finished; `None` if it had no depth.
     pub(crate) fn take(&mut self) -> Option<FloorFrame> {
-        let (survey, (_, plan)) = (self.survey.take()?, self.plan.as_ref()?);
+        let (survey, plan) = (self.survey.take()?, self.plan.last()?);
         let Situation {
             stamp, odometry, ..
         } = self.situation;
@@ -102,7 +103,6 @@ impl Floor {
         Some(FloorFrame {
             sighting,
             pose: level.pose(),
-            increment: INCREMENT as f32,
             interval: interval as f32,
             max_range: plan.range,
             scan: scan.beams.iter().map(nearest).collect(),
@@ -118,16 +118,14 @@ impl Floor {
 
 /// The plan for `view`, which is the `last` one unless something has changed.
 fn plan_for<'a, L: Location>(
-    last: &'a mut Option<(Basis, Plan)>,
+    last: &'a mut Cached<Basis, Plan>,
     view: &DepthView<L>,
     gates: &Gates,
     settings: &FloorSettings,
 ) -> &'a Plan {
     let basis = Basis::new(view, gates.followed.up.into(), settings);
-    last.take_if(|(known, _)| *known != basis);
-    &last
-        .get_or_insert_with(|| (basis.clone(), Plan::new(&basis)))
-        .1
+    let Ok(plan) = last.get(basis.clone(), || Ok::<_, Infallible>(Plan::new(&basis)));
+    plan
 }
 
 impl DepthConsumer for Floor {

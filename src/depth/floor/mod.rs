@@ -17,6 +17,7 @@ mod settings;
 mod tracker;
 
 pub(crate) use consumer::{Floor, FloorFrame, Situation};
+pub(crate) use plan::INCREMENT;
 pub(crate) use plane::Mount;
 pub(crate) use scan::MIN_RANGE;
 pub(crate) use settings::FloorSettings;

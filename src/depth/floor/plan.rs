@@ -13,7 +13,7 @@ use crate::gpu::Location;
 use crate::image::{Image, Size};
 
 /// Radians between bearings: 17 mm at 3 m.
-pub(super) const INCREMENT: f64 = std::f64::consts::PI / 540.0;
+pub(crate) const INCREMENT: f64 = std::f64::consts::PI / 540.0;
 /// A profile's samples for each unit of a ray, which puts four on 5 cm at 3 m.
 const SAMPLES_PER_UNIT: f64 = 256.0;
 pub(super) const MAX_SAMPLES: usize = 512;

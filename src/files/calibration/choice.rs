@@ -33,7 +33,9 @@ pub(super) fn check_count(cameras: &[Camera]) -> Result<(), String> {
 /// The left and the right camera, of those that have the images' size.
 pub(super) fn pair<'a>(cameras: &'a [Camera], clues: &Clues) -> Result<[&'a Camera; 2], String> {
     // The rig's own checks say more of a single pair's size.
-    let fits = |camera: &&Camera| cameras.len() == 2 || camera.calibration.size == clues.size;
+    let fits = |camera: &&Camera| {
+        cameras.len() == 2 || [clues.size, Size::default()].contains(&camera.calibration.size)
+    };
     let fitting = Vec::from_iter(cameras.iter().filter(fits));
     let both = |is: &dyn Fn(&Camera, usize) -> bool| {
         let only = |side| match Vec::from_iter(fitting.iter().filter(|camera| is(camera, side)))[..]

@@ -27,7 +27,7 @@ use node::Node;
 
 const UNKNOWN: &str = "it is not a known kind of calibration: ROS's camera_info (YAML, INI or \
     ost.txt), OpenCV's YAML or XML, a Kalibr chain, EuRoC's sensor.yaml, ORB-SLAM's settings, a \
-    ZED's SN*.conf, KITTI's calib_cam_to_cam.txt or Middlebury's calib.txt";
+    ZED's SN*.conf, KITTI's calib_cam_to_cam.txt, or KITTI's or Middlebury's calib.txt";
 
 /// Reads the calibration for views of `size` from one file that holds both cameras, from the left
 /// camera's file and the right one's, or from OpenCV's intrinsics and extrinsics.
@@ -94,12 +94,12 @@ impl CalibrationFiles {
             pair.reverse();
         }
         let [mut left, mut right] = pair.map(|camera| camera.calibration.clone());
+        if left.size == Size::default() && pair[0].is_for_raw {
+            (left.size, right.size) = (clues.size, clues.size);
+        }
         let stereo = match pair.map(|camera| camera.pose) {
             [None, None] => StereoCalibration::new(left, right),
             [Some(left_pose), Some(right_pose)] => {
-                if left.size == Size::default() {
-                    (left.size, right.size) = (clues.size, clues.size);
-                }
                 StereoCalibration::from_extrinsics(left, right, left_pose.inv_mul(&right_pose))
                     .map_err(|error| error.to_string())?
             }
@@ -166,6 +166,8 @@ fn parse(text: &str, of_opencv: &mut Mapping) -> Result<Vec<Camera>, String> {
         return zed::parse(text);
     } else if has(|line| line.starts_with("p_rect_0")) {
         return kitti::parse(text);
+    } else if has(|line| line.starts_with("p0:")) {
+        return kitti::parse_projections(text);
     } else if text.trim_start().starts_with('<') {
         node::from_xml(text)
     } else {

@@ -86,6 +86,14 @@ impl Calibrator {
         let given_frame = camera.frame_id.trim().trim_start_matches('/');
         if !given_frame.is_empty() {
             given_frame.clone_into(&mut cameras.frames[0]);
+        } else if let Some(view) = settings
+            .rows
+            .view
+            .name()
+            .filter(|_| cameras.frames[0].is_empty())
+        {
+            // A viewer can place nothing that has no frame.
+            cameras.frames[0] = format!("{view}_optical");
         }
         if let Some(stated) = stated {
             let needs_tf = stated.lacks_baseline() && settings.matcher.prepare.baseline == 0.0;

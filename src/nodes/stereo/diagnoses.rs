@@ -5,7 +5,9 @@ use crate::prepare::PrepareError;
 use crate::stereo::{StereoError, StereoFrame, Warning};
 use crate::stream::{Diagnosis, Failure, Job, Received};
 
-pub(super) fn of_frame(frame: &StereoFrame) -> Vec<Diagnosis> {
+pub(crate) const NO_FRAME_ID: &str = "no_frame_id";
+
+pub(crate) fn of_frame(frame: &StereoFrame) -> Vec<Diagnosis> {
     let diagnosis = |warning: &Warning| match warning {
         Warning::Calibration(fault) if frame.is_withheld && fault.is_fault() => {
             Diagnosis::error(warning.code(), StereoError::Withheld(fault.clone()))
@@ -33,7 +35,7 @@ pub(super) fn no_frame_id(image: &Received) -> Diagnosis {
          optical frame",
         image.topic()
     );
-    Diagnosis::warning("no_frame_id", message)
+    Diagnosis::warning(NO_FRAME_ID, message)
 }
 
 /// Names the topic that brought what the pipeline refused.

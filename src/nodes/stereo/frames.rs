@@ -1,19 +1,10 @@
 //! The cameras' frames on TF.
 
-use std::f64::consts::FRAC_PI_2;
-
-use nalgebra::{Isometry3, UnitQuaternion, Vector3};
+use nalgebra::{Isometry3, Vector3};
 
 use crate::messages::{Header, Time, TransformStamped};
+use crate::nodes::view::{UPRIGHT, optical};
 use crate::stream::{Diagnosis, Outbox, TF_STATIC, Transforms};
-
-/// Frames that have z up (REP 105).
-const UPRIGHT: [&str; 5] = ["base_link", "base_footprint", "odom", "map", "world"];
-
-/// The pose of an optical frame in a body's frame at the same place (REP 103).
-fn optical() -> UnitQuaternion<f64> {
-    UnitQuaternion::from_euler_angles(-FRAC_PI_2, 0.0, -FRAC_PI_2)
-}
 
 /// Whether the right camera lies along -y, as it does between two body frames.
 fn is_between_bodies(right_to_left: &Isometry3<f64>) -> bool {

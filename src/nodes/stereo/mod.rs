@@ -11,12 +11,17 @@ mod topics;
 
 use std::sync::Arc;
 
+use nalgebra::Isometry3;
+
 pub(crate) use camera::{CameraSettings, ONLY_CALIBRATIONS, says_rectified};
+pub(crate) use diagnoses::{NO_FRAME_ID, of_frame as diagnoses_of};
 pub(crate) use settings::StereoNodeSettings;
+pub(crate) use topics::{COLOR, DISPARITY_COLOR, LEFT_RECT, RIGHT_RECT, STATUS};
 
 use super::depth::DepthTopics;
 use super::floor::FloorTopics;
 use super::motion;
+use super::view::ViewFrame;
 use crate::camera::StereoCalibration;
 use crate::check::Pipeline;
 use crate::flow::{Motion, MotionOutputs};
@@ -39,6 +44,7 @@ pub(crate) struct StereoProcessor {
     stereo: Stereo,
     depth: DepthTopics,
     floor: FloorTopics,
+    view: ViewFrame,
     motion: Motion,
     calibrator: Calibrator,
     left_color: LeftColor,
@@ -89,6 +95,7 @@ impl Processor for StereoProcessor {
             stereo: Stereo::new(device, settings.matcher.clone())?,
             depth: DepthTopics::default(),
             floor: FloorTopics::default(),
+            view: ViewFrame::default(),
             motion: Motion::default(),
             calibrator: Calibrator::new(settings)?,
             left_color: LeftColor::default(),
@@ -136,10 +143,13 @@ impl Processor for StereoProcessor {
             images.reverse();
         }
         let [left, right] = views;
-        let expectation = self.expectation(job.first());
+        let mut expectation = self.expectation(job.first());
         let cameras =
             self.calibrator
                 .cameras(&self.settings, job, images, (left, expectation.raw))?;
+        if self.settings.takes_files && !says_rectified(job.first().topic()) {
+            expectation = self.settings.expectation_of_files(cameras.file.as_deref());
+        }
         self.calibrate(&cameras, expectation);
         let own = Header {
             stamp: images[0].header.stamp,
@@ -214,11 +224,15 @@ impl Processor for StereoProcessor {
             density: (frame.counts.as_ref()).map_or(f32::NAN, |counts| counts.density() as f32),
             timings: std::mem::take(&mut frame.timings),
             vertical_offset: frame.health.alignment.map(|a| a.offset as f32),
+            is_vertical: frame.rig.is_some_and(|rig| rig.vertical),
             warnings,
             ..Report::default()
         };
 
         let turned = cameras.rectified_frame(frame.health.raw);
+        let turn = turned
+            .as_ref()
+            .map_or(Isometry3::identity(), |turned| turned.1);
         let header = self.rectified_frame.header(&own, turned, outbox);
         let right = Header {
             frame_id: images[1].header.frame().to_owned(),
@@ -232,7 +246,10 @@ impl Processor for StereoProcessor {
             third,
         };
         // What a robot steers by goes first.
-        self.floor.publish(outbox, &header, &mut report);
+        let floor = self.floor.publish(outbox, &header, &mut report);
+        let (view, floor) = (&self.settings.rows.view, floor.map(|pose| turn * pose));
+        self.view
+            .publish(outbox, view, (&own, &job.transforms), floor);
         topics::publish(frame, &views, outbox);
         self.depth.publish(outbox, &header);
         motion::publish(moved, outbox, &header);

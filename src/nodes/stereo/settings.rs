@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use super::camera::{CameraSettings, says_rectified};
 use crate::depth::floor::FloorSettings;
+use crate::files::FilePair;
 use crate::flow::MotionSettings;
 use crate::gpu::DeviceSettings;
+use crate::nodes::view::ViewSettings;
 use crate::params::{Overrides, ParameterError, Rules, Spec, Table, Value, parameters};
 use crate::prepare::{Basis, Expectation};
 use crate::stereo::StereoSettings;
@@ -58,6 +60,7 @@ parameters! {
         pairing: PairingSettings = "";
         stereo: StereoSettings = "";
         floor: FloorSettings = "";
+        view: ViewSettings = "";
         motion: MotionSettings = "";
     }
 }
@@ -94,6 +97,8 @@ pub(crate) struct StereoNodeSettings {
     falls_back_to_raw: bool,
     /// `calibration_files`, or a command's `--calib`.
     pub(crate) calibration_paths: Vec<PathBuf>,
+    /// The images are files, so their topics' names do not say whether they are raw.
+    pub(crate) takes_files: bool,
 }
 
 impl StereoNodeSettings {
@@ -110,6 +115,22 @@ impl StereoNodeSettings {
             },
             None => Expectation { raw, basis },
         }
+    }
+
+    /// The same for images that are files, where only the calibration's format is a clue.
+    pub(crate) fn expectation_of_files(&self, pair: Option<&FilePair>) -> Expectation {
+        match pair {
+            Some(pair) if pair.is_for_raw => self.expectation(true, Basis::Named),
+            _ => self.expectation(false, Basis::Guessed),
+        }
+    }
+
+    pub(crate) fn floor(&self) -> &FloorSettings {
+        &self.rows.floor
+    }
+
+    pub(crate) fn is_calibrated(&self) -> bool {
+        !self.rows.uncalibrated
     }
 
     /// Whether the inputs are those for raw images.
@@ -198,6 +219,7 @@ impl Table for StereoNodeSettings {
             rectify: is_given("rectify").then_some(rows.stereo.prepare.rectify),
             is_transport_given: is_given("image_transport"),
             falls_back_to_raw: false,
+            takes_files: false,
             calibration_paths: rows.camera.calibration_paths(),
             rows,
         };

@@ -20,9 +20,12 @@ pub(super) const THIRD: &str = "color/image_raw";
 pub(super) const THIRD_INFO: &str = "color/camera_info";
 
 // Inputs, or where raw images are taken, outputs.
-const LEFT_RECT: Topic = Topic::image("left/image_rect");
-const RIGHT_RECT: Topic = Topic::image("right/image_rect");
-pub(super) const COLOR: Topic = Topic::image("left/image_rect_color");
+pub(crate) const LEFT_RECT: Topic = Topic::image("left/image_rect");
+pub(crate) const RIGHT_RECT: Topic = Topic::image("right/image_rect");
+pub(crate) const COLOR: Topic = Topic::image("left/image_rect_color");
+
+pub(crate) const STATUS: Topic = Topic::image("pixel_status");
+pub(crate) const DISPARITY_COLOR: Topic = Topic::image("disparity_color");
 
 pub(super) const ALIGNED: [Topic; 2] = [
     Topic::image("aligned_depth_to_color/image_raw"),
@@ -75,10 +78,10 @@ const OUTPUTS: &[Output] = &[
     Output(ALIGNED[1], Outputs::empty(), |_, to| to.info(|views| &views.third)),
     Output(ALIGNED[0], Outputs::ALIGNED_DEPTH, |f, to| to.third(f.aligned_depth.take())),
     Output(CONFIDENCE, Outputs::CONFIDENCE, |f, to| to.left(f.confidence.take())),
-    Output(Topic::image("pixel_status"), Outputs::STATUS, |f, to| to.left(f.status.take())),
+    Output(STATUS, Outputs::STATUS, |f, to| to.left(f.status.take())),
     Output(Topic::of::<CompressedImage>("disparity_color/compressed"), Outputs::DISPARITY_COLOR,
            |f, to| to.left(f.disparity_color.clone().map(Compressed::from))),
-    Output(Topic::image("disparity_color"), Outputs::DISPARITY_COLOR, |f, to| to.left(f.disparity_color.take())),
+    Output(DISPARITY_COLOR, Outputs::DISPARITY_COLOR, |f, to| to.left(f.disparity_color.take())),
     Output(Topic::of::<CameraInfo>(INFOS[0]), Outputs::empty(), |_, to| to.info(|views| &views.infos[0])),
     Output(Topic::of::<CameraInfo>(INFOS[1]), Outputs::empty(), |_, to| to.info(|views| &views.infos[1])),
     Output(LEFT_RECT, Outputs::LEFT_RECT, |f, to| to.left(f.left_rect.take())),

@@ -6,6 +6,7 @@ use nalgebra::Isometry3;
 
 use super::depth::{CONFIDENCE, DEPTH, DEPTH_INFO, DepthTopics};
 use super::floor::{FLOOR_TOPICS, FloorTopics};
+use super::view::{ViewFrame, ViewSettings};
 use crate::check::Pipeline;
 use crate::depth::floor::FloorSettings;
 use crate::gpu::{Device, DeviceSettings};
@@ -19,7 +20,7 @@ use crate::tof::{SENSOR_SIZE, Sensor, Tof, TofError, TofOutputs, TofSettings};
 
 pub(crate) const PACKETS: Topic = Topic::of::<TofPacket>("packets");
 pub(crate) const CALIBRATION: Topic = Topic::of::<TofCalibration>("calibration");
-const IR: Topic = Topic::image("ir");
+pub(crate) const IR: Topic = Topic::image("ir");
 
 /// What each of the decoder's own topics takes to compute.
 const OUTPUTS: [(Topic, TofOutputs); 5] = [
@@ -36,7 +37,8 @@ parameters! {
     nested {
         device: DeviceSettings = "";
         tof: TofSettings = "";
- floor: FloorSettings = "";
+        floor: FloorSettings = "";
+        view: ViewSettings = "";
     }
 }
 
@@ -46,7 +48,8 @@ pub(crate) struct TofProcessor {
     tof: Tof,
     depth: DepthTopics,
     floor: FloorTopics,
-    floor_settings: FloorSettings,
+    view: ViewFrame,
+    settings: TofNodeSettings,
     /// The last calibration message, and what is wrong with it.
     calibration: Option<(Arc<Received>, Option<TofError>)>,
     gaps: Gaps,
@@ -75,9 +78,11 @@ impl Processor for TofProcessor {
             .collect()
     }
 
-    fn needs(_: &TofNodeSettings, input: &Input, wanted: &Wanted) -> bool {
+    fn needs(settings: &TofNodeSettings, input: &Input, wanted: &Wanted) -> bool {
         match input.role {
-            Role::Transforms => FLOOR_TOPICS.iter().any(|topic| wanted.contains(topic)),
+            Role::Transforms if settings.view.name().is_none() => {
+                FLOOR_TOPICS.iter().any(|topic| wanted.contains(topic))
+            }
             _ => !wanted.is_empty(),
         }
     }
@@ -91,7 +96,8 @@ impl Processor for TofProcessor {
             tof: Tof::new(device, settings.tof.clone())?,
             depth: DepthTopics::default(),
             floor: FloorTopics::default(),
-            floor_settings: settings.floor.clone(),
+            view: ViewFrame::default(),
+            settings: settings.clone(),
             calibration: None,
             gaps: Gaps::default(),
         })
@@ -99,7 +105,7 @@ impl Processor for TofProcessor {
 
     fn configure(&mut self, settings: &TofNodeSettings) -> Result<(), Failure> {
         self.tof.configure(settings.tof.clone())?;
-        self.floor_settings = settings.floor.clone();
+        self.settings = settings.clone();
         Ok(())
     }
 
@@ -118,7 +124,7 @@ impl Processor for TofProcessor {
         let place = (header, Isometry3::identity());
         consumers.extend(
             self.floor
-                .consumer(outbox, &self.floor_settings, &job.transforms, place),
+                .consumer(outbox, &self.settings.floor, &job.transforms, place),
         );
         let frame = self.tof.process_for(packet.data, wanted, consumers);
         let frame = frame.map_err(|error| match error {
@@ -147,7 +153,13 @@ impl Processor for TofProcessor {
             warnings: lost.into_iter().chain(empty).collect(),
             ..Report::default()
         };
-        self.floor.publish(outbox, header, &mut report);
+        let floor = self.floor.publish(outbox, header, &mut report);
+        self.view.publish(
+            outbox,
+            &self.settings.view,
+            (header, &job.transforms),
+            floor,
+        );
         if let Some(calibration) = self.tof.calibration() {
             outbox.put(DEPTH_INFO, CameraInfo::new(header.clone(), &calibration));
         }

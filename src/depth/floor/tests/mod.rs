@@ -47,7 +47,8 @@ fn ideal(rig: Rig, depth: &Image<f32>) -> DepthView<OnHost> {
 impl FloorFrame {
     /// How far ahead those of `ranges` reach that are within `degrees` of straight ahead.
     fn ahead(&self, ranges: &[f32], degrees: f32) -> Vec<f32> {
-        let angle = |index: usize| (index as f32 - (ranges.len() / 2) as f32) * self.increment;
+        let angle =
+            |index: usize| (index as f32 - (ranges.len() / 2) as f32) * super::INCREMENT as f32;
         let within = (0..ranges.len()).filter(|&index| angle(index).abs() <= degrees.to_radians());
         within
             .map(|index| ranges[index] * angle(index).cos())

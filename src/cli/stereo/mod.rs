@@ -1,18 +1,24 @@
 //! `parallax stereo`.
 
+mod outputs;
+mod page;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 
+pub(super) use outputs::disparity_pfm;
+
 use super::parameters::ParameterArgs;
+use super::provenance::Provenance;
+use super::report::ReportFile;
 use crate::camera::ColorCamera;
 use crate::cli::usage::UsageError;
 use crate::depth::register::Target;
 use crate::files::{self, CalibrationFiles, FilePair, OutputFolder};
 use crate::gpu::Device;
-use crate::image::{Image, OwnedImage, RawImage};
+use crate::image::{OwnedImage, RawImage};
 use crate::nodes::stereo::{ONLY_CALIBRATIONS, StereoNodeSettings, StereoProcessor};
-use crate::prepare::Basis;
 use crate::stereo::{Outputs, PixelStatus, Stereo, StereoError, StereoFrame, StereoInput};
 
 /// Match one pair of images.
@@ -20,6 +26,7 @@ use crate::stereo::{Outputs, PixelStatus, Stereo, StereoError, StereoFrame, Ster
 /// Writes disparity.pfm (x_left - x_right, +inf for none), disparity.png, confidence.pfm and
 /// pixel_status.png. With a calibration, also depth.pfm and depth_error.pfm (metres), depth.png
 /// (millimetres), cloud.ply and cloud_sparse.ply; of raw images, left_rect.png and right_rect.png.
+/// depth_color.png, confidence_color.png and pixel_status_color.png are for the eye, with legends.
 /// If the images show that the depth would be wrong, nothing in metres is written, and the status is 1.
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -42,6 +49,9 @@ pub(super) struct Args {
     /// searched range spans 1 to 255.
     #[arg(long)]
     stages: bool,
+    /// Also write a page that shows the result and what is wrong with it.
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     parameters: ParameterArgs,
 }
@@ -81,10 +91,9 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let third = third
         .map(|(path, image)| third_camera(pair.as_ref(), path, image))
         .transpose()?;
-    let expectation = match &pair {
-        Some(pair) if pair.is_for_raw => node.expectation(true, Basis::Named),
-        _ => node.expectation(false, Basis::Guessed),
-    };
+    let expectation = node.expectation_of_files(pair.as_ref());
+    let (mut made_by, floor) = (Provenance::new(&node), node.floor().clone());
+    made_by.set_calibration(calib);
 
     let (device, settings) = node.into_pipeline();
     let mask = PathBuf::from(&settings.mask_file);
@@ -93,7 +102,10 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         "stereo",
         paths.into_iter().chain([&mask]).chain(&args.color),
     )?;
-    let mut stereo = Stereo::new(&Device::open(&device)?, settings)?;
+    let report = args.report.as_deref().map(ReportFile::create).transpose()?;
+    let device = Device::open(&device)?;
+    device.name().clone_into(&mut made_by.device);
+    let mut stereo = Stereo::new(&device, settings)?;
     stereo.set_calibration(pair.as_ref().map(|pair| &pair.stereo));
     stereo.expect(expectation);
     if args.stages {
@@ -106,7 +118,8 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     if frame.health.are_only_views_swapped && pair.is_some_and(|pair| pair.is_exchanged) {
         tracing::info!("{ONLY_CALIBRATIONS}");
         stereo.reset();
-        frame = process(&mut stereo, [views[1], views[0]], third).with_context(named)?;
+        views.reverse();
+        frame = process(&mut stereo, views, third).with_context(named)?;
     }
     // One file on both sides is a way to see it rectified, and asks for no depth.
     let is_one_file = second.is_some() && paths[0] == paths[1];
@@ -114,24 +127,20 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         .health
         .fault()
         .filter(|_| frame.is_withheld && !is_one_file);
-    report(&frame, fault.is_some());
+    log(&frame, fault.is_some());
 
-    add_outputs(&mut out, &frame)?;
-    if let Some(steps) = &frame.steps {
-        let range = frame.searched.clone().count();
-        let vertical = frame.rig.is_some_and(|rig| rig.vertical);
-        for (number, (name, picture)) in (1..).zip(steps.pictures(range as i32, vertical)) {
-            out.add(format!("stage_{number}_{name}.png"), &files::png(&picture)?)?;
-        }
-        let (first, last) = (*frame.searched.start() as f32, *frame.searched.end() as f32);
-        let scaled = |d: f32| (1.0 + 254.0 * (d - first) / (last - first)).round() as u8;
-        if let Some(disparity) = &frame.disparity {
-            out.add("disparity_8bit.png", &files::png(&disparity.map(scaled))?)?;
-        }
-    }
+    outputs::add_outputs(&mut out, &frame)?;
     out.commit()?;
+    let fault = fault.cloned();
+    if let Some(report) = report {
+        let floor = page::find_floor(&mut stereo, views, &floor).with_context(named)?;
+        report.write(
+            ("stereo", &named()),
+            page::body(frame, floor, &made_by, fault.is_some()),
+        )?;
+    }
     fault.map_or(Ok(()), |fault| {
-        Err(StereoError::Withheld(fault.clone())).with_context(named)
+        Err(StereoError::Withheld(fault)).with_context(named)
     })
 }
 
@@ -145,7 +154,7 @@ fn process(
         third,
         ..StereoInput::new(left, right)
     };
-    let wanted = Outputs::all() - Outputs::LEFT_RECT_COLOR;
+    let wanted = Outputs::all();
     match stereo.process(input, wanted) {
         Err(StereoError::Withheld(_)) => stereo.process(input, wanted - Outputs::IN_METRES),
         outcome => outcome,
@@ -172,43 +181,8 @@ fn third_camera(
     Target::new(camera).context(name)
 }
 
-/// A disparity map as PFM files hold it.
-pub(super) fn disparity_pfm(disparity: &Image<f32>) -> Vec<u8> {
-    files::pfm(&disparity.map(|value| if value.is_nan() { f32::INFINITY } else { value }))
-}
-
-fn add_outputs(out: &mut OutputFolder, frame: &StereoFrame) -> anyhow::Result<()> {
-    let cloud = |cloud: &crate::cloud::PointCloud| Ok(files::ply(cloud.points()));
-    let floats = |image| Ok(files::pfm(image));
-    let disparity = frame.disparity.as_ref().map(disparity_pfm);
-    let color = frame.disparity_color.as_ref().map(files::png);
-    let rectified = |image: &Option<_>| image.as_ref().filter(|_| frame.health.raw).map(files::png);
-    for (name, bytes) in [
-        ("disparity.pfm", disparity.map(Ok)),
-        ("disparity.png", color),
-        ("confidence.pfm", frame.confidence.as_ref().map(floats)),
-        ("pixel_status.png", frame.status.as_ref().map(files::png)),
-        ("depth.pfm", frame.depth.as_ref().map(floats)),
-        ("depth_error.pfm", frame.depth_error.as_ref().map(floats)),
-        ("depth.png", frame.depth_mm.as_ref().map(files::png)),
-        (
-            "aligned_depth.png",
-            frame.aligned_depth.as_ref().map(files::png),
-        ),
-        ("cloud.ply", frame.cloud.as_ref().map(cloud)),
-        ("cloud_sparse.ply", frame.sparse_cloud.as_ref().map(cloud)),
-        ("left_rect.png", rectified(&frame.left_rect)),
-        ("right_rect.png", rectified(&frame.right_rect)),
-    ] {
-        if let Some(bytes) = bytes {
-            out.add(name, &bytes?)?;
-        }
-    }
-    Ok(())
-}
-
 /// Logs the shares of the statuses, and the warnings unless the command `fails` with the worst.
-fn report(frame: &StereoFrame, fails: bool) {
+fn log(frame: &StereoFrame, fails: bool) {
     if let Some(counts) = &frame.counts {
         let percent = |count: usize| 100.0 * count as f64 / counts.total() as f64;
         let mut shares: Vec<_> = PixelStatus::ALL
