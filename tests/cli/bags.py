@@ -14,6 +14,8 @@ for definition in (Path(__file__).parents[2] / "msg").glob("*.msg"):
     TYPES.register(get_types_from_msg(definition.read_text(), f"parallax/msg/{definition.stem}"))
 
 SECOND = 1_000_000_000
+# Of the fixture `scene_bag`.
+FRAMES = 6
 
 
 class Entry(NamedTuple):

@@ -1,5 +1,6 @@
 """Fixtures for the tests that start the `parallax` command line."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ from pathlib import Path
 import cv2
 import pytest
 
+from bags import FRAMES
 from rigs import save
 
 ROOT = Path(__file__).parents[2]
@@ -50,5 +52,23 @@ def stereo(binary, tmp_path):
             assert done.returncode == 1 and not [*out.glob("depth*"), *out.glob("*.ply")], log
             return None, log
         return cv2.imread(out / "depth.pfm", cv2.IMREAD_UNCHANGED), log
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def scene_bag(parallax, tmp_path_factory):
+    path = tmp_path_factory.mktemp("scene") / "bag"
+    parallax("scene", "--out", path, "--frames", FRAMES, "-p", "width:=320", "-p", "height:=240")
+    return path
+
+
+@pytest.fixture
+def replay(parallax, tmp_path):
+    """Replays into `tmp_path / "out"`, and returns the summary."""
+
+    def run(bag, *flags, status=0):
+        out = "--out", tmp_path / "out", "--force", "--json"
+        return json.loads(parallax("replay", bag, *out, *flags, status=status).stdout)
 
     return run

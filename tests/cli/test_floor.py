@@ -100,13 +100,7 @@ def test_a_comparison_measures_how_far_scans_differ(replay, parallax, yard, tmp_
 
 
 def test_eurocs_floor_is_found_and_free_up_to_its_mattress(replay, data, tmp_path):
-    rig, entries = data("raw/euroc-v101/mav0"), []
-    for camera in "cam0", "cam1":
-        for path in sorted((rig / camera / "data").iterdir())[:3]:
-            message = image(int(path.stem), cv2.imread(path, cv2.IMREAD_GRAYSCALE), "mono8")
-            entries.append(Entry(f"/{camera}/image_raw", int(path.stem), message))
-    calibration = [rig / camera / "sensor.yaml" for camera in ("cam0", "cam1")]
-    summary, entries = replay(write(tmp_path / "in", entries), "--calib", *calibration)
+    summary, entries = replay(data("raw/euroc-v101"), "--duration", 0.125)
     assert summary["diagnoses"] == []
     assert summary["camera_height"]["max"] - summary["camera_height"]["min"] < 0.01
     assert summary["camera_pitch"]["median"] == pytest.approx(22, abs=1)

@@ -154,7 +154,7 @@ def test_force_finds_the_input_by_any_road(run, refused, folder):
 def test_the_bag_and_the_export_may_share_a_folder(run, folder, out, export):
     for force in "", "--force":
         run(f"replay in --out {out} --export {export} {force}")
-        assert len(on(read(folder / out), "/points2")) == 3
+        assert len(on(read(folder / out), "/depth/image")) == 3
         assert len(names(folder / export / "points2")) == 3
 
 

@@ -193,7 +193,7 @@ def test_a_live_recording_equals_its_replay_without_naming_a_topic(parallax, rep
         return json.loads(report)
 
     report = compare("whole", [*inputs, *outputs, log], status=0)
-    assert len(report["topics"]) == 4 and "/left/image_rect" in report["not_compared"]
-    without_cloud = [entry for entry in outputs if entry.topic != "/points2"]
-    compare("lacking", inputs + without_cloud, "--max-missing", 99, status=1)
+    assert len(report["topics"]) == 3 and "/left/image_rect" in report["not_compared"]
+    without_depth = [entry for entry in outputs if entry.topic != "/depth/image"]
+    compare("lacking", inputs + without_depth, "--max-missing", 99, status=1)
     compare("none", inputs, "--max-missing", 99, status=1)

@@ -10,7 +10,8 @@ from rosbags.highlevel import AnyReader
 
 import bags
 
-BAGS = sorted((Path(__file__).parents[1] / "released").glob("*/bag"))
+RELEASED = Path(__file__).parents[1] / "released"
+BAGS, OUTPUTS = (sorted(RELEASED.glob(f"*/{name}")) for name in ("bag", "output"))
 
 
 @pytest.mark.parametrize("bag", BAGS, ids=lambda path: path.parent.name)
@@ -24,3 +25,13 @@ def test_a_stored_bag_reads_the_same_with_todays_messages(parallax, bag, tmp_pat
             assert bytes(bags.TYPES.serialize_cdr(today, kind)) == bytes(cdr)
     done = parallax("replay", bag, "--out", tmp_path / "out", "--json", "-p", "device:=reference")
     assert json.loads(done.stdout)["processed"] == 1
+
+
+@pytest.mark.parametrize("bag", OUTPUTS, ids=lambda path: path.parent.name)
+def test_a_stored_output_still_says_what_made_it(parallax, scene_bag, bag, tmp_path):
+    made_by = json.loads(parallax("info", bag, "--json").stdout)["made_by"]
+    assert made_by["version"].startswith(bag.parent.name)
+    assert made_by["parameters"]["preset"] == "fast"
+    (file := tmp_path / "params.yaml").write_text(parallax("info", bag).stdout)
+    parallax("replay", scene_bag, "--params-file", file, "--strict")
+    parallax("compare", bag, bag)

@@ -17,18 +17,22 @@ from rosbags.highlevel import AnyReader
 from rosbags.interfaces import QosDurability
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from bags import SECOND, TYPES, Entry, delayed, image, on, payloads, pixels, read, stamp, write
+from bags import (
+    FRAMES,
+    SECOND,
+    TYPES,
+    Entry,
+    delayed,
+    on,
+    payloads,
+    pixels,
+    read,
+    stamp,
+    write,
+)
 from processes import peak_megabytes, snapshot
 
-FRAMES = 6
 PERIOD = SECOND // 10
-
-
-@pytest.fixture(scope="module")
-def scene_bag(parallax, tmp_path_factory):
-    path = tmp_path_factory.mktemp("scene") / "bag"
-    parallax("scene", "--out", path, "--frames", FRAMES, "-p", "width:=320", "-p", "height:=240")
-    return path
 
 
 @pytest.fixture(scope="module")
@@ -43,19 +47,12 @@ def reference(parallax, scene_bag):
     return scene_bag.parent / "out"
 
 
-@pytest.fixture
-def replay(parallax, tmp_path):
-    """Replays into `tmp_path / "out"`, and returns the summary."""
-
-    def run(bag, *flags, status=0):
-        out = "--out", tmp_path / "out", "--force", "--json"
-        return json.loads(parallax("replay", bag, *out, *flags, status=status).stdout)
-
-    return run
-
-
 def looped(scene, laps):
     return (delayed(entry, lap * FRAMES * PERIOD) for lap in range(laps) for entry in scene)
+
+
+def size(bag):
+    return sum(path.stat().st_size for path in bag.iterdir())
 
 
 def findings(summary):
@@ -64,9 +61,12 @@ def findings(summary):
 
 def test_the_default_outputs_agree_with_the_scene_s_truth(scene_bag, reference):
     given, got = read(scene_bag), read(reference)
-    topics = {"/disparity", "/depth/image", "/depth/camera_info", "/points2", "/tf"}
+    topics = {"/disparity", "/depth/image", "/depth/camera_info", "/tf"}
     assert {entry.topic for entry in got} == topics
-    assert on(got, "/tf")[2].transforms[0].child_frame_id == on(got, "/points2")[2].header.frame_id
+    assert (
+        on(got, "/tf")[2].transforms[0].child_frame_id == on(got, "/disparity")[2].header.frame_id
+    )
+    assert size(reference) < size(scene_bag) / 8
     frames = zip(
         on(given, "/truth/depth"), on(got, "/disparity"), on(got, "/depth/image"), strict=True
     )
@@ -99,6 +99,7 @@ def test_the_metadata_has_all_that_rosbag2_demands_of_its_version(reference):
         "duration": {"nanoseconds": max(times) - min(times)},
         "message_count": len(times),
     }
+    assert all(isinstance(text, str) for text in bag.pop("custom_data").values())
     topics = bag.pop("topics_with_message_count")
     assert bag == extent | {
         "version": 8,
@@ -107,10 +108,9 @@ def test_the_metadata_has_all_that_rosbag2_demands_of_its_version(reference):
         "compression_mode": "",
         "relative_file_paths": ["out_0.mcap"],
         "files": [extent | {"path": "out_0.mcap"}],
-        "custom_data": {},
         "ros_distro": "",
     }
-    assert [topic["message_count"] for topic in topics] == [FRAMES] * 5
+    assert [topic["message_count"] for topic in topics] == [FRAMES] * 4
     (qos,) = yaml.safe_load(topics[0]["topic_metadata"]["offered_qos_profiles"])
     assert len(qos) == 9 and (qos["reliability"], qos["durability"]) == (1, 2)
 
@@ -236,7 +236,8 @@ def test_a_write_that_fails_leaves_nothing(parallax, scene_bag, reference, tmp_p
 
     # Python ignores SIGXFSZ, so the child sees a failed write, as on a full disk.
     options = {"preexec_fn": limit, "restore_signals": False}
-    error = parallax("replay", scene_bag, "--out", tmp_path / "out", status=1, **options).stderr
+    flags = "--out", tmp_path / "out", "--outputs", "all"
+    error = parallax("replay", scene_bag, *flags, status=1, **options).stderr
     assert "writing failed" in error and "File too large" in error
     assert list(tmp_path.iterdir()) == []
 
@@ -251,7 +252,7 @@ def test_ctrl_c_leaves_a_valid_bag(binary, scene, tmp_path):
         process.send_signal(signal.SIGINT)
         summary = json.load(process.stdout)
     assert process.returncode == 1 and summary["interrupted"]
-    assert 0 < len(on(read(out), "/points2")) == summary["processed"] < 30 * FRAMES
+    assert 0 < len(on(read(out), "/depth/image")) == summary["processed"] < 30 * FRAMES
 
 
 def test_memory_does_not_grow_with_the_bag(binary, scene, reference, tmp_path):
@@ -283,19 +284,6 @@ def test_a_real_bag_works_with_the_advised_flags(replay, data, tmp_path):
     assert replay(bag, *flags)["processed"] == 2
     for disparity in on(read(tmp_path / "out"), "/Alpha/disparity"):
         assert (pixels(disparity.image) >= disparity.min_disparity).mean() > 0.05
-
-
-def test_raw_euroc_frames_give_depth(replay, data, tmp_path):
-    rig, entries = data("raw/euroc-v101/mav0"), []
-    for camera in "cam0", "cam1":
-        for path in sorted((rig / camera / "data").iterdir())[:3]:
-            message = image(int(path.stem), cv2.imread(path, cv2.IMREAD_GRAYSCALE), "mono8")
-            entries.append(Entry(f"/{camera}/image_raw", int(path.stem), message))
-    calibration = [rig / camera / "sensor.yaml" for camera in ("cam0", "cam1")]
-    summary = replay(write(tmp_path / "in", entries), "--calib", *calibration)
-    assert summary["processed"] == 3 and summary["density"]["min"] > 0.5
-    depth = pixels(on(read(tmp_path / "out"), "/depth/image")[0])
-    assert 1.5 < np.median(depth[np.isfinite(depth)]) < 3.5
 
 
 def test_time_of_flight_packets_give_depth(parallax, replay, scene_bag, tmp_path):

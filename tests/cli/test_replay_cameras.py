@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -22,10 +23,11 @@ FRAMES = ("left_optical", "right_optical")
 def replay(parallax, tmp_path):
     """Returns the summary and the output's entries."""
 
-    def run(entries, *flags, status=0):
+    def run(entries, *flags, status=0, outputs=None):
         for old in "in", "out":
             shutil.rmtree(tmp_path / old, ignore_errors=True)
         bag = write(tmp_path / "in", sorted(entries, key=lambda entry: entry.time))
+        flags += ("--outputs", outputs) if outputs else ()
         done = parallax("replay", bag, "--out", tmp_path / "out", "--json", *flags, status=status)
         return json.loads(done.stdout), [] if status else read(tmp_path / "out")
 
@@ -160,6 +162,7 @@ def test_the_rectified_images_have_the_depths_size(replay):
 @pytest.mark.parametrize("source", ["file", "camera_info", "tf"])
 def test_a_toed_in_rigs_cloud_stands_where_tf_says(replay, tmp_path, source):
     rig = Rig(RIG.left, replace(RIG.right, place=(0.1, 0, 0.0084), turn=(0, -0.168, 0)))
+    replay = partial(replay, outputs="depth/image,points2")
     if source == "file":
         result = replay(pair(rig.raw()), "--calib", *save(tmp_path, [chain(list(rig))]))
     elif source == "camera_info":

@@ -44,6 +44,10 @@ def type_of(topic):
     return CameraInfo if topic.endswith("camera_info") else TYPES.get(topic, Image)
 
 
+def parameters(program):
+    return json.loads(subprocess.check_output([PROGRAMS / program, "--parameters"]))
+
+
 def nanos(message):
     return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
 

@@ -164,6 +164,12 @@ def test_replay_loops_without_alarm_or_old_outputs(connect, player, scene_bag, t
     assert "ERROR" not in node.log
 
 
+def test_replay_brings_a_bag_into_the_nodes_namespace(ros, player, scene_bag):
+    depths = ros.listen("depth/image")
+    launch(ros, "replay", bag=scene_bag, loop=True)
+    assert np.isfinite(pixels(ros.wait(lambda: depths)[0])).mean() > 0.5
+
+
 @pytest.mark.parametrize("fault", ["absent", "empty", "parameter"])
 def test_replay_fails_if_it_cannot_play(ros, player, scene_bag, tmp_path, fault):
     (tmp_path / "empty").mkdir()

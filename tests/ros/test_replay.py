@@ -20,7 +20,8 @@ def payload(message):
 
 def test_every_lap_equals_the_replay(connect, scene_bag, tmp_path):
     out = tmp_path / "out"
-    subprocess.run([PROGRAMS / "parallax", "replay", scene_bag, "--out", out], check=True)
+    command = [PROGRAMS / "parallax", "replay", scene_bag, "--out", out]
+    subprocess.run([*command, "--outputs", ",".join(TOPICS)], check=True)
     replayed = {}
     with rosbag2.Reader(out) as reader:
         for connection, _, cdr in reader.messages():

@@ -22,10 +22,13 @@ pub(super) struct Outcome<'a> {
 
 pub(super) fn body(outcome: &Outcome, bags: &mut [Bag; 2]) -> anyhow::Result<Markup> {
     let reports = outcome.reports;
-    let compared = format!("{} topics were compared.", reports.len());
+    let compared = format!(
+        "{} topics were compared. Whether B is worse, `parallax replay --truth` can tell.",
+        reports.len()
+    );
     let failed = reports.iter().filter(|topic| !topic.failures.is_empty());
     let reasons = Vec::from_iter(
-        failed.map(|topic| format!("{}: {}", topic.topic, topic.failures.join(", "))),
+        failed.map(|topic| format!("{} fails on {}", topic.topic, topic.failures.join(", "))),
     );
     let differs =
         |topic: &&TopicReport| !topic.worst.is_empty() || topic.incomparable_cause.is_some();

@@ -3,7 +3,7 @@
 use anyhow::{Context, bail};
 
 use super::plan::Plan;
-use super::source::Source;
+use super::source::{Source, has_images};
 use crate::bag::{Bag, Contents};
 use crate::messages::{CompressedImage, Message};
 use crate::stream::convert::DECODE_VIDEO;
@@ -11,8 +11,11 @@ use crate::stream::convert::DECODE_VIDEO;
 /// Parts of the names of the types that carry video.
 const VIDEO: [&str; 4] = ["ffmpegpacket", "compressedvideo", "h264", "theora"];
 
-/// For a bag in which no camera was found: fails with the reason, if its types give one.
+/// Fails if the bag has no images, and its types tell why.
 pub(super) fn check_types(contents: &Contents) -> anyhow::Result<()> {
+    if has_images(contents) {
+        return Ok(());
+    }
     for (name, topic) in contents.topics.iter().filter(|(_, topic)| topic.count > 0) {
         let type_name = &topic.type_name;
         if VIDEO

@@ -40,7 +40,7 @@ pub(super) fn body(summary: &Summary, gallery: &Gallery) -> Markup {
             h2 { "Over the run" }
             div.figures {
                 (chart("Density, % of the pixels", &[Line("", &density)]))
-                (chart("Time after the first frame, ms", &[Line("host to host", host), Line("device", device)]))
+                (chart("Time for a frame, ms", &[Line("host to host", host), Line("device", device)]))
                 (chart("Skew between the cameras, ms", &[Line("", &summary.skew_ms.0)]))
                 (chart("Vertical offset of the pair, px", &[Line("", &offset)]))
                 @if let Some(truth) = &summary.truth {
@@ -48,7 +48,7 @@ pub(super) fn body(summary: &Summary, gallery: &Gallery) -> Markup {
                     (chart("Depths over 10% off, %", &[Line("", &truth.wrongs)]))
                 }
             }
-            p.note { "The times include making this page's outputs." }
+            p.note { "The times include making this page's outputs, and leave out the first frame." }
         }
         @for (title, frame) in gallery.chosen() {
             h2 {

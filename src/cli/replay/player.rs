@@ -1,44 +1,121 @@
 //! Feeds a bag's messages to a processor, with the bag's own times as the clock.
 
 use std::ops::Range;
-use std::sync::mpsc::SyncSender;
+use std::sync::mpsc::{self, SyncSender};
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use indicatif::ProgressBar;
 
-use super::sink::{Batch, Frame};
+use super::args::Args;
+use super::plan::Plan;
+use super::sink::{Batch, Frame, Sink};
+use super::source::Source;
 use super::summary::Summary;
 use super::truth::Truths;
-use crate::bag::Record;
-use crate::stream::{Health, Job, Outcome, Processor, Synchroniser, Wanted, Worker};
+use super::{foreign, gallery};
+use crate::bag::{Bag, Record};
+use crate::cli::recording::progress_bar;
+use crate::cli::signals::Interrupt;
+use crate::nodes::depth::DepthTopics;
+use crate::nodes::floor::{FLOOR_CODES, FLOOR_TOPICS};
+use crate::nodes::stereo::NO_FRAME_ID;
+use crate::stream::{Health, Input, Job, Outcome, Processor, Synchroniser, Wanted, Worker};
 
 /// How often health is checked, in nanoseconds of the bag.
 const CHECK_PERIOD: u64 = 500_000_000;
 /// TF is passed on without waiting for a frame once this many messages have gathered.
 const MAX_COPIES: usize = 1024;
 
-pub(super) struct Player<P: Processor> {
-    pub(super) synchroniser: Synchroniser,
-    pub(super) worker: Worker<P>,
+/// Runs the processor over the bag, into `sink`.
+pub(super) fn play<P: Processor>(
+    args: &Args,
+    bag: &mut Bag,
+    source: &Source,
+    settings: P::Settings,
+    sink: &mut Sink,
+) -> anyhow::Result<Summary> {
+    let span = bag.contents.span.context("the bag holds no messages")?;
+    let window = args.window(span)?;
+    let asked = sink.asked(&P::outputs(&settings));
+    let is_needed = |input: &Input| P::needs(&settings, input, &asked);
+    let (inputs, pairing) = (P::inputs(&settings), P::pairing(&settings));
+    let plan = Plan::new(inputs, is_needed, source, bag, &window)?;
+    foreign::check_first_image(bag, &plan, source)?;
+    for (name, latched) in &plan.copied {
+        sink.add_tf(name, *latched)?;
+    }
+    let shown = sink.gallery.iter().flat_map(|_| gallery::OUTPUTS);
+    let cues = plan.cues;
+    let frames = cues
+        .iter()
+        .filter(|cue| *cue.entry.topic == source.frames[0]);
+
+    // Writing runs beside the device, one frame behind it.
+    let (sender, batches) = mpsc::sync_channel(1);
+    let mut synchroniser = Synchroniser::recorded(plan.inputs, pairing, plan.calibrations);
+    plan.transforms
+        .iter()
+        .for_each(|cdr| synchroniser.receive_transforms(cdr));
+    let mut player = Player::<P> {
+        synchroniser,
+        worker: Worker::new(settings)?,
+        topics: plan.topics,
+        truth: source.truth.clone(),
+        muted: muted(&asked),
+        wanted: asked.into_iter().chain(shown).collect(),
+        origin: span.0,
+        window,
+        sink: sender,
+        bar: progress_bar(frames.count() as u64),
+        progress: Default::default(),
+    };
+    let interrupt = Interrupt::catch();
+    std::thread::scope(|scope| {
+        let writer = scope.spawn(|| batches.into_iter().try_for_each(|batch| sink.write(batch)));
+        let records = bag.fetch(cues.iter().map(|cue| &cue.entry)).zip(&cues);
+        let mut records = records.take_while(|_| !interrupt.has_come());
+        let played = records.try_for_each(|(record, cue)| player.play(record?, cue.due));
+        let interrupted = interrupt.has_come();
+        let summary = played.and_then(move |()| player.finish(interrupted));
+        // The writer's failure is the cause of the player's.
+        writer
+            .join()
+            .expect("the writer does not panic")
+            .and(summary)
+    })
+}
+
+/// The diagnoses that only outputs which the user has not `asked` for could bring. The page adds
+/// such outputs, and must not change the verdict.
+fn muted(asked: &Wanted) -> Vec<&'static str> {
+    let has_floor = FLOOR_TOPICS.iter().any(|topic| asked.contains(topic));
+    let frameless = (!DepthTopics::use_color(asked)).then_some(NO_FRAME_ID);
+    let codes = FLOOR_CODES.into_iter().chain(frameless);
+    codes.filter(|_| !has_floor).collect()
+}
+
+struct Player<P: Processor> {
+    synchroniser: Synchroniser,
+    worker: Worker<P>,
     /// The bag's topic for each input that is needed.
-    pub(super) topics: Vec<Option<String>>,
+    topics: Vec<Option<String>>,
     /// The bag's topic of true depths.
-    pub(super) truth: Option<String>,
-    pub(super) wanted: Wanted,
+    truth: Option<String>,
+    wanted: Wanted,
     /// The codes of the diagnoses that are about outputs which only the page wants.
-    pub(super) muted: Vec<&'static str>,
+    muted: Vec<&'static str>,
     /// When the bag begins.
-    pub(super) origin: u64,
+    origin: u64,
     /// The times that are replayed.
-    pub(super) window: Range<u64>,
-    pub(super) sink: SyncSender<Batch>,
-    pub(super) bar: ProgressBar,
-    pub(super) progress: Progress,
+    window: Range<u64>,
+    sink: SyncSender<Batch>,
+    bar: ProgressBar,
+    progress: Progress,
 }
 
 #[derive(Default)]
-pub(super) struct Progress {
+struct Progress {
     health: Health,
     summary: Summary,
     copies: Vec<Record>,
@@ -49,7 +126,7 @@ pub(super) struct Progress {
 
 impl<P: Processor> Player<P> {
     /// Takes a message of an input, a true depth, or else one to copy, at the time when it is `due`.
-    pub(super) fn play(&mut self, record: Record, due: u64) -> anyhow::Result<()> {
+    fn play(&mut self, record: Record, due: u64) -> anyhow::Result<()> {
         self.progress.now = due;
         let is_input = |topic: &Option<String>| topic.as_ref() == Some(&record.topic);
         let inputs: Vec<_> = (0..self.topics.len())
@@ -83,7 +160,7 @@ impl<P: Processor> Player<P> {
     }
 
     /// Processes the frames that still wait, unless the replay was `interrupted`.
-    pub(super) fn finish(mut self, interrupted: bool) -> anyhow::Result<Summary> {
+    fn finish(mut self, interrupted: bool) -> anyhow::Result<Summary> {
         if !interrupted {
             self.synchroniser.end();
             self.process_ready()?;

@@ -269,6 +269,10 @@ pub(in crate::cli) fn has_sensor(contents: &Contents) -> bool {
     !Held(contents).candidates().is_empty()
 }
 
+pub(super) fn has_images(contents: &Contents) -> bool {
+    !Held(contents).images().is_empty()
+}
+
 /// The topic that `--truth` means.
 pub(super) fn truth(contents: &Contents, given: &str, source: &Source) -> anyhow::Result<String> {
     let held = Held(contents);

@@ -70,7 +70,7 @@ impl Render for Chart<'_> {
         let Some(most) = points().map(|[_, value]| value).reduce(f32::max) else {
             return html! {};
         };
-        let top = round_up(if most > 0.0 { most } else { 1.0 });
+        let top = round_up(most.max(1.0));
         let times = || {
             points()
                 .map(|[time, _]| time)

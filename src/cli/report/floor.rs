@@ -15,7 +15,11 @@ const SIZE: [f32; 2] = [400.0, 300.0];
 const CAMERA: [f32; 2] = [200.0, 290.0];
 
 pub(super) fn from_above(free_space: &LaserScan, obstacles: &[[f32; 3]]) -> Markup {
-    let scale = 0.95 * CAMERA[1] / free_space.range_max;
+    let ranges = obstacles.iter().map(|&[ahead, left, _]| ahead.hypot(left));
+    let reach = ranges
+        .chain(free_space.ranges.iter().copied())
+        .fold(2.0, f32::max);
+    let scale = 0.95 * CAMERA[1] / reach;
     let place = |ahead: f32, left: f32| [CAMERA[0] - scale * left, CAMERA[1] - scale * ahead];
     let corner = |(index, range): (usize, &f32)| {
         let (sine, cosine) =
@@ -32,13 +36,13 @@ pub(super) fn from_above(free_space: &LaserScan, obstacles: &[[f32; 3]]) -> Mark
             .iter()
             .map(|[x, y]| format!("M{x} {y}h0")),
     );
-    let spacing = (free_space.range_max / 6.0).ceil().max(1.0) as usize;
+    let spacing = (reach / 6.0).ceil() as usize;
     html! {
         figure {
             figcaption { "The floor from above" }
             svg.floor role="img" aria-label="The floor from above" viewBox={ "0 0 " (SIZE[0]) " " (SIZE[1]) } {
                 path fill=(css(FREE)) d={ "M" (CAMERA[0]) " " (CAMERA[1]) (outline) } {}
-                @for metres in (spacing..=free_space.range_max as usize).step_by(spacing) {
+                @for metres in (spacing..=reach as usize).step_by(spacing) {
                     @let radius = scale * metres as f32;
                     circle cx=(CAMERA[0]) cy=(CAMERA[1]) r=(radius) fill="none" stroke="#fff4" {}
                     text x=(CAMERA[0] + 3.0) y=(CAMERA[1] - radius - 3.0) { (metres) " m" }

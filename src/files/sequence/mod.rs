@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use super::{FileError, InFile};
 use crate::camera::Side;
 use names::{frame_keys, has_word, stem};
+use times::Frames;
 
 const EXTENSIONS: [&str; 9] = [
     "png", "jpg", "jpeg", "bmp", "pgm", "ppm", "pnm", "tif", "tiff",
@@ -52,9 +53,6 @@ pub(crate) struct SequenceCamera {
     pub(crate) name: String,
     pub(crate) frames: Frames,
 }
-
-/// Each image's stamp in nanoseconds, and its file.
-type Frames = Vec<(u64, PathBuf)>;
 
 /// A camera's name, folder and images.
 struct Found(String, PathBuf, Vec<PathBuf>);

@@ -1,13 +1,15 @@
 //! When a sequence's images were taken, in nanoseconds.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
-use super::Frames;
 use crate::files::{FileError, InFile, read_text};
+
+/// Each image's stamp, and its file.
+pub(super) type Frames = Vec<(u64, PathBuf)>;
 
 /// What a message's stamp can hold.
 const LATEST: u64 = i32::MAX as u64 * 1_000_000_000;
