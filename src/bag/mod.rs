@@ -48,15 +48,19 @@ enum Fault {
     Sqlite(#[from] rusqlite::Error),
     #[error(transparent)]
     Yaml(#[from] yaml_serde::Error),
-    #[error(transparent)]
-    File(#[from] FileError),
+    /// Of one file in a folder of images.
+    #[error("{}", .0.fault)]
+    File(FileError),
     #[error("{0}")]
     Content(&'static str),
 }
 
 impl Fault {
     fn at(self, path: &Path) -> BagError {
-        let path = path.to_owned();
+        let path = match &self {
+            Self::File(error) => error.path.clone(),
+            _ => path.to_owned(),
+        };
         BagError { path, fault: self }
     }
 }

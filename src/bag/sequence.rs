@@ -24,9 +24,9 @@ impl Sequence {
 
 impl SequencePart {
     pub(super) fn open(folder: &Path) -> Result<Self, Fault> {
-        let sequence = Sequence::read(folder)?.ok_or(Fault::Content(
-            "it is not a bag: the folder holds no .mcap or .db3 file. Nor is it a EuRoC or KITTI \
-             sequence, or has it images in left/ and right/",
+        let sequence = Sequence::read(folder).map_err(Fault::File)?.ok_or(Fault::Content(
+            "it is not a bag: the folder holds no .mcap or .db3 file. It is no EuRoC or KITTI sequence \
+             either, and has no images in left/ and right/",
         ))?;
         Ok(Self(Arc::new(sequence)))
     }
@@ -77,7 +77,7 @@ impl SequencePart {
         Ok(message(
             block,
             *stamp,
-            &files::read_bytes(path, MAX_BINARY)?,
+            &files::read_bytes(path, MAX_BINARY).map_err(Fault::File)?,
         ))
     }
 }

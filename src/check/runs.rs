@@ -48,6 +48,7 @@ fn calibrated(device: &Device, parameters: &str) -> Result<Stereo, DeviceError> 
         camera.d = vec![0.01, 0.0, 0.0, 0.0, 0.0];
     }
     stereo.set_calibration(Some(&calibration));
+    stereo.keep_quiet();
     Ok(stereo)
 }
 

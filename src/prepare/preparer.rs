@@ -29,6 +29,8 @@ pub(crate) struct Preparer {
     tone_mappers: [ToneMapper; 3],
     /// `None` until a frame has come with the present settings and calibration.
     run: Option<Run>,
+    /// The images are not the user's, so how they are taken is not logged.
+    pub(crate) is_quiet: bool,
     /// What the log has said: how the images are read, and whether they are corrected.
     logged: (Option<Reading>, bool),
 }
@@ -248,7 +250,7 @@ impl Preparer {
     }
 
     fn log(&mut self, monitor: &Monitor) {
-        if let Some((reading, text)) = monitor.decision()
+        if let Some((reading, text)) = monitor.decision().filter(|_| !self.is_quiet)
             && self.logged.0.replace(reading) != Some(reading)
         {
             tracing::info!("{text}");

@@ -109,6 +109,11 @@ impl Stereo {
         self.preparer.expect(expectation);
     }
 
+    /// For images of our own, which the log would pass off as the camera's.
+    pub(crate) fn keep_quiet(&mut self) {
+        self.preparer.is_quiet = true;
+    }
+
     /// Forgets earlier frames: the next gives what it would give as the first.
     pub fn reset(&mut self) {
         self.preparer.reset();

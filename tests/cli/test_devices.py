@@ -61,6 +61,11 @@ def new_cache(parallax, tmp_path, monkeypatch):
     return tmp_path / "cache"
 
 
+def test_the_first_check_says_nothing_of_its_own_images(parallax, scene_bag, new_cache):
+    log = parallax("replay", scene_bag, "--strict").stderr
+    assert "against the reference" in log and "taking the images" not in log
+
+
 def test_a_device_that_runs_nothing_gives_nothing(
     parallax, bags_by_sensor, faults, new_cache, tmp_path
 ):

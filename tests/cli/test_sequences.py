@@ -147,9 +147,10 @@ def test_a_euroc_sequence_takes_its_tables_and_its_sensors(frames, tmp_path, hea
         assert frames(given, "--strict") == (stamps, SHIFTS)
 
 
-def test_a_table_that_a_spreadsheet_has_rounded_is_refused(parallax, tmp_path):
-    folder = euroc(tmp_path / "in", "#timestamp,filename\n1.7E+18,a.png\n")
-    assert "data.csv: line 2: `1.7E+18`" in parallax("replay", folder, "--strict", status=1).stderr
+@pytest.mark.parametrize("cell", ["1.7E+18", "n/a", ""])
+def test_a_row_without_a_whole_stamp_is_refused(parallax, tmp_path, cell):
+    folder = euroc(tmp_path / "in", f"timestamp,filename\n{cell},a.png\n2000,b.png\n")
+    assert f"data.csv: line 2: `{cell}`" in parallax("replay", folder, "--strict", status=1).stderr
 
 
 def test_an_image_that_the_table_names_in_vain_is_damage(replay, tmp_path):

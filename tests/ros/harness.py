@@ -14,6 +14,7 @@ from rcl_interfaces.srv import GetParameters, SetParameters, SetParametersAtomic
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.utilities import get_rmw_implementation_identifier
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, LaserScan, PointCloud2
 from stereo_msgs.msg import DisparityImage
 
@@ -21,6 +22,8 @@ ROOT = Path(__file__).parents[2]
 PROGRAMS = Path(get_package_prefix("parallax"), "lib", "parallax")
 # Only a failing test waits this long; a first build of the kernels on a busy machine fits in.
 PATIENCE = 180
+
+IS_FAST_DDS = "fastrtps" in get_rmw_implementation_identifier()
 
 RELIABLE = QoSProfile(depth=50)
 BEST_EFFORT = QoSProfile(depth=50, reliability=ReliabilityPolicy.BEST_EFFORT)

@@ -13,23 +13,23 @@ import pytest
 from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, Image
 
-from harness import BEST_EFFORT, LATCHED, RELIABLE, ROOT, nanos
+from harness import BEST_EFFORT, IS_FAST_DDS, LATCHED, PROGRAMS, RELIABLE, ROOT, nanos
 from sensors import Rig, assert_distance, wall
 
 ROS2 = shutil.which("ros2")
+NODE = PROGRAMS / "stereo_node"
 OUTPUTS = ("disparity", "depth/image", "points2")
 OWN_PROFILE = """<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <participant profile_name="mine" is_default_profile="true"><rtps/></participant>
 </profiles>"""
+of_fast_dds = pytest.mark.skipif(not IS_FAST_DDS, reason="this is about Fast DDS's profile")
 
 
 @pytest.mark.parametrize("localhost_only", ["", "1"])
 def test_a_played_bag_loses_no_pair_and_no_output(connect, camera_bag, localhost_only):
     """On localhost only, the node receives through shared memory whatever this system's limits."""
     ros = connect("")
-    node = ros.run(
-        ["stereo_node"], "stereo", env=os.environ | {"ROS_LOCALHOST_ONLY": localhost_only}
-    )
+    node = ros.run([NODE], "stereo", env=os.environ | {"ROS_LOCALHOST_ONLY": localhost_only})
     heard = [ros.listen(topic) for topic in OUTPUTS]
     stats = ros.listen("stats")
     node.status(lambda status: not status.message.startswith("idle"))
@@ -91,7 +91,7 @@ def test_a_node_that_was_held_up_takes_the_frame_that_came_meanwhile(connect, lo
     """Fast DDS takes a shared-memory port for dead if nobody has listened on it for a while."""
     ros = connect("")
     variables = {"ROS_LOCALHOST_ONLY": localhost_only}
-    node = ros.run(["stereo_node"], "stereo", env=os.environ | variables)
+    node = ros.run([NODE], "stereo", env=os.environ | variables)
     rig = Rig(ros)
     ros.exchange(rig, "depth/image")
     for seconds in 0.3, 1.2, 2.5:
@@ -103,6 +103,7 @@ def test_a_node_that_was_held_up_takes_the_frame_that_came_meanwhile(connect, lo
         assert_distance(depth, 2.0)
 
 
+@of_fast_dds
 def test_outputs_for_this_machine_stay_off_the_network(ros):
     def loopback_bytes():
         return int(re.search(r"lo:\s*(\d+)", Path("/proc/net/dev").read_text())[1])
@@ -123,12 +124,13 @@ def segments():
 
 
 @pytest.mark.parametrize("where", ["variable", "folder"])
+@of_fast_dds
 def test_a_profile_of_the_users_stays_in_force(ros, tmp_path, where):
     profile = tmp_path / ("mine.xml" if where == "variable" else "DEFAULT_FASTRTPS_PROFILES.xml")
     profile.write_text(OWN_PROFILE)
     named = {"FASTRTPS_DEFAULT_PROFILES_FILE": str(profile)} if where == "variable" else {}
     before = segments()
-    ros.run(["stereo_node"], "stereo", cwd=tmp_path, env=os.environ | named).logged("ready on")
+    ros.run([NODE], "stereo", cwd=tmp_path, env=os.environ | named).logged("ready on")
     assert segments() == before
 
 
@@ -139,7 +141,7 @@ def own_profile(ros, tmp_path, **variables):
     spy.write_text("int unlink(const char *path) { return 0; }")
     subprocess.run(["cc", "-shared", "-fPIC", spy, "-o", tmp_path / "spy.so"], check=True)
     variables["LD_PRELOAD"] = str(tmp_path / "spy.so")
-    node = ros.run(["stereo_node"], "stereo", env=os.environ | variables)
+    node = ros.run([NODE], "stereo", env=os.environ | variables)
     node.logged("ready on")
     (path,) = Path("/dev/shm").glob("parallax-*")
     profile = path.read_text()
@@ -147,13 +149,15 @@ def own_profile(ros, tmp_path, **variables):
     return profile, node
 
 
+@of_fast_dds
 def test_on_localhost_only_the_profile_leaves_the_network_to_ros(ros, tmp_path):
     """On Humble, any UDP transport beside that of ROS reaches the network."""
     profile, _ = own_profile(ros, tmp_path, ROS_LOCALHOST_ONLY="1")
     assert re.findall("<type>(.*?)</type>", profile) == ["SHM"] and "useBuiltin" not in profile
 
 
-@pytest.mark.parametrize("distro", [os.environ["ROS_DISTRO"], "kilted"])
+@pytest.mark.parametrize("distro", sorted({os.environ["ROS_DISTRO"], "kilted"}))
+@of_fast_dds
 def test_a_profile_reaches_only_the_fast_dds_whose_names_it_has(ros, tmp_path, distro):
     profile, node = own_profile(ros, tmp_path, ROS_DISTRO=distro)
     is_older = distro in ("humble", "iron", "jazzy")
@@ -161,12 +165,13 @@ def test_a_profile_reaches_only_the_fast_dds_whose_names_it_has(ros, tmp_path, d
     assert "Error" not in node.log
 
 
+@of_fast_dds
 def test_a_containers_small_shared_memory_is_enough(ros):
     small = 'mount -t tmpfs -o size=64m tmpfs /dev/shm && exec "$@"'
     isolated = ["unshare", "--mount", "sh", "-c", small, "sh"]
     if subprocess.run([*isolated, "true"]).returncode:
         pytest.skip("this system lets no test mount a file system")
-    node = ros.run([*isolated, "stereo_node"], "stereo")
+    node = ros.run([*isolated, NODE], "stereo")
     node.logged("ready on")
     assert "SHM" not in node.log
     assert node.stop(signal.SIGTERM) == 0

@@ -8,12 +8,8 @@ use std::path::{Path, PathBuf};
 
 use super::{FileError, InFile};
 use crate::camera::Side;
-use names::{frame_keys, has_word, stem};
+use names::{frame_keys, has_word, is_image, stem};
 use times::Frames;
-
-const EXTENSIONS: [&str; 9] = [
-    "png", "jpg", "jpeg", "bmp", "pgm", "ppm", "pnm", "tif", "tiff",
-];
 
 /// KITTI's grey pair and its colour pair, in the raw data and in the benchmarks.
 const KITTI: [[&str; 2]; 4] = [
@@ -96,12 +92,7 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
 
 fn images(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
     let mut paths = entries(folder)?;
-    paths.retain(|path| {
-        let extension = path.extension().unwrap_or_default();
-        EXTENSIONS
-            .iter()
-            .any(|known| extension.eq_ignore_ascii_case(known))
-    });
+    paths.retain(|path| is_image(path));
     Ok(paths)
 }
 

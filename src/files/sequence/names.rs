@@ -5,6 +5,10 @@ use std::path::{Path, PathBuf};
 
 use crate::files::{FileError, InFile};
 
+const EXTENSIONS: [&str; 9] = [
+    "png", "jpg", "jpeg", "bmp", "pgm", "ppm", "pnm", "tif", "tiff",
+];
+
 /// A name without what tells the cameras apart. Numbers sort by value, so 9 comes before 10.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Key(Vec<Token>);
@@ -25,6 +29,13 @@ impl Key {
         let only = numbers.next().filter(|_| numbers.next().is_none())?;
         only.try_into().ok()
     }
+}
+
+pub(super) fn is_image(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    EXTENSIONS
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 pub(super) fn stem(path: &Path) -> String {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
+use super::names::is_image;
 use crate::files::{FileError, InFile, read_text};
 
 /// Each image's stamp, and its file.
@@ -14,29 +15,35 @@ pub(super) type Frames = Vec<(u64, PathBuf)>;
 /// What a message's stamp can hold.
 const LATEST: u64 = i32::MAX as u64 * 1_000_000_000;
 
-/// The lines that hold data, with their numbers. Comments, titles and headers start with no digit.
+/// The lines that hold data, with their numbers. A title or a header stands above them, starts with no
+/// digit and names no image.
 fn rows(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let lines = (1..).zip(text.lines().map(|line| line.trim().trim_start_matches('"')));
-    lines.filter(|(_, line)| line.starts_with(|first: char| first.is_ascii_digit()))
+    let is_blank = |line: &str| !line.contains(char::is_alphanumeric);
+    let is_head = |line: &str| {
+        !line.starts_with(|first: char| first.is_ascii_digit())
+            && !is_image(line.trim_end_matches(['"', ',', ';']).as_ref())
+    };
+    let lines = lines.filter(move |(_, line)| !is_blank(line) && !line.starts_with('#'));
+    lines.skip_while(move |(_, line)| is_head(line))
 }
 
 /// EuRoC's `data.csv`: a stamp, and the name of a file in the `data` folder beside it.
 pub(super) fn read_table(path: &Path) -> Result<Frames, FileError> {
-    let frame =
-        |(line, row): (usize, &str)| {
-            let (stamp, name) = row.split_once([',', ';', '\t', ' ']).unwrap_or((row, ""));
-            let stamp = stamp.trim_end_matches('"');
-            let nanoseconds = stamp.parse().ok().filter(|&time| time <= LATEST).ok_or(format!(
-            "line {line}: `{stamp}` is not a whole number of nanoseconds; a spreadsheet rounds \
-             them, so restore the file"
+    let frame = |(line, row): (usize, &str)| {
+        let (stamp, name) = row.split_once([',', ';', '\t', ' ']).unwrap_or((row, ""));
+        let stamp = stamp.trim_end_matches('"');
+        let nanoseconds = stamp.parse().ok().filter(|&time| time <= LATEST).ok_or(format!(
+            "line {line}: `{stamp}` is not a whole number of nanoseconds; restore the file if a \
+             spreadsheet has rounded it"
         ))?;
-            let mut names = name
-                .split([',', ';', '\t'])
-                .map(|name| name.trim().trim_matches('"'));
-            let name = names.find(|name| !name.is_empty());
-            let name = name.map_or(format!("{stamp}.png"), str::to_owned);
-            Ok((nanoseconds, path.with_file_name("data").join(name)))
-        };
+        let mut names = name
+            .split([',', ';', '\t'])
+            .map(|name| name.trim().trim_matches('"'));
+        let name = names.find(|name| !name.is_empty());
+        let name = name.map_or(format!("{stamp}.png"), str::to_owned);
+        Ok((nanoseconds, path.with_file_name("data").join(name)))
+    };
     let frames: Result<Frames, String> = rows(&read_text(path)?).map(frame).collect();
     frames.in_file(path)
 }
