@@ -12,7 +12,7 @@ use embedded_graphics::primitives::Rectangle;
 use embedded_graphics::text::{Baseline, Text};
 
 use super::{Legend, Picture};
-use crate::image::{Image, MAX_SIDE, Rgb, Size};
+use crate::image::{Image, MAX_PIXELS, MAX_SIDE, Rgb, Size};
 
 const GROUND: Rgb = [40, 40, 46];
 const MARGIN: i32 = 8;
@@ -30,7 +30,9 @@ impl Picture {
         let Size { width, height } = self.image.size();
         let (zoom, columns) = ((width / WIDTHS.1).max(1), width.max(WIDTHS.0));
         let mut strip = Strip(columns.div_ceil(zoom), Vec::new());
-        let rows = (height + zoom * strip.draw(&self.legend) as usize).min(MAX_SIDE);
+        let rows = height + zoom * strip.draw(&self.legend) as usize;
+        // The largest images leave no room for it.
+        let rows = rows.min(MAX_SIDE).min(MAX_PIXELS / columns);
         Image::from_fn(Size::new(columns, rows), |x, y| {
             match y.checked_sub(height) {
                 Some(y) => *strip
