@@ -36,11 +36,6 @@ fn round_up(value: f32) -> f32 {
         .unwrap_or(10.0 * power)
 }
 
-/// Without the digits that rounding has made up.
-fn label(value: f32) -> f32 {
-    format!("{value:.3e}").parse().unwrap_or(value)
-}
-
 impl Line<'_> {
     fn points(&self) -> impl Iterator<Item = [f32; 2]> {
         self.1
@@ -98,9 +93,9 @@ impl Render for Chart<'_> {
                     @for (share, anchor) in [(0.0, "start"), (0.5, "middle"), (1.0, "end")] {
                         @let y = PLOT[1] * (1.0 - share);
                         path.rule d={ "M0 " (y) "h" (PLOT[0]) } {}
-                        text x="-6" y=(y + 4.0) text-anchor="end" { (label(share * top)) }
+                        text x="-6" y=(y + 4.0) text-anchor="end" { (share * top) }
                         text x=(share * PLOT[0]) y=(PLOT[1] + 16.0) text-anchor=(anchor) {
-                            (label(first + share * length)) " s"
+                            (format!("{:.2} s", first + share * length))
                         }
                     }
                     @for mark in &marks { path.mark d={ "M" (mark) " 0v" (PLOT[1]) } {} }

@@ -57,7 +57,7 @@ impl Render for Snapshot {
                 @if let Some(depth) = &self.depth {
                     (exact("Depth", Picture::depth(depth)))
                 } @else if let Some(disparity) = &self.disparity {
-                    (exact("No depth; the disparity, from blue (far) to red (near)", disparity.clone().into()))
+                    (exact("Disparity, from blue to red; no depth", disparity.clone().into()))
                 }
                 @if let Some(status) = &self.status { (exact("Pixel status", Picture::status(status))) }
                 @if let Some(confidence) = &self.confidence {
