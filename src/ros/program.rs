@@ -12,9 +12,9 @@ use futures::executor::LocalPool;
 use futures::task::LocalSpawnExt;
 use signal_hook::consts::{SIGALRM, SIGINT, SIGTERM};
 
-use super::logging;
 use super::parameters::{self, Parameters};
 use super::transport::{self, Transport};
+use super::{logging, memory};
 use crate::arguments::{Arguments, NodeName, Request, Rule};
 use crate::params::{ParameterError, Spec, Table};
 use crate::stream::{Failure, Topic};
@@ -105,6 +105,7 @@ pub(super) fn main<S: Table>(
         let written = std::io::stdout().write_all(text.as_bytes());
         return written.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
+    memory::use_one_heap();
     let mut node = match start(name, transport, &arguments) {
         Ok(node) => node,
         Err(error) => return fail(&error, 2),

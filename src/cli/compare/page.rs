@@ -9,7 +9,7 @@ use super::report::{TopicReport, WorstFrame};
 use crate::bag::Bag;
 use crate::cli::pictures::{Picture, Scale};
 use crate::cli::provenance::Provenance;
-use crate::cli::report::{self, Chart, Encoding, Line, figure, prose};
+use crate::cli::report::{self, Chart, Line, Style, figure, prose};
 
 pub(super) struct Outcome<'a> {
     pub(super) failure: Option<&'a str>,
@@ -111,9 +111,9 @@ fn worst(topic: &TopicReport, frame: &WorstFrame, bags: &mut [Bag; 2]) -> anyhow
         h3 { "Stamp " (frame.stamp) small { (format!(" {changed:.3}% changed, {moved:.3}% moved")) } }
         div.figures {
             @for (name, plane) in ["A", "B"].iter().zip(&planes) {
-                (figure(name, &Picture::values(plane, scale.clone()), Encoding::Exact))
+                (figure(name, &Picture::values(plane, scale.clone()), Style::Exact))
             }
-            @if let Some(picture) = &difference { (figure("Difference", picture, Encoding::Exact)) }
+            @if let Some(picture) = &difference { (figure("Difference", picture, Style::Exact)) }
         }
     })
 }

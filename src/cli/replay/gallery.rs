@@ -111,27 +111,17 @@ impl Gallery {
     pub(super) fn chosen(&self) -> Vec<(&'static str, &Exhibit)> {
         let mut ranked = Vec::from_iter(&self.candidates);
         ranked.sort_by(|a, b| a.merit.total_cmp(&b.merit));
-        let typical = ranked
-            .get(ranked.len() / 2)
-            .map(|frame| ("A typical frame", *frame));
-        let worst = self.worst.iter().map(|frame| ("The worst frame", frame));
-        let diagnosed = self
-            .diagnosed
-            .iter()
-            .map(|frame| ("The first frame with its diagnosis", frame));
-        let mut chosen: Vec<(_, &Exhibit)> = Vec::new();
-        for (title, frame) in typical.into_iter().chain(worst).chain(diagnosed) {
-            match chosen
-                .iter()
-                .position(|(_, shown)| std::ptr::eq(*shown, &**frame))
-            {
-                None => chosen.push((title, frame)),
-                Some(0) if title == "The worst frame" => {
-                    chosen[0].0 = "A typical frame, and none is worse"
-                }
-                Some(_) => {}
-            }
-        }
+        let Some((&typical, worst)) = ranked.get(ranked.len() / 2).zip(self.worst.as_ref()) else {
+            return Vec::new();
+        };
+        let mut chosen = match Arc::ptr_eq(typical, worst) {
+            true => vec![("A typical frame, and the worst", &**worst)],
+            false => vec![("A typical frame", &**typical), ("The worst frame", worst)],
+        };
+        let is_other =
+            |frame: &&Arc<Exhibit>| [typical, worst].iter().all(|own| !Arc::ptr_eq(own, frame));
+        let diagnosed = self.diagnosed.iter().filter(is_other);
+        chosen.extend(diagnosed.map(|frame| ("The first frame with its diagnosis", &**frame)));
         chosen
     }
 }

@@ -13,7 +13,7 @@ const MAX_SIDE: usize = 1000;
 
 /// How a picture is stored and laid out.
 #[derive(Clone, Copy, PartialEq)]
-pub(in crate::cli) enum Encoding {
+pub(in crate::cli) enum Style {
     /// Its colours are those of its legend.
     Exact,
     Photograph,
@@ -30,20 +30,16 @@ pub(super) fn thinned<T: Copy>(image: &Image<T>) -> Image<T> {
     })
 }
 
-pub(in crate::cli) fn figure(caption: &str, picture: &Picture, encoding: Encoding) -> Markup {
-    let bytes = match encoding {
-        Encoding::Exact => files::png(&thinned(&picture.image)),
+pub(in crate::cli) fn figure(caption: &str, picture: &Picture, style: Style) -> Markup {
+    let bytes = match style {
+        Style::Exact => files::png(&thinned(&picture.image)),
         _ => files::encode_image(&picture.image, ImageFormat::Jpeg),
     };
-    let kind = if encoding == Encoding::Exact {
-        "png"
-    } else {
-        "jpeg"
-    };
+    let kind = if style == Style::Exact { "png" } else { "jpeg" };
     let data =
         BASE64_STANDARD.encode(bytes.expect("a thinned picture is within the codecs' limits"));
     html! {
-        figure.wide[encoding == Encoding::Pair] {
+        figure.wide[style == Style::Pair] {
             figcaption { (prose(caption)) }
             img alt=(caption) src={ "data:image/" (kind) ";base64," (data) };
             (legend(&picture.legend))

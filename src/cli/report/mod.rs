@@ -15,7 +15,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use serde::Serialize;
 
 pub(super) use chart::{Chart, Line};
-pub(super) use figure::{Encoding, figure};
+pub(super) use figure::{Style, figure};
 pub(super) use snapshot::Snapshot;
 
 use super::provenance::Provenance;

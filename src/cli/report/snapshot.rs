@@ -2,7 +2,7 @@
 
 use maud::{Markup, Render, html};
 
-use super::figure::{Encoding, figure, thinned};
+use super::figure::{Style, figure, thinned};
 use super::floor;
 use crate::cli::pictures::Picture;
 use crate::image::{Image, Rgb};
@@ -48,11 +48,11 @@ impl Snapshot {
 
 impl Render for Snapshot {
     fn render(&self) -> Markup {
-        let exact = |caption, picture| figure(caption, &picture, Encoding::Exact);
+        let exact = |caption, picture| figure(caption, &picture, Style::Exact);
         html! {
             div.figures {
                 @if let Some(image) = &self.image {
-                    (figure("Image", &image.clone().into(), Encoding::Photograph))
+                    (figure("Image", &image.clone().into(), Style::Photograph))
                 }
                 @if let Some(depth) = &self.depth {
                     (exact("Depth", Picture::depth(depth)))
@@ -75,7 +75,7 @@ impl Render for Snapshot {
                     (figure(
                         "The rectified pair. A point must lie on the same line in both.",
                         &Picture::rows(&[left, right], self.is_vertical),
-                        Encoding::Pair,
+                        Style::Pair,
                     ))
                 }
             }
