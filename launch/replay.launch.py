@@ -43,10 +43,16 @@ PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES
 GLOBAL = ("/tf", "/tf_static", "/clock", "/rosout", "/diagnostics", "/parameter_events")
 
 
-def check_bag(context: LaunchContext) -> None:
+def recorded_topics(context: LaunchContext) -> list[str]:
     bag = context.launch_configurations["bag"]
     if not Path(bag).exists():
         raise FileNotFoundError(f"bag {bag} does not exist")
+    return list(json.loads(ask(program("parallax"), "info", "--json", bag))["topics"])
+
+
+def check_bag(context: LaunchContext) -> None:
+    """Before any process starts, since launch leaves one behind that it has only just started."""
+    recorded_topics(context)
 
 
 def camera_topics(topics: list[str], inputs: list[str], namespace: str) -> dict[str, str]:
@@ -69,10 +75,9 @@ def remappings(context: LaunchContext, node: Node) -> list[str]:
     """They bring the bag's camera to the node, and keep an earlier run's outputs apart."""
     given, command = context.launch_configurations, node.process_details["cmd"]
     inputs, outputs = (ask(*command, request).split() for request in ("--inputs", "--outputs"))
-    topics = json.loads(ask(program("parallax"), "info", "--json", given["bag"]))["topics"]
     namespace = "/".join(["", *filter(None, given["namespace"].split("/")), ""])
     names = {topic: f"/recorded{topic}" for topic in [*outputs, "/diagnostics", "/rosout"]}
-    moved = camera_topics(list(topics), inputs, namespace)
+    moved = camera_topics(recorded_topics(context), inputs, namespace)
     names |= {old: names.get(new, new) for old, new in moved.items()}
     return [f"{old}:={new}" for old, new in names.items()]
 

@@ -21,6 +21,9 @@ def bags_by_sensor(parallax, tmp_path_factory):
     return folder
 
 
+WITH_CLOUD = ["--outputs", "depth/image,points2"]
+
+
 def codes(done):
     return [found["code"] for found in json.loads(done.stdout)["diagnoses"]]
 
@@ -30,8 +33,8 @@ def codes(done):
     ("sensor", "options"),
     [
         ("stereo", ["-prectify:=true", "--outputs", "disparity,depth/image_raw,points2"]),
-        ("stereo", ["-pdevice_profile:=integrated", "-pdownsample:=2"]),
-        ("tof", []),
+        ("stereo", ["-pdevice_profile:=integrated", "-pdownsample:=2", *WITH_CLOUD]),
+        ("tof", WITH_CLOUD),
     ],
 )
 def test_no_launch_is_lost_unnoticed(

@@ -176,7 +176,8 @@ def test_replay_fails_if_it_cannot_play(ros, player, scene_bag, tmp_path, fault)
     arguments = {"bag": tmp_path / fault}
     if fault == "parameter":
         arguments = {"bag": scene_bag, "mask_file": "absent.png"}
-    assert launch(ros, "replay", **arguments).ended() == 1
+    node = launch(ros, "replay", **arguments)
+    assert node.ended() == 1 and ("process started" in node.log) == (fault == "parameter")
 
 
 def test_a_misspelt_argument_is_refused(ros):
