@@ -8,7 +8,7 @@ use crate::depth::floor::{
     Floor, FloorFrame, FloorSettings, INCREMENT, MIN_RANGE, Mount, Sighting, Situation,
 };
 use crate::messages::{Header, LaserScan, PointCloud2, TransformStamped};
-use crate::stream::{Diagnosis, Figure, Outbox, Payload, Report, TF, Topic, Transforms};
+use crate::stream::{Diagnosis, Figure, Outbox, Payload, Report, TF, Topic, Transforms, Wanted};
 
 const SCAN: Topic = Topic::of::<LaserScan>("floor/scan");
 pub(crate) const FREE_SPACE: Topic = Topic::of::<LaserScan>("floor/free_space");
@@ -28,6 +28,10 @@ pub(super) const BASES: [(&str, bool); 2] = [("base_footprint", true), ("base_li
 const ODOMETRY: &str = "odom";
 /// The seconds for which the floor may be hidden without a word.
 const BRIEFLY: f64 = 2.0;
+
+pub(crate) fn wants_floor(wanted: &Wanted) -> bool {
+    FLOOR_TOPICS.iter().any(|topic| wanted.contains(topic))
+}
 
 /// Holds memory only while one of the topics is wanted.
 #[derive(Default)]

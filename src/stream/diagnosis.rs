@@ -60,6 +60,11 @@ impl Diagnosis {
         }
     }
 
+    /// Whether it is a warning or an error.
+    pub(crate) fn is_grave(&self) -> bool {
+        self.severity > Severity::Info
+    }
+
     pub(crate) fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

@@ -18,7 +18,7 @@ use crate::bag::{Bag, Record};
 use crate::cli::recording::progress_bar;
 use crate::cli::signals::Interrupt;
 use crate::nodes::depth::DepthTopics;
-use crate::nodes::floor::{FLOOR_CODES, FLOOR_TOPICS};
+use crate::nodes::floor::{FLOOR_CODES, wants_floor};
 use crate::nodes::stereo::NO_FRAME_ID;
 use crate::stream::{Health, Input, Job, Outcome, Processor, Synchroniser, Wanted, Worker};
 
@@ -89,7 +89,7 @@ pub(super) fn play<P: Processor>(
 /// The diagnoses that only outputs which the user has not `asked` for could bring. The page adds
 /// such outputs, and must not change the verdict.
 fn muted(asked: &Wanted) -> Vec<&'static str> {
-    let has_floor = FLOOR_TOPICS.iter().any(|topic| asked.contains(topic));
+    let has_floor = wants_floor(asked);
     let frameless = (!DepthTopics::use_color(asked)).then_some(NO_FRAME_ID);
     let codes = FLOOR_CODES.into_iter().chain(frameless);
     codes.filter(|_| !has_floor).collect()

@@ -15,8 +15,8 @@ use crate::files;
 use crate::image::Pool;
 use crate::messages::{Message, TfMessage, Time};
 use crate::nodes::depth::DEPTH;
-use crate::nodes::floor::{CAMERA_HEIGHT, FLOOR_TOPICS};
-use crate::stream::{Outcome, Severity, TF, TF_STATIC, Topic, Transforms, Wanted};
+use crate::nodes::floor::{CAMERA_HEIGHT, wants_floor};
+use crate::stream::{Outcome, TF, TF_STATIC, Topic, Transforms, Wanted};
 
 /// A frame, and the input's TF from before it.
 pub(super) struct Batch {
@@ -157,9 +157,7 @@ impl Sink {
             export.save(output, cdr)?;
         }
         // The floor's frame is left out where only the page wants the floor.
-        let has_floor = FLOOR_TOPICS
-            .iter()
-            .any(|topic| self.recorded.contains(topic));
+        let has_floor = wants_floor(&self.recorded);
         let topic = if Transforms::is_on(output) && (output != TF || has_floor) {
             self.add_tf(output.name, output == TF_STATIC)?;
             output.name.to_owned()
@@ -192,9 +190,7 @@ impl Sink {
             .outcome
             .sound_stats()
             .map_or(0.0, |stats| 100.0 * stats.density);
-        let grave = diagnoses
-            .iter()
-            .filter(|diagnosis| diagnosis.severity > Severity::Info);
+        let grave = diagnoses.iter().filter(|diagnosis| diagnosis.is_grave());
         gallery.offer(Exhibit {
             at: frame.at,
             stamp: frame.stamp,

@@ -84,7 +84,7 @@ impl Finding {
     pub(super) fn grave(findings: &[Self]) -> Option<String> {
         let grave = findings
             .iter()
-            .filter(|finding| finding.diagnosis.severity > Severity::Info);
+            .filter(|finding| finding.diagnosis.is_grave());
         let codes =
             BTreeSet::from_iter(grave.map(|finding| format!("`{}`", finding.diagnosis.code)));
         (!codes.is_empty()).then(|| format!("diagnosed: {}", Vec::from_iter(codes).join(", ")))

@@ -114,12 +114,15 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let third = third
         .as_ref()
         .map(|target| (target, color.as_ref().map(OwnedImage::raw)));
-    let mut frame = process(&mut stereo, views, third).with_context(named)?;
+    // Only the page shows the left image in colour.
+    let mut wanted = Outputs::all();
+    wanted.set(Outputs::LEFT_RECT_COLOR, report.is_some());
+    let mut frame = process(&mut stereo, views, third, wanted).with_context(named)?;
     if frame.health.are_only_views_swapped && pair.is_some_and(|pair| pair.is_exchanged) {
         tracing::info!("{ONLY_CALIBRATIONS}");
         stereo.reset();
         views.reverse();
-        frame = process(&mut stereo, views, third).with_context(named)?;
+        frame = process(&mut stereo, views, third, wanted).with_context(named)?;
     }
     // One file on both sides is a way to see it rectified, and asks for no depth.
     let is_one_file = second.is_some() && paths[0] == paths[1];
@@ -144,17 +147,17 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     })
 }
 
-/// All outputs; or, where the depth would be wrong, those that show why.
+/// The `wanted` outputs; or, where the depth would be wrong, those that show why.
 fn process(
     stereo: &mut Stereo,
     [left, right]: [RawImage<'_>; 2],
     third: Option<(&Target, Option<RawImage<'_>>)>,
+    wanted: Outputs,
 ) -> Result<StereoFrame, StereoError> {
     let input = StereoInput {
         third,
         ..StereoInput::new(left, right)
     };
-    let wanted = Outputs::all();
     match stereo.process(input, wanted) {
         Err(StereoError::Withheld(_)) => stereo.process(input, wanted - Outputs::IN_METRES),
         outcome => outcome,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use nalgebra::Isometry3;
 
 use super::depth::{CONFIDENCE, DEPTH, DEPTH_INFO, DepthTopics};
-use super::floor::{FLOOR_TOPICS, FloorTopics};
+use super::floor::{FLOOR_TOPICS, FloorTopics, wants_floor};
 use super::view::{ViewFrame, ViewSettings};
 use crate::check::Pipeline;
 use crate::depth::floor::FloorSettings;
@@ -80,9 +80,7 @@ impl Processor for TofProcessor {
 
     fn needs(settings: &TofNodeSettings, input: &Input, wanted: &Wanted) -> bool {
         match input.role {
-            Role::Transforms if settings.view.name().is_none() => {
-                FLOOR_TOPICS.iter().any(|topic| wanted.contains(topic))
-            }
+            Role::Transforms if settings.view.name().is_none() => wants_floor(wanted),
             _ => !wanted.is_empty(),
         }
     }
